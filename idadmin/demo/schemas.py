@@ -1,0 +1,19 @@
+"""The tables and triggers of each kind of store."""
+
+from importlib.resources import files
+from typing import Any, Literal
+
+from psycopg import Connection
+
+
+def create_schema(connection: Connection[Any], kind: Literal["mesh", "memql"]) -> None:
+    """Embeddings are vectors where the server has pgvector, and arrays elsewhere."""
+    if connection.execute("SELECT 1 FROM pg_available_extensions WHERE name = 'vector'").fetchone():
+        connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    connection.execute((files("idadmin.demo") / "sql" / f"{kind}.sql").read_bytes())
+
+
+def add_partition(
+    connection: Connection[Any], name: str, history: Literal["beside", "versions", "none"] = "beside"
+) -> None:
+    connection.execute("SELECT standin.add_partition(%s, %s)", [name, history])

@@ -1,0 +1,100 @@
+"""Writes as the applications make them, with the triggers on. Content is any JSON value, or a ready `Jsonb`."""
+
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any
+
+from psycopg import Connection, Cursor
+from psycopg.sql import SQL, Identifier, Placeholder
+from psycopg.types.json import Jsonb
+
+ACTIVE = 2
+TABLES_WITH_AUTHORS = ("mesh_nodes", "access")
+SET_ONCE = ("namespace", "id", "created_by", "created_date")
+
+
+def save(
+    connection: Connection[Any],
+    namespace: str,
+    id: str,
+    version: int,
+    content: object,
+    *,
+    at: datetime | str | None = None,
+    by: str = "portal",
+    node_type: str = "Markdown",
+    table: str = "mesh_nodes",
+    schema: str | None = None,
+    **columns: object,
+) -> Cursor[Any]:
+    """MeshWeaver's upsert: by key, and only if the version is at least the stored one. No content is SQL NULL."""
+    at = at or datetime.now(UTC)
+    row = {
+        "namespace": namespace,
+        "id": id,
+        "name": id.rpartition("/")[2],
+        "node_type": node_type,
+        "version": version,
+        "state": ACTIVE,
+        "last_modified": at,
+        "content": None if content is None else _json(content),
+    }
+    if table in TABLES_WITH_AUTHORS:
+        row |= {"last_modified_by": by, "created_by": by, "created_date": at}
+    row |= columns
+    statement = _upsert(schema or _partition(namespace or id), table, tuple(row))
+    return connection.execute(statement, list(row.values()))
+
+
+def delete(
+    connection: Connection[Any], path: str, *, table: str = "mesh_nodes", schema: str | None = None
+) -> Cursor[Any]:
+    """MeshWeaver's delete: by path, so it takes every key of a duplicate."""
+    target = Identifier(schema or _partition(path), table)
+    return connection.execute(SQL("DELETE FROM {} WHERE path = %s").format(target), [path])
+
+
+def append(
+    connection: Connection[Any],
+    concept: str,
+    id: str,
+    payload: object,
+    *,
+    at: datetime | str | None = None,
+    by: str = "system",
+    table: str = "MemoryNodes",
+    schema: object = None,
+    **columns: object,
+) -> Cursor[Any]:
+    """memQL's write: one more version, under the id exactly as given."""
+    row = {
+        "id": id,
+        "createdAt": at or datetime.now(UTC),
+        "createdBy": by,
+        "concept": concept,
+        "schema": _json(schema or {}),
+        "payload": _json(payload),
+    }
+    row |= {name: Jsonb(value) if isinstance(value, dict) else value for name, value in columns.items()}
+    return connection.execute(_insert((table,), tuple(row)), list(row.values()))
+
+
+def _json(value: object) -> Jsonb:
+    return value if isinstance(value, Jsonb) else Jsonb(value)
+
+
+def _partition(path: str) -> str:
+    return path.partition("/")[0].lower()
+
+
+@cache
+def _insert(table: tuple[str, ...], columns: tuple[str, ...]) -> str:
+    names, values = SQL(", ").join(map(Identifier, columns)), SQL(", ").join(Placeholder() * len(columns))
+    return SQL("INSERT INTO {} AS stored ({}) VALUES ({})").format(Identifier(*table), names, values).as_string()
+
+
+@cache
+def _upsert(schema: str, table: str, columns: tuple[str, ...]) -> str:
+    changes = [SQL("{0} = excluded.{0}").format(Identifier(name)) for name in columns if name not in SET_ONCE]
+    guard = SQL(" ON CONFLICT (namespace, id) DO UPDATE SET {} WHERE excluded.version >= stored.version")
+    return _insert((schema, table), columns) + guard.format(SQL(", ").join(changes)).as_string()

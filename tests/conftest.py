@@ -1,0 +1,62 @@
+"""Fixtures for every test. tests/support/servers.py lists the variables that choose the server."""
+
+import os
+from contextlib import closing, nullcontext
+
+import pytest
+
+from tests.support.programs import require
+from tests.support.servers import PGBOUNCER, ExistingServer, pgbouncer, scratch_server
+from tests.support.templates import Databases
+
+QUIET_CHROMIUM = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """This process's server: `postgres.url(database)` is a superuser's URL."""
+    url = os.environ.get("TEST_POSTGRES_URL")
+    with nullcontext(ExistingServer(url)) if url else scratch_server() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def new_database(postgres):
+    """`with new_database("mesh") as database`, or "memql" or "empty": for wider scopes and property tests."""
+    with (
+        pgbouncer(postgres) if PGBOUNCER else nullcontext(postgres) as front,
+        closing(Databases(postgres, front)) as databases,
+    ):
+        yield databases.new
+
+
+@pytest.fixture
+def mesh_db(new_database):
+    """Partitions `provider` and `acme` (history beside), `old` (in `old_versions`), `doc` (none), and `auth`."""
+    with new_database("mesh") as database:
+        yield database
+
+
+@pytest.fixture
+def memql_db(new_database):
+    with new_database("memql") as database:
+        yield database
+
+
+@pytest.fixture
+def empty_db(new_database):
+    with new_database("empty") as database:
+        yield database
+
+
+@pytest.fixture(scope="session")
+def browser_type_launch_args(browser_type_launch_args):
+    chromium = require("chromium", "apt install chromium, or brew install chromium")
+    return {**browser_type_launch_args, "executable_path": chromium, "args": QUIET_CHROMIUM}
