@@ -1,0 +1,1 @@
+"""What a right id is: pure functions, without Django or I/O."""

@@ -1,0 +1,10 @@
+"""Our own ids: the same inputs always give the same id, so a retry or a second audit adds nothing."""
+
+import hashlib
+import json
+
+
+def digest_id(prefix: str, *inputs: object) -> str:
+    """The prefix and 16 hex characters of SHA1 over the inputs as JSON, which keeps `a|b`, `c` from `a`, `b|c`."""
+    encoded = json.dumps(inputs, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return f"{prefix}-{hashlib.sha1(encoded.encode(), usedforsecurity=False).hexdigest()[:16]}"

@@ -1,0 +1,218 @@
+"""memQL's id conventions: which rule a stored id breaks, and the canonical id that follows from it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+# What Go trims. Python's bare strip() would also take U+001C to U+001F.
+WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680" + "".join(map(chr, range(0x2000, 0x200B))) + "\u2028\u2029\u202f\u205f\u3000"
+BUILT_IN_PARTITIONS = ("default", "_system")
+FORBIDDEN_PREFIXES = (
+    *("agent-", "user-", "session-", "role-", "space-", "plan-", "task-", "delegation-", "partition-"),
+    *("ga-", "specialist-", "pat-", "wkr-", "wpc-", "sess-", "ml-", "ar-", "ac-"),
+)
+ENGINE_PREFIXES = ("accountEntitlement-", "secret-global-", "var-global-", "train-", "proactive-", "trainerAgent-")
+EXEMPT_CONCEPT, EXEMPT_ID = "system.migration", "system.timescaledb.status"
+USER_CONCEPT = "v1:identity:user"
+
+# Gravest first: an id with several faults is reported under the first of them.
+ERRORS = (
+    *("empty-short-id", "wrong-concept", "glued-id", "entity-prefix"),
+    *("doubled-concept", "legacy-partition", "unqualified", "padded-id"),
+)
+WARNINGS = ("colon-in-short-id", "concept-prefix", "kind-prefix")
+
+_CONCEPT = r"v[0-9]+(?::[A-Za-z][\w-]*){2}"
+_TENANT = "[a-z0-9-]+"
+_BUILT_IN = "|".join(BUILT_IN_PARTITIONS)
+_PARTITION = re.compile(rf"(_system|{_TENANT}):[{WHITE_SPACE}]*")
+_LEGACY_FULL_ID = re.compile(rf"(?:(?:_system|{_TENANT}):)?{_CONCEPT}(?::|\Z)")
+_FULL_ID = re.compile(rf"(?:(?:{_BUILT_IN}):)?{_CONCEPT}(?::|\Z)")
+# A tenant's name can hold dashes, so only after a known prefix is it clear where that name starts.
+_AFTER_ENGINE_PREFIX = "|".join(f"(?<={prefix})" for prefix in ENGINE_PREFIXES)
+_GLUE = re.compile(
+    rf"(?<=[-_.])(?:({_BUILT_IN}):|(?:{_AFTER_ENGINE_PREFIX})({_TENANT}):)??(?:{_CONCEPT}:[{WHITE_SPACE}]*)+"
+)
+_PARSED = re.compile(r"(?:(.*?):)??(v[0-9]+:[^:]*:[^:]*)(?::(.*))?", re.DOTALL)
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What is wrong with one stored id."""
+
+    rule: str
+    target: str | None  # the canonical id, if one follows
+    span: Span  # the offending part of the stored id
+    partition: str | None = None  # the prefix that the target drops
+    short_id_changes: bool = False
+
+    @property
+    def is_error(self) -> bool:
+        return self.rule in ERRORS
+
+    @property
+    def drops_tenant(self) -> bool:
+        """Two tenants can own one short id for different things."""
+        return self.partition is not None and self.partition not in BUILT_IN_PARTITIONS
+
+
+class ParsedId(NamedTuple):
+    partition: str | None
+    concept: str | None
+    short_id: str
+
+
+def judge(concept: str, stored_id: str, kind: str | None = None) -> Verdict | None:
+    """The verdict on a row's id, or None if it is healthy. `kind` is the row's `payload.kind`."""
+    if stored_id == EXEMPT_ID and concept == EXEMPT_CONCEPT:
+        return None
+    head, _, short = stored_id.rpartition(":")
+    if head == concept and short and short == short.strip(WHITE_SPACE):
+        return _judge_prefixes(concept, short, kind)
+    return _Peeler(concept, stored_id).verdict()
+
+
+def entity_of(concept: str) -> str:
+    return concept.rpartition(":")[2]
+
+
+def short_id(concept: str, stored_id: str) -> str:
+    """What follows the row's concept in its id, trimmed as the engine trims it; the whole id if it lacks the concept."""
+    text = stored_id.strip(WHITE_SPACE)
+    partition = _PARTITION.match(text)
+    for start in (0, partition.end() if partition else 0):
+        if f"{text}:".startswith(f"{concept}:", start):
+            return text[start + len(concept) + 1 :].strip(WHITE_SPACE)
+    return text
+
+
+def parse(text: str) -> ParsedId:
+    """Split an id that has no row as memQL does: the first `v<digits>` segment and the next two are the concept."""
+    trimmed = text.strip(WHITE_SPACE)
+    if match := _PARSED.fullmatch(trimmed):
+        return ParsedId(match[1], match[2], match[3] or "")
+    return ParsedId(None, None, trimmed)
+
+
+def spellings(text: str, concept: str | None = None, tenants: Iterable[str] = ()) -> list[str]:
+    """The usual ways in which an id is stored, verbatim first, for indexed lookups. Only a scan finds every one."""
+    concept = concept or parse(text).concept
+    if concept is None:
+        return list(dict.fromkeys([text, text.strip(WHITE_SPACE)]))
+    verdict = judge(concept, text)
+    short = short_id(concept, verdict.target if verdict and verdict.is_error and verdict.target else text)
+    partitions = ["", *(f"{name}:" for name in (*BUILT_IN_PARTITIONS, *tenants))]
+    full = f"{concept}:{short}"
+    shorts = [short, f"{entity_of(concept)}:{short}", *(partition + full for partition in partitions)]
+    for prefix in ENGINE_PREFIXES:
+        if short.startswith(prefix):
+            shorts += [f"{prefix}{partition}{USER_CONCEPT}:{short[len(prefix) :]}" for partition in partitions]
+    qualified = [f"{partition}{concept}:{each}" for each in shorts for partition in partitions]
+    padded = [form for pad in (" ", "\n", "\r\n", "\t") for form in (full + pad, pad + full, f"{concept}:{pad}{short}")]
+    return list(dict.fromkeys([text, *qualified, *shorts, *padded]))
+
+
+def _judge_prefixes(concept: str, short: str, kind: str | None) -> Verdict | None:
+    conventional = (f"{entity_of(concept)}-", *FORBIDDEN_PREFIXES)
+    prefixes = (*conventional, f"{kind}-") if kind else conventional
+    rest = short
+    while rest.startswith(prefixes) and not rest.startswith(ENGINE_PREFIXES):
+        rest = rest.removeprefix(next(filter(rest.startswith, prefixes))).lstrip(WHITE_SPACE)
+    if rest == short:
+        return None
+    rule = "concept-prefix" if short.startswith(conventional) else "kind-prefix"
+    start = len(concept) + 1
+    span = (start, start + len(short) - len(rest))
+    return Verdict(rule, f"{concept}:{rest}" if rest else None, span, short_id_changes=True)
+
+
+class _Peeler:
+    """Takes padding and prefixes off a stored id, layer by layer, until `text[start:end]` is its short id."""
+
+    def __init__(self, concept: str, text: str) -> None:
+        self.concept, self.text = concept, text
+        self.start, self.end = 0, len(text.rstrip(WHITE_SPACE))
+        self.qualified = False
+        self.partition: str | None = None
+        self.faults: dict[str, Span] = {}
+
+    def verdict(self) -> Verdict:
+        while self._peel_padding() or self._peel_concept() or self._peel_entity():
+            pass
+        if self.end < len(self.text):
+            self.faults.setdefault("padded-id", (self.end, len(self.text)))
+        short = self._short_id()
+        rule = next((rule for rule in ERRORS if rule in self.faults), None)
+        if rule is None:
+            colons = (self.text.index(":", self.start), self.text.rindex(":") + 1)
+            return Verdict("colon-in-short-id", None, colons, short_id_changes=True)
+        target = None if short is None else f"{self.concept}:{short}"
+        return Verdict(rule, target, self.faults[rule], self.partition, short != short_id(self.concept, self.text))
+
+    @property
+    def _rest(self) -> str:
+        return self.text[self.start : self.end]
+
+    def _take(self, length: int, fault: str | None) -> bool:
+        if fault:
+            self.faults.setdefault(fault, (self.start, self.start + length))
+        self.start += length
+        return length > 0
+
+    def _drop(self, partition: str | None) -> None:
+        """A tenant's name outranks a built-in one, because dropping it needs a decision."""
+        if partition and self.partition in (None, *BUILT_IN_PARTITIONS):
+            self.partition = partition
+
+    def _peel_padding(self) -> bool:
+        length = len(self._rest) - len(self._rest.lstrip(WHITE_SPACE))
+        return length > 0 and self._take(length, "padded-id")
+
+    def _peel_concept(self) -> bool:
+        rest, names, length = f"{self._rest}:", [], 0
+        while not rest.startswith(f"{self.concept}:", length):
+            partition = _PARTITION.match(rest, length)
+            if partition is None or (names and partition[1] not in BUILT_IN_PARTITIONS):
+                return False
+            names.append(partition[1])
+            length = partition.end()
+        for name in names:
+            self._drop(name)
+        if names and not self.qualified:
+            self.faults["legacy-partition"] = (self.start, self.start + length)
+        self._take(length + len(self.concept) + 1, "doubled-concept" if self.qualified else None)
+        self.qualified = True
+        return True
+
+    def _peel_entity(self) -> bool:
+        prefix = f"{entity_of(self.concept)}:"
+        if not self._rest.startswith(prefix):
+            return False
+        self.qualified = True
+        return self._take(len(prefix), "entity-prefix")
+
+    def _short_id(self) -> str | None:
+        """The canonical short id in what is left, or None if none follows."""
+        rest = self._rest
+        if not rest:
+            self.faults["empty-short-id"] = (0, len(self.text))
+            return None
+        if foreign := (_FULL_ID if self.qualified else _LEGACY_FULL_ID).match(rest):
+            self.faults["wrong-concept"] = (self.start, self.start + foreign.end())
+            return None
+        if glues := list(_GLUE.finditer(rest)):
+            self.faults["glued-id"] = (self.start + glues[0].start(), self.start + glues[-1].end())
+            for glue in glues:
+                self._drop(glue[1] or glue[2])
+            # A colon that is left may belong to a concept of four segments or to the short id.
+            unglued = _GLUE.sub("", rest)
+            return None if ":" in unglued or glues[-1].end() == len(rest) else unglued
+        if self.qualified:
+            return rest
+        if ":" in rest:
+            return None
+        self.faults["unqualified"] = (self.start, self.end)
+        return rest

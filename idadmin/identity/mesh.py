@@ -1,0 +1,79 @@
+"""Mesh paths and keys. A key gives one path, but a path never tells its key: an id may hold slashes."""
+
+from collections.abc import Sequence
+
+Key = tuple[str, str]  # namespace, id
+
+NODE_TABLE = "mesh_nodes"
+ACCESS_TABLE = "access"
+MIRROR_SCHEMA = "auth"
+LANGUAGE_MODEL = "LanguageModel"
+SATELLITE_TABLES = {
+    "_Activity": "activities",
+    "_UserActivity": "user_activities",
+    "_Thread": "threads",
+    "_ThreadMessage": "threads",
+    "_Access": ACCESS_TABLE,
+    "_Comment": "annotations",
+    "_Approval": "annotations",
+    "_Tracking": "annotations",
+    "_Notification": "notifications",
+    "Source": "code",
+    "Test": "code",
+}
+MIRRORED_TYPES = frozenset({"User", "Group", "Role", "VUser", "ApiToken", "Space", "GroupMembership"})
+PERMISSION_TYPES = frozenset({"Role", "PartitionAccessPolicy", "Group", "GroupMembership", "AccessAssignment"})
+
+_LONGEST_FIRST = [(name.lower(), SATELLITE_TABLES[name]) for name in sorted(SATELLITE_TABLES, key=len, reverse=True)]
+_REGISTERED_SCHEMAS = {"_access": "system_access"}
+_IDENTIFIER_BYTES = 63
+
+
+def path_of(key: Sequence[str]) -> str:
+    namespace, node_id = key
+    return f"{namespace}/{node_id}" if namespace else node_id
+
+
+def keys_of(path: str) -> list[Key]:
+    """Every key that gives this path, shortest namespace first."""
+    return [("", path), *((path[:at], path[at + 1 :]) for at, char in enumerate(path) if char == "/" and at > 0)]
+
+
+def gives_path(key: Sequence[str], path: str) -> bool:
+    return len(key) == 2 and path_of(key) == path
+
+
+def schema_of(path: str) -> str | None:
+    """The schema that a path picks; None where only the application's register of partitions knows."""
+    # Letter by letter, as .NET does: str.lower() expands "İ" and gives a final sigma its own form.
+    partition = "".join(char if char == "İ" else char.lower() for char in path.partition("/")[0])
+    if not partition or partition.startswith("_"):
+        return _REGISTERED_SCHEMAS.get(partition)
+    return partition.encode()[:_IDENTIFIER_BYTES].decode(errors="ignore")
+
+
+def table_of(path: str, node_type: str | None = None) -> str:
+    """The table in which the application looks for this node."""
+    if node_type == "AccessAssignment":
+        return ACCESS_TABLE
+    segments = path.lower().split("/")
+    return next((table for segment, table in _LONGEST_FIRST if segment in segments), NODE_TABLE)
+
+
+def named_key(path: str, node_type: str | None, content_id: str | None, provider_ref: str | None) -> Key | None:
+    """The key that a LanguageModel's `id` and `providerRef` name, if that key gives this path."""
+    if node_type != LANGUAGE_MODEL or not content_id:
+        return None
+    namespace = provider_ref or path.removesuffix(content_id).removesuffix("/")
+    key = (namespace, content_id)
+    return key if gives_path(key, path) else None
+
+
+def is_mirrored(node_type: str | None) -> bool:
+    """Whether a trigger copies such rows to the mirror schema, where a rekey would leave the old key for good."""
+    return node_type in MIRRORED_TYPES
+
+
+def carries_permissions(path: str, node_type: str | None, table: str) -> bool:
+    """Whether writing this row rebuilds the permission tables."""
+    return node_type in PERMISSION_TYPES or table == ACCESS_TABLE or path.lower().split("/")[-1] == "_policy"
