@@ -29,7 +29,7 @@ def save(
 ) -> Cursor[Any]:
     """MeshWeaver's upsert: by key, and only if the version is at least the stored one. No content is SQL NULL."""
     at = at or datetime.now(UTC)
-    row = {
+    row: dict[str, object] = {
         "namespace": namespace,
         "id": id,
         "name": id.rpartition("/")[2],
@@ -67,7 +67,7 @@ def append(
     **columns: object,
 ) -> Cursor[Any]:
     """memQL's write: one more version, under the id exactly as given."""
-    row = {
+    row: dict[str, object] = {
         "id": id,
         "createdAt": at or datetime.now(UTC),
         "createdBy": by,

@@ -1,0 +1,126 @@
+"""The healthy part of the portal, with the look-alikes that no rule may report."""
+
+from itertools import product
+from random import Random
+from typing import Any
+
+from psycopg import Connection
+
+from idadmin.demo.samples.catalog import FIREWORKS, OPENROUTER, save_model
+from idadmin.demo.samples.invent import FORMS, TOPICS, ago, digest, edit_times, sentence
+from idadmin.demo.schemas import add_partition
+from idadmin.demo.writers import delete, save
+
+FOLDERS = {
+    "Acme": ("Docs", "Docs/Finance", "Projects/Apollo", "Projects/Borealis", "Projects/Cascade"),
+    "Globex": ("Docs", "Reports/Quarterly"),
+    "North-Lab.eu": ("Notebooks", "Protocols"),
+    "Archive": ("Contracts", "Minutes"),
+    "Doc": ("Architecture", "Guides"),
+}
+MODELS = {
+    OPENROUTER: (
+        *("anthropic/claude-haiku-4.5", "anthropic/claude-sonnet-4.5", "cohere/command-a", "deepseek/deepseek-r1"),
+        *("google/gemini-2.5-pro", "meta-llama/llama-4-scout", "mistralai/codestral", "openai/gpt-5", "qwen/qwen3-32b"),
+        *("z-ai/glm-4.5", "z-ai/glm-4.6", "z-ai/glm-5"),
+    ),
+    FIREWORKS: ("accounts/fireworks/deepseek-v3", "accounts/fireworks/llama-v3p3-70b"),
+    "Provider/Ollama": ("gemma3:27b", "llama3.3:70b", "phi4"),
+}
+USERS = ("analyst", "auditor", "editor", "on-call", "reviewer", "support-desk")
+AUTHORS = ("docs-import", "editor", "analyst", "reviewer", "assistant")
+SATELLITES = (
+    ("_Activity", "activities", "Activity"),
+    ("_Comment", "annotations", "Comment"),
+    ("_Notification", "notifications", "Notification"),
+    ("_Thread", "threads", "Thread"),
+    ("_UserActivity", "user_activities", "UserActivity"),
+)
+STATUS_VERSIONS = 2500
+
+
+def write(db: Connection[Any]) -> None:
+    random = Random("portal")
+    _partitions(db)
+    _providers(db, random)
+    _accounts(db)
+    _documents(db, random)
+    _satellites(db, random)
+    _deleted_node(db)
+    _busy_node(db)
+
+
+def _partitions(db: Connection[Any]) -> None:
+    for name in ("provider", "acme", "globex", "north-lab.eu", "system_access"):
+        add_partition(db, name)
+    add_partition(db, "archive", "versions")
+    add_partition(db, "doc", "none")
+    for root in ("Provider", *FOLDERS):
+        save(db, "", root, 1, {"$type": "Space", "title": root}, at=ago(400), by="setup", node_type="Space")
+
+
+def _providers(db: Connection[Any], random: Random) -> None:
+    for provider, models in MODELS.items():
+        name = provider.removeprefix("Provider/")
+        for version in (1, 2):
+            content = {
+                "$type": "ModelProvider",
+                "endpoint": f"https://{name.lower()}.example/v1",
+                "apiKey": f"demo-key-{digest(f'{name} {version}')[:24]}",
+                "timeoutSeconds": 60,
+            }
+            save(db, "Provider", name, version, content, at=ago(380 / version), by="setup", node_type="ModelProvider")
+        for model in models:
+            for version, at in enumerate(edit_times(random, 4), 1):
+                save_model(db, provider, model, version, at)
+
+
+def _accounts(db: Connection[Any]) -> None:
+    """Nodes that are mirrored into `auth` or carry permissions."""
+    setup: dict[str, Any] = {"at": ago(390), "by": "setup"}
+    grant: dict[str, Any] = {"node_type": "AccessAssignment", "table": "access", **setup}
+    for user in USERS:
+        save(db, "Acme/Users", user, 1, {"$type": "User", "email": f"{user}@acme.example"}, node_type="User", **setup)
+        save(db, "Acme/_Access", user, 1, {"accessObject": f"Acme/Users/{user}", "roles": ["Editor"]}, **grant)
+    save(db, "_Access", "on-call", 1, {"roles": ["Admin"]}, schema="system_access", **grant)
+    save(db, "Acme/Groups", "finance", 1, {"members": ["analyst", "auditor"]}, node_type="Group", **setup)
+    save(db, "Acme/Roles", "Editor", 1, {"permissions": ["Read", "Update"]}, node_type="Role", **setup)
+    save(db, "Acme/Tokens", "docs-import", 1, {"tokenHash": digest("docs-import")}, node_type="ApiToken", **setup)
+    save(db, "Acme", "_Policy", 1, {"deny": ["Delete"]}, node_type="PartitionAccessPolicy", **setup)
+
+
+def _documents(db: Connection[Any], random: Random) -> None:
+    """Most of their folders have no node of their own."""
+    for project in ("Apollo", "Borealis"):
+        content = {"$type": "Project", "status": "active", "lead": "Acme/Users/editor"}
+        save(db, "Acme/Projects", project, 1, content, at=ago(370), by="editor", node_type="Project")
+    for namespace in [f"{root}/{folder}" for root, folders in FOLDERS.items() for folder in folders]:
+        for topic, form in random.sample(list(product(TOPICS, FORMS)), random.randint(90, 200)):
+            title, text = f"{topic.title()} {form}", ""
+            for version, at in enumerate(edit_times(random, 4), 1):
+                text += f"- {sentence(random)}\n"
+                document = {"$type": "Markdown", "title": title, "text": text, "tags": [topic, form]}
+                save(db, namespace, f"{topic}-{form}", version, document, at=at, by=random.choice(AUTHORS), name=title)
+
+
+def _satellites(db: Connection[Any], random: Random) -> None:
+    for project in ("Acme/Projects/Apollo", "Acme/Projects/Borealis"):
+        for (segment, table, node_type), number in product(SATELLITES, range(15)):
+            content = {"$type": node_type, "author": random.choice(AUTHORS), "text": sentence(random), "onVersion": 1}
+            id, at = digest(f"{project} {segment} {number}")[:12], ago(random.uniform(1, 200))
+            save(db, f"{project}/{segment}", id, 1, content, at=at, node_type=node_type, table=table, main_node=project)
+        code = {"$type": "Code", "language": "csharp", "code": "public record Budget(decimal Amount);"}
+        save(db, f"{project}/Source", "Budget", 1, code, at=ago(210), node_type="Code", table="code", main_node=project)
+
+
+def _deleted_node(db: Connection[Any]) -> None:
+    for version in (1, 2):
+        save_model(db, OPENROUTER, "openai/gpt-3.5-turbo", version, ago(300 - 40 * version))
+    delete(db, f"{OPENROUTER}/openai/gpt-3.5-turbo")
+
+
+def _busy_node(db: Connection[Any]) -> None:
+    for version in range(1, STATUS_VERSIONS + 1):
+        content = {"$type": "Status", "queued": version * 7 % 23, "imported": version * 12}
+        at = ago(minutes=5 * (STATUS_VERSIONS - version + 1))
+        save(db, "Acme/Operations", "ImportStatus", version, content, at=at, by="docs-import", node_type="Status")
