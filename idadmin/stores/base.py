@@ -1,0 +1,100 @@
+"""What every kind of store offers. Nothing outside this package asks which kind it has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from datetime import timedelta
+from typing import ClassVar
+
+from idadmin.content import Content
+from idadmin.stores.config import StoreConfig
+from idadmin.stores.errors import Refused
+from idadmin.stores.faults import Check, Fault, Piece, Rule
+from idadmin.stores.nodes import Browse, Diagnosis, Fact, History, Link, Listing, Node, Row, Scan
+from idadmin.stores.plans import Reference
+from idadmin.stores.postgres.engine import Engine
+
+
+class Store(ABC):
+    """One inspected database, shared by threads. A method raises nothing but a StoreError.
+
+    Cursors (`after`) and refs travel in URLs, so a store refuses those that it cannot read.
+    """
+
+    kind: ClassVar[str]
+    rules: ClassVar[Sequence[Rule]]
+    separator: ClassVar[str]  # Between the segments of a folder's path.
+    keeps_vanished: ClassVar[bool] = False  # History can outlive its node.
+    has_references: ClassVar[bool] = False
+
+    def __init__(self, config: StoreConfig) -> None:
+        self.config = config
+        self.name = config.name
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def crumbs(self, folder: str) -> list[Link]:
+        """The folders from the top down to this one."""
+        segments = folder.split(self.separator) if folder else []
+        return [Link(segment, self.separator.join(segments[:depth])) for depth, segment in enumerate(segments, 1)]
+
+    @abstractmethod
+    def browse(self, request: Browse) -> Listing: ...
+
+    @abstractmethod
+    def node(self, address: str, place: str | None = None) -> Node:
+        """The node in that place, or else in the likeliest one. Raises NotFound."""
+
+    def history(self, address: str, place: str, after: str = "") -> History:
+        return History()
+
+    @abstractmethod
+    def content(self, place: str, ref: str) -> Content:
+        """The content of a Row or a Version. Raises NotFound."""
+
+    @abstractmethod
+    def search(self, readings: Sequence[str]) -> list[Row]:
+        """What indexes find for the readings of a pasted text, best first, at most a page."""
+
+    def scan(self, readings: Sequence[str], after: str = "") -> Scan:
+        """The next step in looking for what `search` cannot find."""
+        return Scan()
+
+    def parse(self, text: str) -> list[Fact]:
+        """How this store reads an address, stored or not. Empty if it does not look like one."""
+        return []
+
+    def referrers(self, address: str, after: str = "") -> Scan:
+        """The next step in looking for the nodes that name this one."""
+        return Scan()
+
+    @abstractmethod
+    def checks(self, rules: Collection[str]) -> list[Check]:
+        """The work of an audit of these rules. Every scope has a check, even an empty one."""
+
+    @abstractmethod
+    def examine(self, place: str, addresses: Collection[str], primary: bool = False) -> list[Fault]:
+        """Every fault that the rules see now at these addresses, stored or canonical.
+
+        With `primary`, it reads through the repair connection if there is one, which never lags.
+        """
+
+    def lag(self) -> timedelta | None:
+        """How far the store is behind its primary. None if it is no replica."""
+        return None
+
+    @abstractmethod
+    def diagnose(self) -> Diagnosis: ...
+
+    @property
+    def engine(self) -> Engine:
+        """Plans, applies and journals this store's repairs."""
+        raise Refused(f"idadmin explains the faults of a {self.kind} store, but does not repair them.")
+
+    @property
+    def has_repairs(self) -> bool:
+        return any(rule.repair for rule in self.rules)
+
+    def find_references(self, sought: Collection[str]) -> Iterator[Piece[Reference]]:
+        """Every mention of these ids, in one pass of short reads, under no lock."""
+        return iter(())

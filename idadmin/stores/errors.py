@@ -1,0 +1,57 @@
+"""What can go wrong with a store. Every message names the cause and is safe to show."""
+
+
+class StoreError(Exception):
+    """The store did not do what was asked."""
+
+
+class Unavailable(StoreError):
+    """The store cannot be reached or opened."""
+
+
+class Forbidden(StoreError):
+    """The store's login lacks a right."""
+
+
+class TimedOut(StoreError):
+    """A query ran past its time limit."""
+
+
+class Interrupted(StoreError):
+    """A lock, a writer, a replica or the network got in the way. Nothing changed, so trying again is safe."""
+
+
+class ConnectionLost(Interrupted):
+    """The connection ended in mid-transaction."""
+
+
+class Refused(StoreError):
+    """idadmin will not do this, and has changed nothing."""
+
+
+class NotFound(Refused):
+    """Nothing is stored at that address or under that id."""
+
+
+class NothingToDo(Refused):
+    """The node is healthy, or the repair is undone already."""
+
+
+class NeedsKey(Refused):
+    """No key follows from the node, so the operator has to give one."""
+
+
+class NeedsPlace(Refused):
+    """The address occurs in several places, so the operator has to choose one."""
+
+    def __init__(self, address: str, places: list[str]) -> None:
+        super().__init__(f"{address} occurs in several places. Choose one: {', '.join(places)}.")
+        self.places = places
+
+
+class TooLarge(Refused):
+    """The repair passes the row limit and was not confirmed as large."""
+
+
+class LaterWrites(Refused):
+    """An exact undo would lose later writes. An undo that keeps them is possible."""

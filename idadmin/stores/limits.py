@@ -1,0 +1,30 @@
+"""The stated limits, and the refusals that name them."""
+
+import re
+
+from idadmin.stores.errors import Refused, TooLarge
+
+ADDRESS_LENGTH = 4096
+PAGE_SECONDS = 5
+AUDIT_SECONDS = 30
+REPAIR_ROWS = 100_000
+PAGE_SIZE = 50
+
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def check_text(text: str, what: str = "address") -> str:
+    """Return text that a person or a link gave, if a store could hold it."""
+    if len(text) > ADDRESS_LENGTH:
+        raise Refused(f"The {what} has {len(text):,} characters; the limit is {ADDRESS_LENGTH:,}.")
+    if found := UNSTORABLE.search(text):
+        raise Refused(f"The {what} holds the character U+{ord(found[0]):04X}, which no store can hold.")
+    return text
+
+
+def check_size(rows: int, large: bool) -> None:
+    if rows > REPAIR_ROWS and not large:
+        raise TooLarge(
+            f"This repair changes more than {REPAIR_ROWS:,} rows, and holds up the node's writers while it runs. "
+            "Confirm it as large (--large) to go on."
+        )

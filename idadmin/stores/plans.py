@@ -1,0 +1,164 @@
+"""Repairs as data: what is asked for, the plan that answers it, and the journal entry that records it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from idadmin.stores.errors import Refused
+from idadmin.stores.faults import Fault, Key
+from idadmin.stores.nodes import Row
+
+
+class Reference(NamedTuple):
+    """One stored row that mentions an old id. It holds no content, so a job can keep it as JSON."""
+
+    old: str
+    table: str
+    address: str
+    version: str
+    how: str  # In a few words, such as "whole string" or "object key".
+    exact: bool  # False: it is listed, and left alone.
+
+
+@dataclass(frozen=True)
+class Repair:
+    """What an operator asks for. A choice left as None falls to the default."""
+
+    address: str
+    place: str | None = None
+    to: Key | None = None
+    content_from: Key | None = None
+    keep_numbers: bool = False
+    large: bool = False
+    references: tuple[Reference, ...] = ()  # What the search for the plan's `sought` ids found.
+
+
+@dataclass(frozen=True)
+class Undo:
+    entry: str
+    keep_later: bool = False
+
+
+Request = Repair | Undo
+
+
+@dataclass(frozen=True)
+class Step:
+    """One statement, exactly as it runs. It holds keys and numbers, never content."""
+
+    title: str
+    sql: str
+    rows: int | None  # How many rows it must change or return. None: any number.
+
+
+class Option(NamedTuple):
+    """A key that the operator can choose, and what speaks for it."""
+
+    key: Key
+    evidence: tuple[str, ...]
+
+
+class Move(NamedTuple):
+    """Where a run of one key's versions ends up in the merged history."""
+
+    key: Key
+    old: str
+    new: str  # Empty: set aside in the journal.
+    written: datetime | None
+    versions: int = 1  # More than 1 where `old` and `new` are ranges.
+
+
+@dataclass(frozen=True)
+class Plan:
+    action: str  # merge, rekey, restore, lift or undo
+    place: str
+    address: str  # Where the node is afterwards.
+    addresses: tuple[str, ...]  # Every address that it touches, old and new.
+    fingerprint: str  # Changes when the preview no longer holds.
+    sentence: str  # What is kept, moved and removed.
+    steps: tuple[Step, ...]  # The last ones check keys and current content.
+    rows: int  # How many rows it rewrites.
+    target: Key | None = None
+    content_from: Key | None = None
+    keep_numbers: bool = False
+    needs: tuple[str, ...] = ()  # As its fault has them, plus what the operator's own choices add.
+    faults: tuple[Fault, ...] = ()  # What the rules see there now.
+    options: tuple[Option, ...] = ()
+    takes_typed_key: bool = False  # The operator may type a key that is not among the options.
+    numbers_collide: bool = False  # So `keep_numbers` makes a difference.
+    before: tuple[Row, ...] = ()
+    after: tuple[Row, ...] = ()
+    moves: tuple[Move, ...] = ()  # Oldest first, folded into at most a page or two of runs.
+    sought: tuple[str, ...] = ()  # Old ids whose references must be searched for before it is applied.
+    rewritten: tuple[Reference, ...] = ()
+    left_alone: tuple[Reference, ...] = ()
+    warnings: tuple[str, ...] = ()
+    aftercare: tuple[str, ...] = ()
+    memo: dict[str, Any] = field(default_factory=dict)  # JSON that its undo needs. Readers see it: no content.
+    id: str = ""  # The engine sets it.
+
+
+class Stale(Refused):
+    """The store changed since the preview. `plan` is the fresh one."""
+
+    def __init__(self, message: str, plan: Plan) -> None:
+        super().__init__(message)
+        self.plan = plan
+
+
+@dataclass(frozen=True)
+class Signature:
+    """Who answers for a repair, and why."""
+
+    by: str
+    reason: str
+    batch: str | None = None
+    approved_by: str | None = None
+    override: bool = False  # An admin went ahead without the approval that the store requires.
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A repair, an undo or a pruning in the journal."""
+
+    id: str
+    seq: int
+    at: datetime
+    action: str
+    place: str
+    address: str
+    addresses: list[str]
+    target: list[str] | None
+    sentence: str
+    rows: int
+    sought: list[str]
+    warnings: list[str]
+    aftercare: list[str]
+    memo: dict[str, Any]
+    undoes: str | None
+    pruned: bool
+    by: str
+    reason: str
+    batch: str | None
+    approved_by: str | None
+    override: bool
+    undone_by: str | None = None
+
+    @property
+    def undone(self) -> bool:
+        return self.undone_by is not None
+
+    @property
+    def is_repair(self) -> bool:
+        return self.action not in ("undo", "prune")
+
+
+class Applied(NamedTuple):
+    entry: Entry
+    plan: Plan | None  # None: this plan had been applied before, and nothing ran now.
+
+
+class Pruning(NamedTuple):
+    repairs: int  # These can no longer be undone.
+    images: int
+    kept: int  # Images that exist nowhere else.

@@ -1,0 +1,40 @@
+-- existing_names: which of these names some table has, in any schema.
+SELECT DISTINCT relname::text AS name FROM pg_class
+WHERE relname = ANY ({names}::name[]) AND relkind IN ('r', 'p') AND relpersistence <> 't';
+
+-- describe: the columns, key, indexes, triggers and foreign keys of those of the named tables that exist.
+SELECT n.nspname::text AS schema, c.relname::text AS name,
+       ARRAY(SELECT ARRAY[attname::text, format_type(atttypid, atttypmod), attgenerated::text, attidentity::text]
+             FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) AS columns,
+       ARRAY(SELECT pg_get_indexdef(indexrelid) FROM pg_index
+             WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL AND {with_indexes}) AS indexes,
+       ARRAY(SELECT (SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = part)
+             FROM unnest((SELECT indkey::int2[] FROM pg_index WHERE indrelid = c.oid AND indisprimary)) part) AS key,
+       ARRAY(SELECT tgname::text FROM pg_trigger
+             WHERE tgrelid = c.oid AND NOT tgisinternal AND tgenabled IN ('O', 'A')) AS triggers,
+       -- Either end of a foreign key has internal triggers, and those are indexed by table.
+       ARRAY(SELECT DISTINCT (SELECT conname::text FROM pg_constraint WHERE oid = tgconstraint) FROM pg_trigger
+             WHERE tgrelid = c.oid AND tgconstrrelid <> 0) AS foreign_keys
+FROM unnest({schemas}::name[], {names}::name[]) wanted (schema, name),
+     LATERAL (SELECT oid, nspname FROM pg_namespace WHERE nspname = wanted.schema OFFSET 0) n,
+     LATERAL (SELECT oid, relname FROM pg_class
+              WHERE relnamespace = n.oid AND relname = wanted.name AND relkind IN ('r', 'p') OFFSET 0) c;
+
+-- lag: how old a replica's last replayed commit is; zero when it has replayed all that it is being sent.
+SELECT CASE WHEN NOT pg_is_in_recovery() THEN NULL
+            WHEN pg_last_wal_receive_lsn() <= pg_last_wal_replay_lsn() AND EXISTS (SELECT FROM pg_stat_wal_receiver)
+                THEN interval '0'
+            ELSE now() - coalesce(pg_last_xact_replay_timestamp(), pg_postmaster_start_time()) END AS lag;
+
+-- server: who we are, and what tells this database from any other. A replica shares the last two with its primary.
+SELECT current_user::text AS login, current_setting('server_version') AS version, pg_is_in_recovery() AS replica,
+       current_database()::text AS database, (SELECT system_identifier FROM pg_control_system()) AS cluster;
+
+-- missing_grants: the positions of the rights that this login lacks. Looking by oid needs no right on the schema.
+SELECT position FROM unnest({privileges}::text[], {schemas}::text[], {names}::text[])
+                     WITH ORDINALITY wanted (privilege, schema, name, position)
+JOIN pg_namespace n ON n.nspname = wanted.schema
+LEFT JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = wanted.name
+WHERE NOT has_schema_privilege(n.oid, 'USAGE')
+   OR NOT CASE WHEN c.relkind = 'S' THEN has_sequence_privilege(c.oid, privilege)
+               ELSE has_table_privilege(c.oid, privilege) END;

@@ -1,0 +1,101 @@
+"""Compares the rights that a store's logins have with those that idadmin needs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from psycopg import sql
+
+from idadmin.stores.errors import StoreError
+from idadmin.stores.limits import AUDIT_SECONDS
+from idadmin.stores.nodes import Diagnosis, Fact
+from idadmin.stores.postgres import catalog, journal
+from idadmin.stores.postgres.connection import Database
+
+READER = "idadmin_reader"
+REPAIRER = "idadmin_repairer"
+NAMED = 8
+
+
+class Grant(NamedTuple):
+    privileges: str  # Such as "INSERT, UPDATE". USAGE alone is for a sequence.
+    schema: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What a kind of store reports of itself, from the catalog alone."""
+
+    facts: Sequence[Fact]
+    advice: Sequence[str]
+    reading: Sequence[Grant]
+    repairing: Sequence[Grant]  # On top of `reading`.
+
+
+JOURNAL_READING = [Grant("SELECT", journal.SCHEMA, name) for name in ("format", "entries", "addresses", "moves")]
+JOURNAL_WRITING = [
+    Grant("INSERT, UPDATE", journal.SCHEMA, "entries"),
+    Grant("INSERT", journal.SCHEMA, "addresses"),
+    Grant("INSERT", journal.SCHEMA, "moves"),
+    Grant("SELECT, INSERT, DELETE", journal.SCHEMA, "images"),
+]
+
+
+def diagnose(store: str, survey: Survey, reader: Database, repairer: Database | None) -> Diagnosis:
+    server = catalog.server(reader)
+    with reader.read() as tx:
+        journaled = bool(tx.rows(journal.query("exists")))
+    reading = [*survey.reading, *(JOURNAL_READING if journaled else ())]
+    repairing = [*survey.repairing, *(JOURNAL_WRITING if journaled else ())]
+    problems = _missing(reader, "read", reading)
+    advice = list(survey.advice)
+    if not journaled:
+        hint = f"There is no journal. To repair, run `idadmin enable-repairs {store}`, then this again for its grants."
+        (problems if repairer else advice).append(hint)
+    if repairer:
+        try:
+            mismatch = catalog.mismatch(reader, repairer)
+            problems += [mismatch] if mismatch else _missing(repairer, "repair", reading + repairing)
+        except StoreError as error:
+            problems.append(f"The repair URL does not work. {error}")
+    facts = (
+        Fact("Server", f"PostgreSQL {server.version}{', a replica' if server.replica else ''}"),
+        Fact("Database", f"{server.database}, read as {server.login}"),
+        Fact("Journal", "present" if journaled else "absent"),
+        *survey.facts,
+    )
+    return Diagnosis(facts, tuple(problems), tuple(advice), _script(reading, repairing))
+
+
+def _missing(database: Database, purpose: str, grants: Sequence[Grant]) -> list[str]:
+    single = [(privilege, grant.schema, grant.name) for grant in grants for privilege in grant.privileges.split(", ")]
+    privileges, schemas, names = (list(column) for column in zip(*single, strict=True))
+    with database.read(AUDIT_SECONDS) as tx:
+        rows = tx.rows(catalog.query("missing_grants", privileges=privileges, schemas=schemas, names=names))
+    lacking = ["{} on {}.{}".format(*single[position - 1]) for (position,) in sorted(rows)]
+    more = f", and {len(lacking) - NAMED:,} more" if len(lacking) > NAMED else ""
+    return [f"The {purpose} login lacks {', '.join(lacking[:NAMED])}{more}."] if lacking else []
+
+
+def _script(reading: Sequence[Grant], repairing: Sequence[Grant]) -> str:
+    return "\n".join(
+        [
+            f"CREATE ROLE {READER} LOGIN;",
+            f"CREATE ROLE {REPAIRER} LOGIN IN ROLE {READER};",
+            *_granting(reading, READER, set()),
+            *_granting(repairing, REPAIRER, {grant.schema for grant in reading}),
+        ]
+    )
+
+
+def _granting(grants: Sequence[Grant], role: str, usable: set[str]) -> list[str]:
+    grouped: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for grant in dict.fromkeys(grants):
+        grouped[grant.schema, grant.privileges].append(sql.Identifier(grant.schema, grant.name).as_string())
+    schemas = sorted({grant.schema for grant in grants} - usable)
+    return [
+        *(f"GRANT USAGE ON SCHEMA {sql.Identifier(schema).as_string()} TO {role};" for schema in schemas),
+        *(f"GRANT {privileges} ON {', '.join(names)} TO {role};" for (_, privileges), names in sorted(grouped.items())),
+    ]

@@ -1,0 +1,235 @@
+"""The one engine that previews, applies and journals plans. It knows nothing of any one kind of store."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
+from typing import Protocol
+
+from psycopg import sql
+
+from idadmin.identity.digest import digest_id
+from idadmin.stores.errors import (
+    ConnectionLost,
+    Interrupted,
+    NotFound,
+    NothingToDo,
+    Refused,
+    StoreError,
+    Unavailable,
+)
+from idadmin.stores.limits import check_size
+from idadmin.stores.plans import Applied, Entry, Plan, Pruning, Repair, Request, Signature, Stale, Undo
+from idadmin.stores.postgres import catalog, journal
+from idadmin.stores.postgres.connection import Database, Transaction, retrying
+
+SECONDS = 60
+LARGE_SECONDS = 3600
+# One repair at a time in a store. Waiting for this lock holds nothing that the application needs.
+TAKE_TURN = ("SET LOCAL lock_timeout = '10s'", "SELECT pg_advisory_xact_lock(1768186212, 1)")
+# Well under deadlock_timeout, so that a repair gives way before the application can become a deadlock's victim.
+GIVE_WAY = "SET LOCAL lock_timeout = '200ms'"
+
+
+class Planner(Protocol):
+    """What a kind of store contributes. Planning only reads, and works with SELECT rights alone."""
+
+    def lock(self, tx: Transaction, repair: Repair) -> None:
+        """Take the locks that the store's own writers respect."""
+
+    def plan(self, tx: Transaction, repair: Repair) -> Plan: ...
+
+    def lock_undo(self, tx: Transaction, entry: Entry) -> None: ...
+
+    def plan_undo(self, tx: Transaction, entry: Entry, keep_later: bool) -> Plan: ...
+
+
+class Engine:
+    def __init__(self, store: str, planner: Planner, reader: Database, repairer: Database | None) -> None:
+        self._store = store
+        self._planner = planner
+        self._reader = reader
+        self._repairer = repairer
+        self._primary = repairer or reader
+
+    def preview(self, request: Request) -> Plan:
+        with self._primary.read(_seconds(request)) as tx:
+            return self._plan(tx, request, journaled=journal.exists(tx))
+
+    def apply(self, request: Request, plan_id: str, signature: Signature) -> Applied:
+        """Apply the plan that was previewed under this id, once."""
+
+        def check(plan: Plan) -> None:
+            if plan.id != plan_id:
+                raise Stale("The node changed since this plan was previewed. Nothing was applied.", plan)
+
+        return retrying(lambda: self._attempt(request, signature, check, plan_id))
+
+    def apply_if(self, request: Request, check: Callable[[Plan], None], signature: Signature) -> Applied:
+        """Plan afresh under the locks, and apply that plan unless `check` refuses it."""
+        return retrying(lambda: self._attempt(request, signature, check))
+
+    def entries(
+        self,
+        *,
+        id: str | None = None,
+        batch: str | None = None,
+        addresses: Collection[str] | None = None,
+        before: int | None = None,
+        limit: int | None = None,
+    ) -> list[Entry]:
+        with self._primary.read() as tx:
+            if not journal.exists(tx):
+                return []
+            return journal.entries(tx, id=id, batch=batch, addresses=addresses, before=before, limit=limit)
+
+    def key_moves(self, entry: str, limit: int) -> list[tuple[str, list[str], list[str]]]:
+        """The table, old key and new key of the first rows that an entry moved."""
+        with self._primary.read() as tx:
+            return tx.rows(journal.query("key_moves", entry=entry, limit=limit))
+
+    def enabled(self) -> bool:
+        with self._primary.read() as tx:
+            return journal.exists(tx)
+
+    def enable(self) -> bool:
+        """Create the journal. False if it was there."""
+        with self._writer.write(SECONDS) as tx:
+            tx.run(*TAKE_TURN)
+            if journal.exists(tx):
+                return False
+            tx.run(journal.definition() + "COMMIT")
+            return True
+
+    @staticmethod
+    def journal_definition() -> str:
+        return journal.definition()
+
+    def prunable(self, before: datetime) -> Pruning:
+        with self._primary.read(SECONDS) as tx:
+            return journal.prunable(tx, before) if journal.exists(tx) else Pruning(0, 0, 0)
+
+    def prune(self, before: datetime, signature: Signature) -> Pruning:
+        """Remove old images, and record who did."""
+        with self._turn(LARGE_SECONDS) as tx:
+            pruning = journal.prunable(tx, before)
+            if pruning.images:
+                sentence = (
+                    f"Removed {pruning.images:,} images of {pruning.repairs:,} entries from before {before:%F %R} UTC."
+                )
+                id_ = digest_id("prune", self._store, journal.entries(tx, limit=1)[0].id)
+                note = Plan("prune", "", "", (), "", sentence, (), pruning.images, id=id_)
+                tx.run(journal.query("prune", before=before), journal.record(note, None, signature), "COMMIT")
+            return pruning
+
+    @cached_property
+    def _writer(self) -> Database:
+        """The repair connection, once it has proved to reach the database that is being browsed."""
+        if self._repairer is None:
+            variable = f"IDADMIN_STORE_{self._store.upper()}_REPAIR_URL"
+            raise Refused(f"The store {self._store} is read-only. Set {variable} to repair it.")
+        if problem := catalog.mismatch(self._reader, self._repairer):
+            raise Refused(problem)
+        return self._repairer
+
+    @contextmanager
+    def _turn(self, seconds: float) -> Iterator[Transaction]:
+        with self._writer.write(seconds) as tx:
+            if not journal.exists(tx, first=(*TAKE_TURN, GIVE_WAY)):
+                raise Refused(f"The store has no journal yet. Run `idadmin enable-repairs {self._store}` first.")
+            yield tx
+
+    def _attempt(
+        self, request: Request, signature: Signature, check: Callable[[Plan], None], plan_id: str | None = None
+    ) -> Applied:
+        with self._turn(_seconds(request)) as tx:
+            if plan_id and (earlier := journal.entries(tx, id=plan_id)):
+                return _repeated(earlier[0])
+            plan = self._plan(tx, request, lock=True)
+            check(plan)
+            entry = _run(tx, plan, request, signature)
+            try:
+                tx.run("COMMIT")
+            except ConnectionLost:
+                pass
+            else:
+                return Applied(entry, plan)
+        return Applied(self._look_up(plan.id), plan)
+
+    def _plan(self, tx: Transaction, request: Request, *, lock: bool = False, journaled: bool = True) -> Plan:
+        if isinstance(request, Undo):
+            entry = _undoable(tx, request.entry, journaled)
+            if lock:
+                self._planner.lock_undo(tx, entry)
+            plan = self._planner.plan_undo(tx, entry, request.keep_later)
+            return replace(plan, id=digest_id("undo", self._store, entry.id, request.keep_later, plan.fingerprint))
+        if lock:
+            self._planner.lock(tx, request)
+        plan = self._planner.plan(tx, request)
+        check_size(plan.rows, request.large)
+        last = journal.entries(tx, addresses=plan.addresses, limit=1) if journaled else []
+        choices = [plan.action, plan.place, plan.address, plan.target, plan.content_from, plan.keep_numbers]
+        return replace(plan, id=digest_id("plan", self._store, choices, plan.fingerprint, [e.id for e in last]))
+
+    def _look_up(self, plan_id: str) -> Entry:
+        """Learn what became of a commit whose answer was lost. Our turn comes only when that transaction is over."""
+
+        def look() -> list[Entry]:
+            try:
+                with self._turn(SECONDS) as tx:
+                    return journal.entries(tx, id=plan_id)
+            except Unavailable as error:
+                raise Interrupted(str(error)) from None
+
+        try:
+            found = retrying(look)
+        except StoreError as error:
+            raise Unavailable(
+                f"The connection was lost at the commit, and the journal cannot be read to see whether {plan_id} took "
+                f"effect. Apply it again, which is safe, or look it up in the journal. {error}"
+            ) from None
+        if not found:
+            raise ConnectionLost("The connection was lost at the commit. The journal shows that nothing changed.")
+        return found[0]
+
+
+def _seconds(request: Request) -> float:
+    return LARGE_SECONDS if isinstance(request, Undo) or request.large else SECONDS
+
+
+def _repeated(entry: Entry) -> Applied:
+    if entry.undone:
+        raise Refused(f"{entry.id} was applied and then undone. Preview the repair again if you still want it.")
+    return Applied(entry, None)
+
+
+def _undoable(tx: Transaction, entry_id: str, journaled: bool) -> Entry:
+    found = journal.entries(tx, id=entry_id) if journaled else []
+    if not found:
+        raise NotFound(f"The journal has no entry {entry_id}.")
+    entry = found[0]
+    if not entry.is_repair:
+        raise Refused(f"{entry.id} is no repair, so it cannot be undone. To reverse an undo, repair the node again.")
+    if entry.undone:
+        raise NothingToDo(f"{entry.id} is undone already, by {entry.undone_by}.")
+    if entry.pruned:
+        raise Refused(f"The images of {entry.id} were pruned from the journal, so it cannot be undone.")
+    for later in journal.entries(tx, addresses=entry.addresses):
+        if later.seq > entry.seq and later.place == entry.place and later.is_repair and not later.undone:
+            raise Refused(f"The later repair {later.id} changed {later.address} again. Undo that one first.")
+    return entry
+
+
+def _run(tx: Transaction, plan: Plan, request: Request, signature: Signature) -> Entry:
+    """Run the steps and write the entry in one round trip. Any count but the planned one rolls all of it back."""
+    name_entry = sql.SQL("SET LOCAL idadmin.entry = {}").format(plan.id)
+    record = journal.record(plan, request.entry if isinstance(request, Undo) else None, signature)
+    _, *results, recorded = tx.run(name_entry, *(step.sql for step in plan.steps), record)
+    for step, result in zip(plan.steps, results, strict=True):
+        if step.rows is not None and result.affected != step.rows:
+            raise Interrupted(
+                f"The step “{step.title}” met {result.affected:,} rows instead of {step.rows:,}: "
+                "a writer or a trigger got in the way. Nothing was changed."
+            )
+    return journal.to_entry(recorded.rows[0])

@@ -1,0 +1,51 @@
+"""SQL that saves rows and key mappings in the journal, and reads them back for an undo.
+
+An image maps each column to its text form, which keeps JSON null, 1.10 and vectors as they were. It never leaves the
+server. In `where` and `only_copy`, the table goes by `t`. A label tells one plan's sets of images apart.
+"""
+
+from psycopg import sql
+
+from idadmin.stores.postgres.catalog import Table
+from idadmin.stores.postgres.journal import query
+
+Condition = sql.Composable | bool
+
+
+def image_of(table: Table, alias: str = "t") -> sql.Composed:
+    values = sql.SQL(", ").join(sql.SQL("{}::text").format(sql.Identifier(alias, name)) for name in table.written)
+    return sql.SQL("jsonb_object({}::text[], ARRAY[{}])").format(table.written, values)
+
+
+def save(table: Table, where: sql.Composable, label: str, only_copy: Condition = False) -> sql.Composed:
+    """Copy rows that are about to be overwritten. Pruning spares those that are an `only_copy`."""
+    return _journaling("save_images", table, where, label, only_copy)
+
+
+def delete(table: Table, where: sql.Composable, label: str, only_copy: Condition = False) -> sql.Composed:
+    """Delete rows and keep their images, in one statement."""
+    return _journaling("delete_rows", table, where, label, only_copy)
+
+
+def saved(table: Table, entry: str, label: str, columns: list[str]) -> sql.Composed:
+    """A SELECT of these columns of the rows that an entry saved."""
+    typed = sql.SQL(", ").join(
+        sql.SQL("(image ->> {})::{} AS {}").format(name, sql.SQL(table.columns[name].type), sql.Identifier(name))
+        for name in columns
+    )
+    return query("saved_rows", columns=typed, entry=entry, relation=str(table), label=label)
+
+
+def save_moves(table: Table, mapping: sql.Composable) -> sql.Composed:
+    """Record what `mapping` selects: an old and a new key, both as text arrays."""
+    return query("save_moves", relation=str(table), mapping=mapping)
+
+
+def saved_moves(table: Table, entry: str) -> sql.Composed:
+    """A SELECT of `old_key` and `new_key`."""
+    return query("saved_moves", entry=entry, relation=str(table))
+
+
+def _journaling(name: str, table: Table, where: sql.Composable, label: str, only_copy: Condition) -> sql.Composed:
+    image = image_of(table)
+    return query(name, table=table.sql, relation=str(table), label=label, only_copy=only_copy, image=image, where=where)
