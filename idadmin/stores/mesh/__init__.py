@@ -1,0 +1,1 @@
+"""MeshWeaver's node store: browsing, rules and repairs."""

@@ -1,0 +1,82 @@
+"""What can be wrong in a mesh, in the words that pages, commands and the docs use."""
+
+from idadmin.stores.faults import Rule
+
+KEY = "key"
+
+DUPLICATE_PATH = Rule(
+    name="duplicate-path",
+    severity="error",
+    meaning="Several live rows of one table have the same path, each split differently into namespace and id.",
+    harm="A read returns either row, edits seem to vanish, history forks, and one delete removes them all.",
+    writer="Code that splits a path at its last slash, instead of writing back the key that it read.",
+    fix="Merge the rows and their histories under one key.",
+    repair="merge",
+    family=KEY,
+)
+SPLIT_HISTORY = Rule(
+    name="split-history",
+    severity="error",
+    meaning="A path has one live row, and history under another key.",
+    harm="History is read by path, so it mixes the chains, and a restore can pick a version of the wrong one.",
+    writer="A duplicate that was deleted and written again, or a key that was changed by hand without its history.",
+    fix="Merge the histories under one key.",
+    repair="merge",
+    family=KEY,
+)
+WRONG_SPLIT = Rule(
+    name="wrong-split",
+    severity="error",
+    meaning="The only row at a path is stored under another key than its own content names.",
+    harm="It is listed under the wrong parent, and the next write under the right key makes a duplicate.",
+    writer="Code that splits a path at its last slash, although a model's id holds slashes.",
+    fix="Rekey the row and its history to the key that its content names.",
+    repair="rekey",
+    family=KEY,
+)
+LOST_NODE = Rule(
+    name="lost-node",
+    severity="error",
+    meaning="A path has history under several keys, and no live row.",
+    harm="The node is gone, although whoever deleted it may have meant to remove only its duplicate.",
+    writer="A delete by path, which takes every row of a duplicate.",
+    fix="Restore the node from its history, or ignore the finding if it was meant to go.",
+    repair="restore",
+    family=KEY,
+)
+VERSION_BEHIND_HISTORY = Rule(
+    name="version-behind-history",
+    severity="error",
+    meaning="A live row's version is below the highest version in its history.",
+    harm="Edits succeed, but do not reach history while their numbers are taken, so they cannot be restored.",
+    writer="A node that was deleted and created again, and counts from 1 beside its old history.",
+    fix="Lift the version above the top of its history.",
+    repair="lift",
+)
+CASE_TWIN = Rule(
+    name="case-twin",
+    severity="warning",
+    meaning="Paths in one table differ only by letter case.",
+    harm="The database holds separate nodes where the application's hubs see one, so either may be served.",
+    writer="An import or a client that changes the case of a path.",
+    fix="In the application, copy what matters into one of the nodes, then move or delete the other.",
+)
+MISPLACED_ROW = Rule(
+    name="misplaced-row",
+    severity="warning",
+    meaning="A row is in another table or schema than its path picks.",
+    harm="The application looks for it elsewhere, and cannot read it.",
+    writer="An import or a migration that wrote to the table directly, or a release with other routing.",
+    fix="Create the node again through the application, then delete the misplaced row by its key.",
+)
+STALE_MIRROR = Rule(
+    name="stale-mirror",
+    severity="warning",
+    meaning="A row in the auth mirror has no source row under the same key.",
+    harm="Sign-in and permission look-ups still see a user, group, role or token that is gone.",
+    writer="A key or type that was changed in SQL: the mirror trigger leaves the old row behind.",
+    fix="Make sure that the source is gone for good, then delete the mirror's row by its key.",
+)
+
+KEY_RULES = (DUPLICATE_PATH, SPLIT_HISTORY, WRONG_SPLIT, LOST_NODE)
+RULES = (*KEY_RULES, VERSION_BEHIND_HISTORY, CASE_TWIN, MISPLACED_ROW, STALE_MIRROR)
