@@ -80,7 +80,7 @@ def entity_of(concept: str) -> str:
 
 
 def short_id(concept: str, stored_id: str) -> str:
-    """What follows the row's concept in its id, trimmed as the engine trims it; the whole id if it lacks the concept."""
+    """What follows the row's concept in its id, trimmed as the engine does; the whole id if it lacks the concept."""
     text = stored_id.strip(WHITE_SPACE)
     partition = _PARTITION.match(text)
     for start in (0, partition.end() if partition else 0):

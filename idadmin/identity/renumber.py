@@ -30,7 +30,7 @@ def renumber(chains: Sequence[Chain]) -> list[list[int]]:
 
 
 def keep_numbers(chains: Sequence[Chain]) -> list[list[int | None]]:
-    """Change no number; None marks a snapshot set aside. A number stays with the kept chain, else with its first use."""
+    """Change no number; None marks a snapshot set aside. A number goes to the kept chain, else to its first use."""
     numbers: list[list[int | None]] = [[None] * len(chain) for chain in chains]
     taken = set()
     for chain, position in sorted(interleave(chains), key=lambda place: place[0] > 0):

@@ -29,7 +29,7 @@ def test_every_worked_case_gets_its_rule_and_target(case):
         (f"{AGENT}:a1\u3000", "padded-id", "\u3000", "a1", None, False),
         ("agent:a1", "entity-prefix", "agent:", "a1", None, True),
         ("t-_system:v1:identity:user:u1", "glued-id", "_system:v1:identity:user:", "t-u1", "_system", True),
-        ("train-a-b:v1:identity:user:u1", "glued-id", "a-b:v1:identity:user:", "train-u1", "a-b", True),
+        ("trainerAgent-a-b:v1:identity:user:u", "glued-id", "a-b:v1:identity:user:", "trainerAgent-u", "a-b", True),
         ("t-v1:identity:user:", "glued-id", "v1:identity:user:", None, None, True),
         (f"t-{CHUNK}:c1", "glued-id", "v1:cognition:text:", None, None, True),
         (f"{AGENT}:v1:identity:user:u1", "wrong-concept", "v1:identity:user:", None, None, True),
