@@ -1,0 +1,96 @@
+"""Content pretty-printed, as lines of tokens for a page or terminal and as text for a download."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from idadmin.content.masking import Masker
+from idadmin.content.text import quoted
+from idadmin.content.tokens import Token, token_of
+from idadmin.content.values import MASK, Content, Masked, Name, SqlNull, Unparsed, Value, parse
+
+MOST_SHOWN = 1024 * 1024
+_CUT = Token("note", "… cut at 1 MB. The download has all of it.")
+_PUNCTUATION = {text.strip(): Token("punctuation", text) for text in ("{", "}", "[", "]", ",", ": ")}
+_Tokens = tuple[Token, ...]
+
+
+class Line(NamedTuple):
+    depth: int
+    tokens: tuple[Token, ...]
+
+    @property
+    def indent(self) -> str:
+        return "  " * self.depth
+
+    @property
+    def text(self) -> str:
+        return self.indent + "".join([token.text for token in self.tokens])
+
+
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    lines: list[Line]
+    masked: bool  # anywhere, also past the cut
+    cut: bool  # the last line then says so
+
+    @property
+    def text(self) -> str:
+        return "\n".join(line.text for line in self.lines)
+
+
+def render(content: Content, reveal: bool = False) -> Rendered:
+    stored, masker = parse(content.text), Masker(content)
+    shown = stored if reveal else masker.mask(stored)
+    lines = [Line(0, (Token("note", _explain(stored)),))] if isinstance(stored, Unparsed) else []
+    room = MOST_SHOWN
+    for line in _lines(shown):
+        size = line.depth + sum([len(token.text.encode()) for token in line.tokens])
+        if size > room:
+            return Rendered([*lines, _shortened(line, room), Line(0, (_CUT,))], masker.count > 0, cut=True)
+        lines.append(line)
+        room -= size
+    return Rendered(lines, masker.count > 0, cut=False)
+
+
+def as_json(content: Content, reveal: bool = False) -> str:
+    """All of the content, uncut. SQL NULL is no JSON value, so it gives the empty text."""
+    stored = parse(content.text)
+    if isinstance(stored, SqlNull):
+        return ""
+    if isinstance(stored, Unparsed):
+        return stored.text if reveal else quoted(f"{MASK} {_explain(stored)}")
+    return "\n".join(line.text for line in _lines(stored if reveal else Masker(content).mask(stored)))
+
+
+def _explain(stored: Unparsed) -> str:
+    return f"This content {stored.reason}, so it can only be revealed whole, as stored."
+
+
+def _lines(value: Value, depth: int = 0, before: _Tokens = (), after: _Tokens = ()) -> Iterator[Line]:
+    if not value or not isinstance(value, (dict, list)):
+        yield Line(depth, (*before, token_of(value), *after))
+        return
+    opening, closing = ("{", "}") if isinstance(value, dict) else ("[", "]")
+    yield Line(depth, (*before, _PUNCTUATION[opening]))
+    for number, (label, child) in enumerate(_labelled(value), start=1):
+        yield from _lines(child, depth + 1, label, (_PUNCTUATION[","],) if number < len(value) else ())
+    yield Line(depth, (_PUNCTUATION[closing], *after))
+
+
+def _labelled(value: dict[Name, Value] | list[Value]) -> Iterator[tuple[_Tokens, Value]]:
+    if isinstance(value, list):
+        yield from (((), item) for item in value)
+        return
+    for name, member in value.items():
+        key = token_of(name) if isinstance(name, Masked) else Token("key", quoted(name))
+        yield (key, _PUNCTUATION[":"]), member
+
+
+def _shortened(line: Line, room: int) -> Line:
+    tokens = []
+    for kind, text in line.tokens:
+        if room > 0:
+            tokens.append(Token(kind, text.encode()[:room].decode(errors="ignore")))
+        room -= len(text.encode())
+    return Line(line.depth, tuple(tokens))

@@ -1,0 +1,28 @@
+"""The typed bits of text that a template or terminal styles. None holds a control or invisible character."""
+
+from typing import Literal, NamedTuple
+
+from idadmin.content.text import quoted, visible
+from idadmin.content.values import Masked, Number, SqlNull, Unparsed, Value
+
+
+class Token(NamedTuple):
+    kind: Literal["key", "string", "number", "literal", "masked", "punctuation", "note"]  # a note is not content
+    text: str
+
+
+def token_of(value: Value) -> Token:
+    """The token for a value that has nothing below it."""
+    if isinstance(value, str):
+        return Token("string", quoted(value))
+    if isinstance(value, Number):
+        return Token("number", value.text)
+    if isinstance(value, Masked):
+        return Token("masked", quoted(value.shown))
+    if isinstance(value, (dict, list)):
+        return Token("punctuation", "{}" if isinstance(value, dict) else "[]")
+    if isinstance(value, Unparsed):
+        return Token("string", visible(value.text))
+    if isinstance(value, SqlNull):
+        return Token("note", "SQL NULL")
+    return Token("literal", {None: "null", True: "true", False: "false"}[value])
