@@ -1,0 +1,1 @@
+"""memQL: browsing, rules and repairs over its two node tables and their side tables."""
