@@ -1,0 +1,1 @@
+"""Audits, and the triage of what they find."""

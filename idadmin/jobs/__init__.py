@@ -1,0 +1,1 @@
+"""Long work that reports progress, can be stopped, and is noticed when its process dies."""

@@ -1,0 +1,1 @@
+"""Repairs as operators meet them: approvals, reference searches, batches and rechecks."""
