@@ -36,7 +36,7 @@ SATELLITES = (
     ("_Thread", "threads", "Thread"),
     ("_UserActivity", "user_activities", "UserActivity"),
 )
-STATUS_VERSIONS = 2500
+STATUS_VERSIONS = 3000
 
 
 def write(db: Connection[Any]) -> None:
@@ -120,7 +120,16 @@ def _deleted_node(db: Connection[Any]) -> None:
 
 
 def _busy_node(db: Connection[Any]) -> None:
-    for version in range(1, STATUS_VERSIONS + 1):
-        content = {"$type": "Status", "queued": version * 7 % 23, "imported": version * 12}
-        at = ago(minutes=5 * (STATUS_VERSIONS - version + 1))
-        save(db, "Acme/Operations", "ImportStatus", version, content, at=at, by="docs-import", node_type="Status")
+    """Its past goes straight into history: thousands of updates of one row are slow within a transaction."""
+    content, at = {"$type": "Status", "imported": STATUS_VERSIONS * 12}, ago(minutes=5)
+    status: dict[str, Any] = {"by": "docs-import", "node_type": "Status", "created_date": ago(11)}
+    save(db, "Acme/Operations", "ImportStatus", STATUS_VERSIONS, content, at=at, **status)
+    db.execute("""
+        INSERT INTO acme.mesh_node_history
+            (namespace, id, name, node_type, state, changed_by, version, last_modified, content)
+        SELECT namespace, id, name, node_type, state, last_modified_by, earlier,
+               last_modified - (version - earlier) * interval '5 minutes',
+               content || jsonb_build_object('imported', earlier * 12)
+        FROM acme.mesh_nodes, generate_series(1, version - 1) earlier
+        WHERE path = 'Acme/Operations/ImportStatus'
+    """)
