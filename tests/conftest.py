@@ -60,3 +60,8 @@ def empty_db(new_database):
 def browser_type_launch_args(browser_type_launch_args):
     chromium = require("chromium", "apt install chromium, or brew install chromium")
     return {**browser_type_launch_args, "executable_path": chromium, "args": QUIET_CHROMIUM}
+
+
+@pytest.fixture(scope="session")
+def base_url():
+    """pytest-playwright's own fixture of this name raises a deprecation warning, which is an error here."""
