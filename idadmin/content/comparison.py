@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import zip_longest
-from os.path import commonprefix
 from typing import Literal, NamedTuple, TypeAlias
 
 from idadmin.content.masking import Masker
@@ -151,12 +150,16 @@ def _token(side: _Side) -> Token | None:
     return None if side is _ABSENT else token_of(side)
 
 
+def _first_difference(one: str, other: str) -> int:
+    return next((at for at, (left, right) in enumerate(zip_longest(one, other)) if left != right), 0)
+
+
 def _excerpt(row: Row) -> Row:
     """Shorten long values to the part where they start to differ."""
     texts = [side.text for side in (row.left, row.right) if side]
     if max(map(len, texts)) <= LONGEST_VALUE:
         return row
-    start = max(0, len(commonprefix(texts)) - _LEAD_IN) if row.change == "changed" else 0
+    start = max(0, _first_difference(*texts) - _LEAD_IN) if row.change == "changed" else 0
     end = start + LONGEST_VALUE
     left, right = (
         side and Token(side.kind, "…" * (start > 0) + side.text[start:end] + "…" * (len(side.text) > end))

@@ -16,6 +16,8 @@ class Marks:
 
     def __init__(self, schemas: Iterable[tuple[Any, Any]]) -> None:
         self._schemas: list[tuple[dict[str, Any], Any]] = []
+        self._members: dict[str, Marks] = {}
+        self._items: dict[int, Marks] = {}
         waiting, seen = list(schemas), set()
         while waiting:
             schema, root = waiting.pop()
@@ -23,6 +25,7 @@ class Marks:
                 seen.add(id(schema))
                 self._schemas.append((schema, root))
                 waiting += [(other, root) for other in _for_same_value(schema, root)]
+        self._positions = max((len(_by_position(schema)) for schema, _ in self._schemas), default=0)
         self.secret = any(schema.get("x-secret") or schema.get("x-pii") for schema, _ in self._schemas)
 
     @classmethod
@@ -32,12 +35,20 @@ class Marks:
     def member(self, name: str) -> "Marks":
         if not self._schemas:
             return self
-        return Marks((child, root) for schema, root in self._schemas for child in _for_member(schema, name))
+        if name not in self._members:
+            children = ((child, root) for schema, root in self._schemas for child in _for_member(schema, name))
+            self._members[name] = Marks(children)
+        return self._members[name]
 
     def item(self, index: int) -> "Marks":
         if not self._schemas:
             return self
-        return Marks((child, root) for schema, root in self._schemas for child in _for_item(schema, index))
+        # Past the items that are described by position, all are alike.
+        index = min(index, self._positions)
+        if index not in self._items:
+            children = ((child, root) for schema, root in self._schemas for child in _for_item(schema, index))
+            self._items[index] = Marks(children)
+        return self._items[index]
 
 
 def _load(text: str) -> Any:
@@ -89,9 +100,14 @@ def _matches(pattern: str, name: str) -> bool | None:
         return None
 
 
+def _by_position(schema: dict[str, Any]) -> list[Any]:
+    found = schema.get("prefixItems", schema.get("items"))
+    return found if isinstance(found, list) else []
+
+
 def _for_item(schema: dict[str, Any], index: int) -> list[Any]:
-    by_position = schema.get("prefixItems", schema.get("items"))
-    if isinstance(by_position, list) and index < len(by_position):
+    by_position = _by_position(schema)
+    if index < len(by_position):
         return [by_position[index], schema.get("contains")]
     return [schema.get(keyword) for keyword in _ANY_ITEM]
 

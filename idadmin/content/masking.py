@@ -1,5 +1,6 @@
 """Replaces the secrets in a value. A masked list or object is one mask, which tells nothing of its size."""
 
+import re
 from functools import cache
 
 from idadmin.content.marks import Marks
@@ -9,7 +10,7 @@ from idadmin.content.tokens import token_of
 from idadmin.content.values import DEEPEST, Content, Masked, Name, Number, SqlNull, Unparsed, Value, parse
 
 _PAIR_NAMES = frozenset({"name", "key", "header", "field", "variable", "param", "parameter", "setting", "label"})
-_PAIR_VALUES = ("value", "values", "val", "default", "data", "content")
+_PAIR_VALUE = re.compile(".*values?|val|default|data|content", re.IGNORECASE)
 _NO_MARKS = Marks([])
 
 
@@ -21,7 +22,9 @@ class Masker:
         self._marks = Marks.of(content.schema for content in contents)
         self._everything = any(content.secret for content in contents)
         self._fields = {squashed(name) for content in contents for name in content.fields}
+        # Lists of objects repeat their names.
         self._name = cache(self._scrubbed)
+        self._is_secret = cache(self._is_secret_name)
 
     def mask(self, value: Value) -> Value:
         if isinstance(value, SqlNull):
@@ -55,13 +58,13 @@ class Masker:
         shown: dict[Name, Value] = {}
         for key, member in members.items():
             name = str(key)
-            if self._names_secret(name, member) or (is_secret_pair and name.lower().endswith(_PAIR_VALUES)):
+            if self._names_secret(name, member) or (is_secret_pair and _PAIR_VALUE.fullmatch(name)):
                 shown[self._name(name)] = self._hide(member)
             else:
                 shown[self._name(name)] = self._walk(member, marks.member(name), depth)
         return shown
 
-    def _is_secret(self, name: str) -> bool:
+    def _is_secret_name(self, name: str) -> bool:
         return suggests_secret(name) or (bool(self._fields) and squashed(name) in self._fields)
 
     def _names_secret(self, name: Value, value: Value) -> bool:

@@ -11,7 +11,8 @@ from idadmin.content.values import MASK, Content, Masked, Name, SqlNull, Unparse
 
 MOST_SHOWN = 1024 * 1024
 _CUT = Token("note", "… cut at 1 MB. The download has all of it.")
-_PUNCTUATION = {text.strip(): Token("punctuation", text) for text in ("{", "}", "[", "]", ",", ": ")}
+_PUNCTUATION = {text.strip(): Token("punctuation", text) for text in ("{", "}", "[", "]", ": ")}
+_COMMA = (Token("punctuation", ","),)
 _Tokens = tuple[Token, ...]
 
 
@@ -45,7 +46,9 @@ def render(content: Content, reveal: bool = False) -> Rendered:
     lines = [Line(0, (Token("note", _explain(stored)),))] if isinstance(stored, Unparsed) else []
     room = MOST_SHOWN
     for line in _lines(shown):
-        size = line.depth + sum([len(token.text.encode()) for token in line.tokens])
+        size = line.depth
+        for _, text in line.tokens:
+            size += len(text.encode())
         if size > room:
             return Rendered([*lines, _shortened(line, room), Line(0, (_CUT,))], masker.count > 0, cut=True)
         lines.append(line)
@@ -74,7 +77,7 @@ def _lines(value: Value, depth: int = 0, before: _Tokens = (), after: _Tokens = 
     opening, closing = ("{", "}") if isinstance(value, dict) else ("[", "]")
     yield Line(depth, (*before, _PUNCTUATION[opening]))
     for number, (label, child) in enumerate(_labelled(value), start=1):
-        yield from _lines(child, depth + 1, label, (_PUNCTUATION[","],) if number < len(value) else ())
+        yield from _lines(child, depth + 1, label, _COMMA if number < len(value) else ())
     yield Line(depth, (_PUNCTUATION[closing], *after))
 
 

@@ -8,19 +8,19 @@ from idadmin.content.values import MASK
 # Up to the last @, since passwords are not always percent-encoded. Digits and a slash are a port.
 _URL_PASSWORD = re.compile(r"""(://[^\s:/\[]*:)(?!\d+/)(?:(?!://)[^\s"])*@""")
 _DRIVER_PASSWORD = re.compile(r"(?<![\w.-])([\w.-]+:)\S{1,256}(?=@(?:tcp|unix)\()")
-_SHAPE_HINTS = ("sk-", "gh", "github_pat_", "xox", "AKIA", "AIza", "eyJ", "Bearer ", "PRIVATE KEY")
+_SHAPE_HINT = re.compile("sk-|gh[pousr]_|github_pat_|xox|AKIA|AIza|eyJ|Bearer |PRIVATE KEY")
 _KNOWN_SHAPE = re.compile(
     r"(?<![\w-])(?:(?:sk-|gh[pousr]_|github_pat_|xox[abprs]-|AIza)[\w-]{20,}|AKIA[0-9A-Z]{16}"
     r"|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*|Bearer [\w.~+/=-]{16,})"
     r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?s:.*?)(?:-----END [A-Z ]{0,40}-----|\Z)"
 )
 # A colon counts only beside a quote or space, so that ids such as v1:identity:token:t1 stay readable.
-_SIGN = re.compile(r"""(?:=|:(?:(?<=["']:)|(?=[ \t"'])))[ \t]*""")
+_SIGN = re.compile(r"""[=:](?:(?<==)|(?<=["']:)|(?=[ \t"']))[ \t]*""")
 _NAME_BEFORE = re.compile(r"""[ \t]*(?:["']\\*)?([\w.-]+)([?&]?)""")  # read backwards from the sign
 _QUERY_VALUE = re.compile(r"""[^&#\s"]+""")
 _VALUE = re.compile(
     r""""(?:\\.|""|[^"])*"?|'(?:\\.|''|[^'])*'?|\{(?:\}\}|[^}])*\}?"""
-    r"|(?:(?!;[\w ]{1,40}=|;$|[ \t]\w{1,40}=[^=\s])[^\r\n])+",
+    r"|(?:(?!; ?(?i:user |data |initial )?\w{1,40}=|;$|[ \t]\w{1,40}=[^=\s])[^\r\n])+",
     re.DOTALL,
 )
 _LONGEST_NAME = 100
@@ -32,9 +32,9 @@ def scrub(text: str, is_secret: Callable[[str], bool]) -> str:
         text = _URL_PASSWORD.sub(rf"\1{MASK}@", text)
     if "@tcp(" in text or "@unix(" in text:
         text = _DRIVER_PASSWORD.sub(rf"\1{MASK}", text)
-    if len(text) >= 20 and any(map(text.__contains__, _SHAPE_HINTS)):
+    if len(text) >= 20 and _SHAPE_HINT.search(text):
         text = _KNOWN_SHAPE.sub(MASK, text)
-    return _scrub_assignments(text, is_secret) if "=" in text or ":" in text else text
+    return _scrub_assignments(text, is_secret) if _SIGN.search(text) else text
 
 
 def _scrub_assignments(text: str, is_secret: Callable[[str], bool]) -> str:

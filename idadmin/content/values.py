@@ -64,7 +64,7 @@ def parse(text: str | None) -> Value:
     return Unparsed(text, TOO_DEEP) if _is_too_deep(value) else value
 
 
-def _members(pairs: list[tuple[Name, Value]]) -> dict[Name, Value]:
+def _members(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
     members = dict(pairs)
     if len(members) < len(pairs):
         raise UnreadableError("repeats a key within one object")

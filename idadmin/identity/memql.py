@@ -172,7 +172,8 @@ class _Peeler:
         return length > 0 and self._take(length, "padded-id")
 
     def _peel_concept(self) -> bool:
-        rest, names, length = f"{self._rest}:", [], 0
+        rest, length = f"{self._rest}:", 0
+        names: list[str] = []
         while not rest.startswith(f"{self.concept}:", length):
             partition = _PARTITION.match(rest, length)
             if partition is None or (names and partition[1] not in BUILT_IN_PARTITIONS):

@@ -109,3 +109,7 @@ def test_a_schema_that_cannot_be_followed_hides_everything(schema):
 
 def test_a_password_in_an_objects_key_is_masked():
     assert shown({"amqp://a:pw@h": 1}) == {f"amqp://a:{MASK}@h": 1}
+
+
+def test_items_are_marked_by_position():
+    assert shown([1, 2, 3, 4], {"prefixItems": [MARK, {}], "items": MARK}) == [MASK, 2, MASK, MASK]
