@@ -57,18 +57,15 @@ class Engine:
         with self._primary.read(_seconds(request)) as tx:
             return self._plan(tx, request, journaled=journal.exists(tx))
 
-    def apply(self, request: Request, plan_id: str, signature: Signature) -> Applied:
-        """Apply the plan that was previewed under this id, once."""
-
-        def check(plan: Plan) -> None:
-            if plan.id != plan_id:
-                raise Stale("The node changed since this plan was previewed. Nothing was applied.", plan)
-
-        return retrying(lambda: self._attempt(request, signature, check, plan_id))
-
-    def apply_if(self, request: Request, check: Callable[[Plan], None], signature: Signature) -> Applied:
-        """Plan afresh under the locks, and apply that plan unless `check` refuses it."""
-        return retrying(lambda: self._attempt(request, signature, check))
+    def apply(
+        self,
+        request: Request,
+        plan_id: str | None,
+        signature: Signature,
+        check: Callable[[Plan], None] = lambda plan: None,
+    ) -> Applied:
+        """Plan afresh under the locks, and apply that plan once: if it has the previewed id, and `check` lets it."""
+        return retrying(lambda: self._attempt(request, plan_id, signature, check))
 
     def entries(
         self,
@@ -83,6 +80,13 @@ class Engine:
             if not journal.exists(tx):
                 return []
             return journal.entries(tx, id=id, batch=batch, addresses=addresses, before=before, limit=limit)
+
+    def all_entries(self, batch: str | None = None) -> Iterator[Entry]:
+        """Newest first, read a page at a time."""
+        before = None
+        while page := self.entries(batch=batch, before=before, limit=500):
+            yield from page
+            before = page[-1].seq
 
     def key_moves(self, entry: str, limit: int) -> list[tuple[str, list[str], list[str]]]:
         """The table, old key and new key of the first rows that an entry moved."""
@@ -141,12 +145,14 @@ class Engine:
             yield tx
 
     def _attempt(
-        self, request: Request, signature: Signature, check: Callable[[Plan], None], plan_id: str | None = None
+        self, request: Request, plan_id: str | None, signature: Signature, check: Callable[[Plan], None]
     ) -> Applied:
         with self._turn(_seconds(request)) as tx:
             if plan_id and (earlier := journal.entries(tx, id=plan_id)):
                 return _repeated(earlier[0])
             plan = self._plan(tx, request, lock=True)
+            if plan_id is not None and plan.id != plan_id:
+                raise Stale("This is not the plan that the node has now. Nothing was applied.", plan)
             check(plan)
             entry = _run(tx, plan, request, signature)
             try:
