@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from idadmin.stores.errors import Refused
+
 
 @dataclass(frozen=True)
 class StoreConfig:
@@ -14,3 +16,8 @@ class StoreConfig:
     @property
     def writable(self) -> bool:
         return bool(self.repair_url)
+
+    def require_writable(self) -> None:
+        if not self.writable:
+            variable = f"IDADMIN_STORE_{self.name.upper().replace('-', '_')}_REPAIR_URL"
+            raise Refused(f"The store {self.name} is read-only. Set {variable} to repair it.")

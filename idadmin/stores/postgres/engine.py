@@ -10,6 +10,7 @@ from typing import Protocol
 from psycopg import sql
 
 from idadmin.identity.digest import digest_id
+from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import (
     ConnectionLost,
     Interrupted,
@@ -46,11 +47,11 @@ class Planner(Protocol):
 
 
 class Engine:
-    def __init__(self, store: str, planner: Planner, reader: Database, repairer: Database | None) -> None:
-        self._store = store
+    def __init__(self, config: StoreConfig, planner: Planner, reader: Database, repairer: Database | None) -> None:
+        self._config = config
+        self._store = config.name
         self._planner = planner
         self._reader = reader
-        self._repairer = repairer
         self._primary = repairer or reader
 
     def preview(self, request: Request) -> Plan:
@@ -97,6 +98,11 @@ class Engine:
         with self._primary.read() as tx:
             return journal.exists(tx)
 
+    def require_ready(self) -> None:
+        """Refuse now what would refuse every repair."""
+        with self._turn(SECONDS):
+            pass
+
     def enable(self) -> bool:
         """Create the journal. False if it was there."""
         with self._writer.write(SECONDS) as tx:
@@ -130,12 +136,10 @@ class Engine:
     @cached_property
     def _writer(self) -> Database:
         """The repair connection, once it has proved to reach the database that is being browsed."""
-        if self._repairer is None:
-            variable = f"IDADMIN_STORE_{self._store.upper()}_REPAIR_URL"
-            raise Refused(f"The store {self._store} is read-only. Set {variable} to repair it.")
-        if problem := catalog.mismatch(self._reader, self._repairer):
+        self._config.require_writable()
+        if problem := catalog.mismatch(self._reader, self._primary):
             raise Refused(problem)
-        return self._repairer
+        return self._primary
 
     @contextmanager
     def _turn(self, seconds: float) -> Iterator[Transaction]:

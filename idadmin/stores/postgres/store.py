@@ -33,7 +33,7 @@ class PostgresStore(Store):
 
     @cached_property
     def engine(self) -> Engine:
-        return Engine(self.name, self.planner(), self.reader, self._repairer)
+        return Engine(self.config, self.planner(), self.reader, self._repairer)
 
     def lag(self) -> timedelta | None:
         with self.reader.read() as tx:
