@@ -1,0 +1,1 @@
+"""The dashboard: views that only translate, one module per page."""

@@ -1,0 +1,61 @@
+"""What holds for every page: errors name their cause, fragments fail visibly, and nothing is cached."""
+
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, QueryDict
+from django.shortcuts import render, resolve_url
+from django.utils.cache import add_never_cache_headers, patch_vary_headers
+from django.utils.deprecation import MiddlewareMixin
+
+from idadmin.stores.errors import NotFound, Refused, StoreError
+
+CARRIED = "carried"
+
+
+def wants_fragment(request: HttpRequest) -> bool:
+    """A history restore comes from htmx too, but needs the whole page."""
+    return request.headers.get("HX-Request") == "true" and "HX-History-Restore-Request" not in request.headers
+
+
+class Dashboard(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
+        """Unpack what a form has carried, so that the state has one plain URL."""
+        if request.method != "GET" or CARRIED not in request.GET:
+            return None
+        query = QueryDict(request.GET[CARRIED], mutable=True)
+        for name, values in request.GET.lists():
+            query.setlist(name, values)
+        del query[CARRIED]
+        return HttpResponse(status=302, headers={"Location": f"?{query.urlencode(safe='/:')}"})
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, NotFound):
+            return _problem(request, 404, "Not found", str(error))
+        if isinstance(error, Refused):
+            return _problem(request, 400, "Refused", str(error))
+        if isinstance(error, StoreError):
+            return _problem(request, 503, "The store did not answer", str(error))
+        return None
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        if wants_fragment(request) and _asks_to_sign_in(response):
+            response = _problem(request, 401, "You are signed out", "Reload the page to sign in again.")
+        patch_vary_headers(response, ["HX-Request"])
+        if not request.path.startswith(str(settings.STATIC_URL)):
+            add_never_cache_headers(response)
+        return response
+
+
+def dashboard(get_response: Callable[[HttpRequest], HttpResponse]) -> Dashboard:
+    return Dashboard(get_response)
+
+
+def _asks_to_sign_in(response: HttpResponseBase) -> bool:
+    return isinstance(response, HttpResponseRedirect) and urlsplit(response.url).path == resolve_url(settings.LOGIN_URL)
+
+
+def _problem(request: HttpRequest, status: int, heading: str, message: str) -> HttpResponse:
+    template = "parts/problem.html" if wants_fragment(request) else "error.html"
+    return render(request, template, {"status": status, "heading": heading, "message": message}, status=status)

@@ -1,0 +1,109 @@
+"""The tags that every page shares: `{% load ui %}`. Where a tag takes a store, its name will do too."""
+
+from collections.abc import Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from idadmin import content as contents
+from idadmin.configured import configs
+from idadmin.stores.base import Store
+from idadmin.stores.config import StoreConfig
+from idadmin.stores.faults import Key
+from idadmin.stores.nodes import Row
+from idadmin.stores.plans import Move
+from idadmin.web import links, markup, payloads
+from idadmin.web.lanes import Lanes
+from idadmin.web.middleware import CARRIED
+
+Named = Store | StoreConfig | str
+
+register = template.Library()
+register.filter("shown", markup.shown)
+register.filter("address", markup.address)
+register.filter("key", markup.key)
+register.filter("when", markup.when)
+register.filter("age", markup.age)
+register.filter("diff_rows", payloads.diff_rows)
+register.simple_tag(markup.icon, name="icon")
+register.simple_tag(markup.copy_button, name="copy")
+
+
+@register.filter
+def number(value: int) -> str:
+    return f"{value:,}" if isinstance(value, int) else value
+
+
+@register.simple_tag
+def browse_url(store: Named, path: str = "") -> str:
+    return links.browse_url(_name(store), path)
+
+
+@register.simple_tag
+def node_url(store: Named, address: str, place: str | None = None) -> str:
+    return links.node_url(_name(store), address, place)
+
+
+@register.simple_tag
+def repair_url(store: Named, address: str, place: str | None = None) -> str:
+    return links.repair_url(_name(store), address, place)
+
+
+@register.simple_tag
+def entry_url(store: Named, entry: str) -> str:
+    return links.entry_url(_name(store), entry)
+
+
+@register.simple_tag
+def carry(**query: object) -> SafeString:
+    """Parameters for a GET form to keep exactly. Plain hidden fields would have their line ends changed."""
+    kept = urlencode({name: value for name, value in query.items() if value is not None})
+    return format_html('<input type="hidden" name="{}" value="{}">', CARRIED, kept)
+
+
+@register.simple_tag(takes_context=True)
+def current_store(context: template.Context) -> StoreConfig | None:
+    """The store that the page is about: its `store` variable, or else the `name` in its URL."""
+    match = getattr(context.get("request"), "resolver_match", None)
+    store = context.get("store") or (match and match.kwargs.get("name")) or ""
+    return configs().get(_name(store).strip().lower())
+
+
+@register.inclusion_tag("parts/content.html")
+def content(stored: contents.Content | contents.Rendered) -> dict[str, Any]:
+    """Content with its secrets masked, or what a view has rendered already."""
+    rendered = stored if isinstance(stored, contents.Rendered) else contents.render(stored)
+    return {"lines": payloads.lines(rendered)}
+
+
+@register.inclusion_tag("parts/diff.html")
+def diff(
+    left: contents.Content, right: contents.Content, left_label: str = "Before", right_label: str = "After"
+) -> dict[str, Any]:
+    return {"diff": contents.diff(left, right), "left_label": left_label, "right_label": right_label}
+
+
+@register.inclusion_tag("parts/row.html")
+def store_row(row: Row) -> dict[str, Any]:
+    """One key's row: its key, and the columns that are known of it."""
+    return {"row": row}
+
+
+@register.inclusion_tag("parts/merge.html")
+def merge_lanes(moves: Sequence[Move], target: Sequence[str] | None) -> dict[str, Any]:
+    """A plan's moves as lanes that become one, with old and new numbers."""
+    newest_first = list(reversed(moves))
+    kept: list[Key] = [tuple(target)] if target else []
+    lanes = Lanes([move.key for move in newest_first], kept)
+    rows = [
+        (move, lanes.colour(move.key), lanes.row(at, "plain" if move.new else "aside", joined=True))
+        for at, move in enumerate(newest_first)
+    ]
+    return {"rows": rows, "join": lanes.join(), "target": target}
+
+
+def _name(store: Named) -> str:
+    return store if isinstance(store, str) else store.name

@@ -1,0 +1,96 @@
+// Keys, copying, progress and failed requests.
+//   data-row        j and k step through these, and Enter opens the row's data-open link, or its first link
+//   data-key="x"    the key clicks the element, or focuses it if it takes text; in a row, only in the current one
+//   data-copy       a click copies this JSON string
+//   data-quiet      requests from here show no progress bar
+// A 4xx or 5xx reply is shown as a message, unless it asks to be swapped in with an HX-Reswap header.
+"use strict";
+
+const TYPING = "textarea, select, input:not([type=checkbox], [type=radio], [type=submit])";
+const visible = (selector) => [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
+const currentRow = () => document.activeElement.closest("[data-row]");
+
+function say(message) {
+  const toast = document.getElementById("toast");
+  toast.hidden = !message;
+  toast.firstElementChild.textContent = message;
+}
+
+function step(by) {
+  const rows = visible("[data-row]");
+  const row = rows[Math.max(0, Math.min(rows.length - 1, rows.indexOf(currentRow()) + by))];
+  (row?.querySelector("[data-open]") ?? row?.querySelector("a[href]"))?.focus({ preventScroll: true });
+  row?.scrollIntoView({ block: "nearest" });
+}
+
+function press(key) {
+  const inReach = (each) => [null, currentRow()].includes(each.closest("[data-row]"));
+  const element = visible(`[data-key="${CSS.escape(key)}"]`).find(inReach);
+  if (element?.matches(TYPING)) {
+    element.focus();
+    element.select?.();
+  } else {
+    element?.click();
+  }
+  return Boolean(element);
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === "Escape") {
+    say("");
+    if (event.target.matches(TYPING)) event.target.blur();
+  }
+  if (event.target.matches(TYPING)) return;
+  if (event.key === "j" || event.key === "k") step(event.key === "j" ? 1 : -1);
+  else if (!event.repeat && press(event.key)) event.preventDefault();
+});
+
+async function copy(button) {
+  try {
+    await navigator.clipboard.writeText(JSON.parse(button.dataset.copy));
+  } catch {
+    return say("The browser did not allow copying. It needs HTTPS or localhost.");
+  }
+  const icon = button.querySelector("use");
+  icon.setAttribute("href", "#icon-check");
+  setTimeout(() => icon.setAttribute("href", "#icon-copy"), 1200);
+}
+
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("[data-copy]");
+  if (button) copy(button);
+  if (event.target.closest("[data-dismiss]")) say("");
+});
+
+let waiting = 0;
+function wait(by) {
+  waiting += by;
+  document.body.classList.toggle("busy", waiting > 0);
+}
+
+document.addEventListener("htmx:beforeSend", ({ detail }) => {
+  if (detail.elt.closest("[data-quiet]")) return;
+  wait(1);
+  detail.xhr.addEventListener("loadend", () => wait(-1));
+});
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.xhr.getResponseHeader("HX-Reswap")) Object.assign(detail, { shouldSwap: true, isError: false });
+});
+
+function fail(element, message) {
+  say(message);
+  if (element.matches(".loading")) element.replaceChildren(message);
+  element.classList.remove("loading");
+}
+
+document.addEventListener("htmx:responseError", ({ detail: { elt, xhr } }) => {
+  const problem = new DOMParser().parseFromString(xhr.responseText, "text/html").querySelector("[data-problem]");
+  const named = problem && `${problem.querySelector("h1").textContent}. ${problem.querySelector("[data-cause]").textContent}`;
+  fail(elt, named ?? `The server answered ${xhr.status} ${xhr.statusText}. Reload the page to see where things stand.`);
+});
+
+document.addEventListener("htmx:sendError", ({ detail }) => {
+  fail(detail.elt, "The server cannot be reached. Reload the page to see where things stand.");
+});
