@@ -9,6 +9,8 @@ from tests.support.programs import require
 from tests.support.servers import PGBOUNCER, ExistingServer, pgbouncer, scratch_server
 from tests.support.templates import Databases
 
+pytest_plugins = ["tests.support.dashboard"]
+
 QUIET_CHROMIUM = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -1,0 +1,1 @@
+"""Turns the IDADMIN_ variables into checked values for `idadmin.settings`."""

@@ -1,0 +1,34 @@
+"""The private folder for idadmin's own state."""
+
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from idadmin.options import values
+from idadmin.options.variables import Variables, stop
+
+
+def read_home(variables: Variables) -> Path:
+    return variables.read("HOME", values.path, None) or user_data_path("idadmin")
+
+
+def secret_key(home: Path) -> str:
+    """The key in the folder. Both are made on first use."""
+    file = home / "secret-key"
+    try:
+        home.mkdir(0o700, parents=True, exist_ok=True)
+        if not file.exists():
+            _create(file)
+        return file.read_text().strip() or stop(f"{file} is empty. Delete it, and idadmin makes a new key.")
+    except OSError as error:
+        stop(f"Cannot keep state in {home}: {error.strerror}. Set IDADMIN_HOME to a folder of your own.")
+
+
+def _create(file: Path) -> None:
+    """A link appears whole and never replaces a file, so processes that start together agree on one key."""
+    with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft, suppress(FileExistsError):
+        print(secrets.token_urlsafe(48), file=draft, flush=True)
+        file.hardlink_to(draft.name)

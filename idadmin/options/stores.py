@@ -1,0 +1,24 @@
+"""The stores that IDADMIN_STORE_<NAME>_… describe."""
+
+from idadmin.options import values
+from idadmin.options.variables import PREFIX, STORE_VARIABLE, Variables, stop
+from idadmin.stores.config import StoreConfig
+
+
+def read_stores(variables: Variables) -> dict[str, StoreConfig]:
+    mentioned = {found[1]: name for name in variables.values if (found := STORE_VARIABLE.fullmatch(name))}
+    return {store.lower(): _read_store(variables, store, mention) for store, mention in sorted(mentioned.items())}
+
+
+def _read_store(variables: Variables, store: str, mention: str) -> StoreConfig:
+    stem = f"STORE_{store}"
+    url = variables.read(f"{stem}_URL", values.store_url, "")
+    if not url:
+        stop(f"{PREFIX}{mention} is set, but {PREFIX}{stem}_URL, the store's URL for reading, is not.")
+    return StoreConfig(
+        name=store.lower(),
+        url=url,
+        repair_url=variables.read(f"{stem}_REPAIR_URL", values.store_url, ""),
+        approval=variables.read(f"{stem}_APPROVAL", values.flag, False),
+        recipes=str(variables.read(f"{stem}_RECIPES", values.path, None) or ""),
+    )

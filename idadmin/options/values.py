@@ -1,0 +1,107 @@
+"""Parsers for the values of settings. Each raises a ValueError that completes "… must be"."""
+
+import re
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+from urllib.parse import SplitResult, urlsplit
+
+YES, NO = ("true", "yes", "y", "on", "1"), ("false", "no", "n", "off", "0")
+UNITS = {
+    1: ("s", "sec", "secs", "second", "seconds"),
+    60: ("m", "min", "mins", "minute", "minutes"),
+    3600: ("h", "hr", "hrs", "hour", "hours"),
+    86400: ("d", "day", "days"),
+}
+SECONDS = {word: seconds for seconds, words in UNITS.items() for word in words}
+AMOUNT = r"([0-9]{1,9}(?:\.[0-9]+)?)\s*([a-z]+)\s*"
+LONGEST_INTERVAL = timedelta(days=366)
+DEFAULT_PORTS = {"http": 80, "https": 443}
+STORE_SCHEME = re.compile(r"(postgres(ql)?|(bolt|neo4j)(\+s|\+ssc)?)://", re.IGNORECASE)
+
+
+def flag(text: str) -> bool:
+    if text.lower() not in YES + NO:
+        raise ValueError("true or false")
+    return text.lower() in YES
+
+
+def interval(text: str) -> timedelta | None:
+    text = text.lower()
+    if text in (*NO, "never"):
+        return None
+    amounts = re.findall(AMOUNT, text) if re.fullmatch(f"({AMOUNT})+", text) else []
+    seconds = sum(float(number) * SECONDS.get(unit, float("nan")) for number, unit in amounts)
+    if not 1 <= seconds <= LONGEST_INTERVAL.total_seconds():
+        raise ValueError("a time between a second and a year, such as 90s, 30m, 6h or 1d")
+    return timedelta(seconds=seconds)
+
+
+def percent(text: str) -> int:
+    number = re.fullmatch(r"([0-9]{1,3})\s*%?", text)
+    if not number or not 1 <= int(number[1]) <= 100:
+        raise ValueError("a whole percentage from 1 to 100")
+    return int(number[1])
+
+
+def names(text: str) -> frozenset[str]:
+    """A comma-separated list, for comparing in any case."""
+    return frozenset(name.strip(" '\"").casefold() for name in text.split(",")) - {""}
+
+
+def path(text: str) -> Path:
+    try:
+        return Path(text).expanduser().absolute()
+    except RuntimeError:
+        raise ValueError("a path whose ~ names a home folder") from None
+
+
+def store_url(text: str) -> str:
+    """Only the outline: the driver, which is slow to import, reads the rest when the store is opened."""
+    if scheme := STORE_SCHEME.match(text):
+        return scheme[0].lower() + text[scheme.end() :]
+    if re.match(r"\w+\s*=", text):
+        return text
+    raise ValueError("a postgresql://, bolt:// or neo4j:// URL, or a libpq connection string")
+
+
+def web_address(text: str) -> SplitResult:
+    wanted = "an address such as https://host.example.com"
+    try:
+        parts = urlsplit(text)
+        port = parts.port
+    except ValueError:
+        raise ValueError(wanted) from None
+    if parts.scheme not in DEFAULT_PORTS or not re.fullmatch(r"[A-Za-z0-9.:\[\]-]+", parts.netloc):
+        raise ValueError(wanted)
+    if not parts.hostname or parts.query or parts.fragment:
+        raise ValueError(wanted)
+    host = parts.netloc.removesuffix(f":{port}") if port == DEFAULT_PORTS[parts.scheme] else parts.netloc
+    return parts._replace(netloc=host.lower(), path=parts.path.rstrip("/"))
+
+
+def public_address(text: str) -> SplitResult:
+    address = web_address(text)
+    if address.path:
+        raise ValueError("an address without a path: idadmin needs a host name of its own")
+    return address
+
+
+def state_database(text: str) -> dict[str, Any]:
+    from idadmin.stores.errors import StoreError
+    from idadmin.stores.postgres.urls import parameters
+
+    try:
+        given = parameters(store_url(text))
+        name = given.pop("dbname")
+    except (ValueError, KeyError, StoreError):
+        raise ValueError(
+            "a URL such as postgresql://user:password@host:5432/database, with the password percent-encoded"
+        ) from None
+    return {
+        "ENGINE": "django.db.backends.postgresql",
+        "NAME": name,
+        **{part.upper(): given.pop(part, "") for part in ("user", "password", "host", "port")},
+        "OPTIONS": {"application_name": "idadmin", "connect_timeout": "4", **given},
+        "DISABLE_SERVER_SIDE_CURSORS": True,  # PgBouncer cannot carry them.
+    }
