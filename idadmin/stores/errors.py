@@ -29,6 +29,10 @@ class Refused(StoreError):
     """idadmin will not do this, and has changed nothing."""
 
 
+class BadInput(Refused):
+    """What was typed cannot be read, or is past a limit."""
+
+
 class NotFound(Refused):
     """Nothing is stored at that address or under that id."""
 

@@ -2,7 +2,7 @@
 
 import re
 
-from idadmin.stores.errors import Refused, TooLarge
+from idadmin.stores.errors import BadInput, TooLarge
 
 ADDRESS_LENGTH = 4096
 PAGE_SECONDS = 5
@@ -16,9 +16,9 @@ UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 def check_text(text: str, what: str = "address") -> str:
     """Return text that a person or a link gave, if a store could hold it."""
     if len(text) > ADDRESS_LENGTH:
-        raise Refused(f"The {what} has {len(text):,} characters; the limit is {ADDRESS_LENGTH:,}.")
+        raise BadInput(f"The {what} has {len(text):,} characters; the limit is {ADDRESS_LENGTH:,}.")
     if found := UNSTORABLE.search(text):
-        raise Refused(f"The {what} holds the character U+{ord(found[0]):04X}, which no store can hold.")
+        raise BadInput(f"The {what} holds the character U+{ord(found[0]):04X}, which no store can hold.")
     return text
 
 

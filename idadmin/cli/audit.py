@@ -1,0 +1,91 @@
+"""`idadmin audit`"""
+
+import sys
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+from django.db.models import QuerySet
+
+from idadmin.cli import options, output
+from idadmin.cli.jobs import finished, run_here
+from idadmin.cli.output import counted, say
+from idadmin.configured import configs, get_config, get_store
+from idadmin.findings import audits, exports, origins
+from idadmin.findings.inbox import Selection
+from idadmin.findings.models import Finding
+from idadmin.stores.errors import BadInput, StoreError
+
+LISTED_PROBLEMS = 50
+
+
+class Format(StrEnum):
+    table = "table"
+    jsonl = "jsonl"
+    csv = "csv"
+
+
+def audit(
+    stores: Annotated[list[str] | None, typer.Argument(metavar="[STORE|URL]", help="By default, every store.")] = None,
+    rule: options.Rules = None,
+    format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.table,
+    throttle: Annotated[int, typer.Option(min=1, max=100, help="Keep the store busy this percent of the time.")] = 100,
+) -> None:
+    """Audit stores, and print the new, open and regressed findings.
+
+    Exits with 0 if there is no error, 1 if there are errors, and 2 if something could not be checked.
+    """
+    rules = options.rule_names(rule)
+    names = list(dict.fromkeys(map(_store_name, stores or configs())))
+    if not names:
+        raise BadInput("There is no store to audit. Give a URL, or set IDADMIN_STORE_<NAME>_URL.")
+    audited, complete = [], True
+    for name in names:
+        try:
+            if rules and not {known.name for known in get_store(name).rules} & set(rules):
+                continue
+            complete &= audit_here(name, rules, throttle)
+            audited.append(name)
+        except StoreError as error:
+            say(f"{name}: {error}")
+            complete = False
+    if not audited and complete:
+        raise BadInput(f"None of these rules applies to {', '.join(names)}.")
+    selection = Selection(store=tuple(audited), rule=tuple(rules))
+    _print(selection.findings() if audited else Finding.objects.none(), format)
+    severities = selection.facets()["severity"] if audited else {}
+    if audited:
+        found = f"{counted(severities.get('error', 0), 'error')} and {counted(severities.get('warning', 0), 'warning')}"
+        say(f"{', '.join(audited)}: {found}{'' if complete else ', but not everything could be checked'}.")
+    raise typer.Exit(output.COULD_NOT_RUN if not complete else output.REFUSED if "error" in severities else 0)
+
+
+def audit_here(store: str, rules: Sequence[str], throttle: int = 100) -> bool:
+    """Audit one store, name what could not be checked, and return whether everything was."""
+    job = finished(run_here(audits.start(store, options.actor(), rules, throttle, here=True), audits.run_audit))
+    problems = job.result["problems"]
+    for problem in problems[:LISTED_PROBLEMS]:
+        say(f"{store}: {problem['scope']} was not checked for {', '.join(problem['rules'])}. {problem['message']}")
+    if unlisted := problems[LISTED_PROBLEMS:]:
+        say(f"{store}: also not checked: {', '.join(dict.fromkeys(problem['scope'] for problem in unlisted))}.")
+    if job.result["lag"] is not None:
+        say(f"{store}: read from a replica that was {job.result['lag']:.0f} s behind.")
+    return not problems
+
+
+def _store_name(given: str) -> str:
+    given = given.strip()
+    return origins.adopt(given).name if "://" in given or "=" in given else get_config(given).name
+
+
+def _print(findings: QuerySet[Finding], format: Format) -> None:
+    if format != Format.table:
+        sys.stdout.writelines(exports.as_csv(findings) if format == Format.csv else exports.as_jsonl(findings))
+        return
+    columns = ("severity", "status", "rule", "store", "place", "address")
+    rows = (
+        [*(record[name] for name in columns), "safe" if record["safe"] else ", ".join(record["needs"]) or "none"]
+        for record in exports.records(findings)
+    )
+    output.table([*columns, "repair"], rows)

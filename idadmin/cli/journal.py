@@ -1,0 +1,95 @@
+"""`idadmin journal`"""
+
+import json
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from idadmin.cli import options, output
+from idadmin.cli.output import counted, instant, say, show
+from idadmin.configured import get_store
+from idadmin.identity.digest import digest_id
+from idadmin.repairs import approvals
+from idadmin.stores.base import Store
+from idadmin.stores.errors import BadInput
+from idadmin.stores.plans import Entry
+
+FIELDS = (
+    "id",
+    "batch",
+    "action",
+    "address",
+    "by",
+    "at",
+    "reason",
+    "undone",
+    "place",
+    "undoes",
+    "approved_by",
+    "override",
+)
+
+
+class Format(StrEnum):
+    table = "table"
+    jsonl = "jsonl"
+
+
+def journal(
+    name: options.StoreName,
+    format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.table,
+    prune_before: Annotated[str | None, typer.Option(metavar="DATE", help="Remove images older than this.")] = None,
+    apply: options.Apply = False,
+    reason: options.Reason = "",
+) -> None:
+    """List a store's repairs and undos, newest first, or prune their images."""
+    options.check_reason(apply, reason)
+    if apply and prune_before is None:
+        raise BadInput("--apply goes with --prune-before.")
+    store = get_store(name)
+    if prune_before is not None:
+        _prune(store, _date(prune_before), reason if apply else None)
+    elif format == Format.jsonl:
+        for entry in store.engine.all_entries():
+            print(json.dumps({field: getattr(entry, field) for field in FIELDS} | {"at": entry.at.isoformat()}))
+    elif store.engine.entries(limit=1):
+        header = ["id", "at", "action", "state", "by", "address", "reason", "batch"]
+        output.table(header, map(_row, store.engine.all_entries()))
+    else:
+        say(f"Nothing has been repaired in {store.name}.")
+
+
+def _row(entry: Entry) -> list[str]:
+    state = ", ".join(flag for flag in ("undone", "pruned", "override") if getattr(entry, flag))
+    return [entry.id, instant(entry.at), entry.action, state, entry.by, entry.address, entry.reason, entry.batch or ""]
+
+
+def _date(text: str) -> datetime:
+    try:
+        date = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
+    except ValueError:
+        raise BadInput(
+            "Write the date as year-month-day, such as 2026-03-31, or with a time: 2026-03-31T12:00."
+        ) from None
+    return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+
+
+def _prune(store: Store, before: datetime, reason: str | None) -> None:
+    pruning = store.engine.prunable(before)
+    sentence = (
+        f"Pruning before {instant(before)} removes {counted(pruning.images, 'image')}, after which "
+        f"{counted(pruning.repairs, 'repair')} can no longer be undone. "
+        f"It keeps {counted(pruning.kept, 'image')} of rows that exist nowhere else."
+    )
+    show(sentence)
+    if not reason:
+        say("Nothing was changed. To prune, add: --apply --reason TEXT")
+    elif pruning.images:
+        subject = digest_id("prune", store.name, before.isoformat(), pruning)
+        if store.config.approval:  # The dashboard has no page that could ask.
+            approvals.ask(store.name, subject, sentence, "", options.actor(), reason)
+        pruned = store.engine.prune(before, approvals.sign(store.name, subject, options.actor(), reason))
+        approvals.close(subject)
+        show(f"Removed {counted(pruned.images, 'image')}.")

@@ -1,0 +1,60 @@
+"""The `idadmin` program. It loads only the command that was asked for, because start-up time counts."""
+
+import logging
+import os
+import sys
+import traceback
+from importlib import import_module
+
+import django
+import typer
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line, get_commands
+
+from idadmin.cli.output import COULD_NOT_RUN, REFUSED, say
+from idadmin.stores.errors import BadInput, NotFound, NothingToDo, Refused, StoreError
+
+COMMANDS = ("demo", "serve", "worker", "login-link", "doctor", "audit", "enable-repairs", "repair", "undo", "journal")
+ABOUT = "Find, understand and repair broken node identities. Django's own commands, such as `check`, work too."
+
+
+def main() -> None:
+    try:
+        _dispatch(sys.argv[1] if len(sys.argv) > 1 else "")
+    except (StoreError, ImproperlyConfigured) as error:
+        say(str(error))
+        sys.exit(_exit_status(error))
+    except Exception:
+        # Python's own status for a crash is 1, which a cron job would take for "errors found".
+        traceback.print_exc()
+        sys.exit(COULD_NOT_RUN)
+
+
+def _dispatch(name: str) -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "idadmin.settings")
+    if name != "demo":  # The demo has a state of its own, and sets it up itself.
+        django.setup()
+        import_module("idadmin.state").prepare()
+    if name in COMMANDS:
+        if name not in ("demo", "serve", "worker"):
+            logging.disable(logging.INFO)  # A command's output is its log.
+        _program(name)(sys.argv[2:], prog_name=f"idadmin {name}")
+    elif name in get_commands():
+        execute_from_command_line(sys.argv)
+    else:
+        _program(*COMMANDS)(sys.argv[1:] or ["--help"], prog_name="idadmin")
+
+
+def _program(*names: str) -> typer.Typer:
+    about = ABOUT if len(names) > 1 else None
+    program = typer.Typer(help=about, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    for name in names:
+        function = name.replace("-", "_")
+        program.command(name)(getattr(import_module(f"idadmin.cli.{function}"), function))
+    return program
+
+
+def _exit_status(error: Exception) -> int:
+    if isinstance(error, NothingToDo):
+        return 0
+    return REFUSED if isinstance(error, Refused) and not isinstance(error, BadInput | NotFound) else COULD_NOT_RUN

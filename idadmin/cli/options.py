@@ -1,0 +1,49 @@
+"""The arguments that several commands share."""
+
+import os
+import pwd
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Annotated
+
+import typer
+
+from idadmin.findings.triage import required
+from idadmin.stores.errors import BadInput
+from idadmin.stores.kinds import RULES
+
+StoreName = Annotated[str, typer.Argument(metavar="STORE", help="The store's name.")]
+Apply = Annotated[bool, typer.Option("--apply", help="Do it. Without this, it is only a preview.")]
+Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It goes into the journal.")]
+PlanId = Annotated[str | None, typer.Option("--plan", metavar="ID", help="Apply only this previewed plan.")]
+Rules = Annotated[list[str] | None, typer.Option("--rule", metavar="RULE", help="Only this rule. May be repeated.")]
+
+
+def actor() -> str:
+    """By the process's user id, which unlike $USER is not the caller's to choose."""
+    try:
+        return f"cli:{pwd.getpwuid(os.getuid()).pw_name}"
+    except KeyError:
+        return f"cli:{os.getuid()}"
+
+
+def check_reason(apply: bool, reason: str) -> None:
+    if apply:
+        required(reason, "reason with --reason TEXT")
+
+
+def typed_id(text: str) -> str:
+    return text.strip().lower()
+
+
+def rule_names(typed: Iterable[str] | None) -> list[str]:
+    return names(typed, RULES, "rule")
+
+
+def names(typed: Iterable[str] | None, known: Iterable[str], what: str) -> list[str]:
+    """In any case, with dashes or underscores, one to an option or joined by commas."""
+    given = {name.strip().lower().replace("_", "-") for text in typed or () for name in text.split(",")}
+    for name in sorted(given - set(known)):
+        hint = ", ".join(get_close_matches(name, known) or known)
+        raise BadInput(f"“{name}” is no {what} that can be given here. Try: {hint}.")
+    return sorted(given)

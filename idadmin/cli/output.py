@@ -1,0 +1,47 @@
+"""Results go to standard output, and messages to standard error. Stored text gets through only as text."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import chain, islice
+
+from idadmin.content.text import visible
+
+REFUSED = 1  # Also: errors were found.
+COULD_NOT_RUN = 2
+MEASURED_ROWS = 1000
+
+
+def say(message: str) -> None:
+    sys.stdout.flush()
+    print(visible(message), file=sys.stderr)
+
+
+def show(line: str = "", indent: int = 0) -> None:
+    print(" " * indent + visible(line))
+
+
+def section(title: str, lines: Iterable[str]) -> None:
+    """A heading and its lines, or nothing if there are none."""
+    for number, line in enumerate(lines):
+        if number == 0:
+            print(f"\n{title}")
+        show(line, 2)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: int = 0) -> None:
+    """Columns that are never wrapped or cut, so that an address can be copied and grepped. Prints nothing if empty."""
+    cells = ([visible(cell) for cell in row] for row in rows)
+    if not (first := list(islice(cells, MEASURED_ROWS))):
+        return
+    widths = [max(map(len, column)) for column in zip(header, *first, strict=True)]
+    for row in chain([[name.upper() for name in header]], first, cells):
+        print(" " * indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def instant(time: datetime | None) -> str:
+    return f"{time:%F %T} UTC" if time else ""
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,106 @@
+"""Prints a plan, and what came of applying it."""
+
+from collections.abc import Iterator, Sequence
+from textwrap import indent
+
+import typer
+
+from idadmin.cli.output import REFUSED, counted, instant, say, section, show, table
+from idadmin.content import diff
+from idadmin.content.text import visible
+from idadmin.repairs.keys import write_key
+from idadmin.repairs.single import Outcome
+from idadmin.stores.faults import NEEDS
+from idadmin.stores.nodes import Row
+from idadmin.stores.plans import Plan, Reference
+
+LISTED = 20
+
+
+def show_plan(plan: Plan, with_sql: bool) -> None:
+    show(f"Plan {plan.id}: {plan.action} {plan.address} in {plan.place}, {counted(plan.rows, 'row')}")
+    print()
+    show(plan.sentence)
+    section("Keys", _keys(plan))
+    section("Your judgement is needed", (f"{need}: {NEEDS[need]}" for need in plan.needs))
+    section("Warnings", plan.warnings)
+    _rows("Before", plan.before)
+    _rows("After", plan.after)
+    section("Content that differs from the one kept", _differences(plan))
+    if plan.moves:
+        print("\nVersions")
+        moves = ([write_key(move.key), move.old, move.new or "set aside"] for move in plan.moves)
+        table(["key", "old", "new"], moves, 2)
+    show_references("References that are rewritten", plan.rewritten)
+    show_references("Mentions that are left alone", plan.left_alone)
+    if with_sql:
+        print("\nSQL")
+        for step in plan.steps:
+            show(f"-- {step.title}" + ("" if step.rows is None else f" ({counted(step.rows, 'row')})"), 2)
+            print(indent("\n".join(map(_keeping_indent, f"{step.sql};".split("\n"))), "  "))
+    section("Afterwards", plan.aftercare)
+
+
+def show_references(title: str, references: Sequence[Reference], total: int | None = None) -> None:
+    total = total or len(references)
+    lines = [f"{found.address} ({found.table}, {found.version}): {found.how}" for found in references[:LISTED]]
+    section(f"{title}: {total:,}", lines + ([f"… and {total - LISTED:,} more"] if total > LISTED else []))
+
+
+def show_outcome(store: str, outcome: Outcome) -> None:
+    entry = outcome.entry
+    print()
+    if outcome.repeated:
+        show(f"{entry.id} was applied already, by {entry.by} at {instant(entry.at)}. Nothing ran now.")
+        return
+    show(f"Applied {entry.id}." + (f" To take it back: idadmin undo {store} {entry.id}" if entry.is_repair else ""))
+    for fault in outcome.remaining:
+        say(f"A check of the address now finds {fault.rule.name} at {fault.address}.")
+    if outcome.unchecked:
+        say(f"The address could not be checked afterwards. {outcome.unchecked}")
+
+
+def end_preview(fresh: str, previewed: str | None, reason: str | None, also: str = "") -> None:
+    """Refuse a plan other than the `previewed` one. Without a reason, say how to apply it."""
+    if previewed and previewed != fresh:
+        say(f"{previewed} is stale, or was made with other choices. Nothing was applied. The plan is now {fresh}.")
+        raise typer.Exit(REFUSED)
+    if not reason:
+        say(f"Nothing was changed. To apply this plan, add: {also}--plan {fresh} --apply --reason TEXT")
+
+
+def _keys(plan: Plan) -> Iterator[str]:
+    for option in plan.options:
+        roles = [
+            role
+            for role, key in (("kept", plan.target), ("its content is kept", plan.content_from))
+            if key == option.key
+        ]
+        yield write_key(option.key) + (f"  <- {', '.join(roles)}" if roles else "")
+        yield from (f"- {evidence}" for evidence in option.evidence)
+
+
+def _rows(title: str, rows: Sequence[Row]) -> None:
+    if rows:
+        print(f"\n{title}")
+    cells = (
+        [write_key(r.key), r.version, instant(r.written), r.author, "" if r.live else "history only"] for r in rows
+    )
+    table(["key", "version", "written", "by", ""], cells, 2)
+
+
+def _differences(plan: Plan) -> Iterator[str]:
+    kept = next((row.content for row in plan.before if row.key == plan.content_from), None)
+    for row in plan.before:
+        if kept and row.content and row.key != plan.content_from:
+            compared = diff(row.content, kept)
+            for change in [change for run in compared.runs if not run.equal for change in run.rows][:LISTED]:
+                old, new = (side.text if side else "nothing" for side in (change.left, change.right))
+                yield f"{write_key(row.key)} {change.path}: {old} -> {new}"
+            if compared.changes > LISTED:
+                yield f"… and {compared.changes - LISTED:,} more"
+
+
+def _keeping_indent(line: str) -> str:
+    text = line.lstrip(" ")
+    return " " * (len(line) - len(text)) + visible(text.rstrip(" "))

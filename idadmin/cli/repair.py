@@ -1,0 +1,109 @@
+"""`idadmin repair`"""
+
+import shlex
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from idadmin.cli import options, plans
+from idadmin.cli.batch import repair_all
+from idadmin.cli.jobs import finished, run_here
+from idadmin.cli.output import say
+from idadmin.configured import get_store
+from idadmin.identity.pasted import readings
+from idadmin.repairs import references, single
+from idadmin.repairs.keys import read_key, write_key
+from idadmin.stores.base import Store
+from idadmin.stores.errors import BadInput, NotFound, NothingToDo, StoreError
+from idadmin.stores.faults import BATCH_NEEDS
+from idadmin.stores.limits import check_text
+from idadmin.stores.plans import Plan, Repair
+
+
+def repair(
+    name: options.StoreName,
+    address: Annotated[
+        str | None, typer.Argument(help="The node: any member of a duplicate, or a healthy one.")
+    ] = None,
+    place: Annotated[str | None, typer.Option(metavar="P", help="Its place, if the address has several.")] = None,
+    to: Annotated[str | None, typer.Option(metavar="KEY", help="The key to keep, as a JSON list.")] = None,
+    content_from: Annotated[str | None, typer.Option(metavar="KEY", help="The key whose content to keep.")] = None,
+    keep_numbers: Annotated[bool, typer.Option("--keep-numbers", help="Set colliding versions aside.")] = False,
+    large: Annotated[bool, typer.Option("--large", help="Allow a repair of more than 100,000 rows.")] = False,
+    every: Annotated[bool, typer.Option("--all", help="Audit, then take the safe findings as one batch.")] = False,
+    rule: options.Rules = None,
+    prefix: Annotated[str, typer.Option(metavar="TEXT", help="Only addresses that start with this.")] = "",
+    limit: Annotated[int | None, typer.Option(metavar="N", min=1, help="At most this many repairs.")] = None,
+    accept: Annotated[list[str] | None, typer.Option(metavar="NEED", help=f"One of {', '.join(BATCH_NEEDS)}.")] = None,
+    rate: Annotated[float | None, typer.Option(metavar="N", help="At most this many repairs a second.")] = None,
+    plan: options.PlanId = None,
+    apply: options.Apply = False,
+    reason: options.Reason = "",
+) -> None:
+    """Preview or apply the repair of one node, or with --all of every safe finding."""
+    options.check_reason(apply, reason)
+    if every == (address is not None):
+        raise BadInput("Give either an address or --all.")
+    if every and (place or to or content_from or keep_numbers or large):
+        raise BadInput("--place, --to, --content-from, --keep-numbers and --large are for one address, not for --all.")
+    if not every and (rule or prefix or limit or accept or rate):
+        raise BadInput("--rule, --prefix, --limit, --accept and --rate go with --all.")
+    store = get_store(name)
+    if apply:
+        store.engine.require_ready()
+    plan_id, why = plan and options.typed_id(plan), reason if apply else None
+    if address is None:
+        rules, needs = options.rule_names(rule), options.names(accept, BATCH_NEEDS, "need")
+        repair_all(store, rules, check_text(prefix, "prefix"), limit, needs, rate, plan_id, why)
+    else:
+        key, content = (None if text is None else read_key(text) for text in (to, content_from))
+        place = place and check_text(place, "place")
+        _repair_one(store, Repair(check_text(address), place, key, content, keep_numbers, large), plan_id, why)
+
+
+def _repair_one(store: Store, request: Repair, plan_id: str | None, reason: str | None) -> None:
+    """Without a reason, only preview."""
+    actor = options.actor()
+    if plan_id and reason and store.engine.entries(id=plan_id):
+        plans.show_outcome(store.name, single.apply(store, request, plan_id, actor, reason))
+        return
+    request, plan = _preview(store, request)
+    if plan.sought:
+        search = references.search_before(store.name, plan, actor, here=True)
+        found = references.found_by(finished(run_here(search, references.run_search)))
+        plan_id = plan_id or (plan.id if reason else None)
+        plan = store.engine.preview(replace(request, references=found))
+    plans.show_plan(plan, with_sql=not reason)
+    to = f"--to {shlex.quote(write_key(plan.target))} " if plan.needs and plan.target and not request.to else ""
+    plans.end_preview(plan.id, plan_id, reason, to)
+    if not reason:
+        return
+    outcome = single.apply(store, request, plan.id, actor, reason)
+    plans.show_outcome(store.name, outcome)
+    if plan.sought:
+        _report_leftovers(store, outcome)
+
+
+def _preview(store: Store, request: Repair) -> tuple[Repair, Plan]:
+    """The address as typed comes first, then without what pasting may have put around it."""
+    for address in readings(request.address):
+        try:
+            return replace(request, address=address), store.engine.preview(replace(request, address=address))
+        except NotFound as error:
+            missing = error
+        for entry in store.engine.entries(addresses=[address], limit=1):
+            if entry.is_repair and entry.address != address and request.to in (None, tuple(entry.target or ())):
+                raise NothingToDo(f"{address} became {entry.address} in {entry.id}. There is nothing to do.")
+    raise missing
+
+
+def _report_leftovers(store: Store, outcome: single.Outcome) -> None:
+    try:
+        search = finished(
+            run_here(references.search_after(store.name, outcome.entry, here=True), references.run_search)
+        )
+    except StoreError as error:
+        say(f"The repair stands, but what still names the old id is not known. {error}")
+    else:
+        plans.show_references("Rows that still mention the old id", references.found_by(search))

@@ -1,0 +1,58 @@
+"""`idadmin undo`"""
+
+from typing import Annotated
+
+import typer
+
+from idadmin.cli import options, output, plans
+from idadmin.cli.jobs import finished, run_here
+from idadmin.cli.output import counted, section, show
+from idadmin.configured import get_store
+from idadmin.repairs import batch_undo, single
+from idadmin.stores.base import Store
+from idadmin.stores.limits import check_text
+from idadmin.stores.plans import Undo
+
+
+def undo(
+    name: options.StoreName,
+    id: Annotated[str, typer.Argument(metavar="ID", help="A repair or a batch.")],
+    keep_later: Annotated[
+        bool, typer.Option("--keep-later", help="Undo in spite of later writes, and keep them.")
+    ] = False,
+    plan: options.PlanId = None,
+    apply: options.Apply = False,
+    reason: options.Reason = "",
+) -> None:
+    """Preview or apply the undo of a repair or a batch."""
+    options.check_reason(apply, reason)
+    store, id = get_store(name), options.typed_id(check_text(id, "id"))
+    undo_it = _undo_batch if id.startswith("batch-") else _undo_repair
+    undo_it(store, Undo(id, keep_later), plan and options.typed_id(plan), reason if apply else None)
+
+
+def _undo_repair(store: Store, request: Undo, plan_id: str | None, reason: str | None) -> None:
+    plan = store.engine.preview(request)
+    plans.show_plan(plan, with_sql=not reason)
+    plans.end_preview(plan.id, plan_id, reason)
+    if reason:
+        plans.show_outcome(store.name, single.apply(store, request, plan.id, options.actor(), reason))
+
+
+def _undo_batch(store: Store, request: Undo, plan_id: str | None, reason: str | None) -> None:
+    plan = batch_undo.preview(store, request.entry, request.keep_later)
+    show(f"Plan {plan.id}: {plan.sentence}")
+    if not reason:
+        print()
+        output.table(
+            ["repair", "action", "address"], ([entry.id, entry.action, entry.address] for entry in plan.entries)
+        )
+    plans.end_preview(plan.id, plan_id, reason)
+    if reason:
+        job = run_here(batch_undo.start(store, plan, options.actor(), reason, here=True), batch_undo.run_batch_undo)
+        refused = job.result.get("refused", [])
+        section("Not undone", (f"{each['entry']} {each['address']}: {each['message']}" for each in refused))
+        print()
+        show(f"Undid {counted(job.result.get('undone', 0), 'repair')}; {len(refused):,} refused.")
+        finished(job)
+        raise typer.Exit(output.REFUSED if refused else 0)

@@ -1,0 +1,142 @@
+"""An audit: a job that runs rules over a whole store, and brings its findings up to date."""
+
+from collections.abc import Collection, Sequence
+from contextlib import closing
+from datetime import datetime, timedelta
+
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from idadmin.configured import get_store
+from idadmin.findings import sightings, triage
+from idadmin.findings.changes import CHUNK, changing, in_chunks
+from idadmin.findings.checking import run_checks
+from idadmin.findings.models import ACTIVE, Finding, Status
+from idadmin.jobs import queue
+from idadmin.jobs.models import Job
+from idadmin.jobs.running import Run
+from idadmin.stores.base import Store
+from idadmin.stores.errors import StoreError
+from idadmin.stores.faults import Check, Fault, Piece
+
+KIND = "audit"
+CHECKING_SHARE = 0.95
+
+
+def start(store: str, by: str, rules: Sequence[str] = (), throttle: int = 100, here: bool = False) -> Job:
+    """Queue an audit of these rules, or of all. Two never overlap on one store."""
+    return queue.enqueue(KIND, store, by=by, params={"rules": list(rules), "throttle": throttle}, here=here)
+
+
+def audits_of(store: str) -> QuerySet[Job]:
+    return queue.jobs_of(KIND, store)
+
+
+def is_complete(job: Job) -> bool:
+    return job.status == Job.Status.DONE and not job.result["problems"]
+
+
+def last_full(store: str) -> Job | None:
+    """The latest audit of all rules that ran to its end, though perhaps with problems."""
+    return audits_of(store).filter(status=Job.Status.DONE, params__rules=[]).first()
+
+
+def schedule(store: str, every: timedelta, throttle: int) -> None:
+    if not audits_of(store).filter(params__rules=[], created__gt=timezone.now() - every).exists():
+        start(store, "schedule", throttle=throttle)
+
+
+def run_audit(run: Run) -> None:
+    """Leaves as its result the `problems`, the replica's `lag` in seconds, and the `errors` and `warnings` now open."""
+    Audit(run, get_store(run.job.store)).perform()
+
+
+class Audit:
+    def __init__(self, run: Run, store: Store) -> None:
+        self.run = run
+        self.store = store
+        self.rules = {rule.name for rule in store.rules if rule.name in (run.job.params["rules"] or [rule.name])}
+        self.findings = Finding.objects.filter(store=store.name, rule__in=self.rules)
+        self.started = timezone.now()
+        self.unchecked: dict[tuple[str, str], set[str]] = {}
+
+    def perform(self) -> None:
+        triage.wake_expired()
+        lag = self.store.lag()
+        checks = self.store.checks(self.rules)
+        self._check(checks)
+        self.run.report(CHECKING_SHARE, "Confirming what is gone")
+        self._resolve(checks)
+        self._report_vanished({check.scope for check in checks})
+        with changing():
+            self.findings.filter(status=Status.NEW, first_seen__lt=self.started).update(status=Status.OPEN)
+        active = Finding.objects.filter(store=self.store.name, status__in=ACTIVE)
+        counts = dict(active.values_list("severity").annotate(Count("*")))
+        self.run.job.result = {
+            "errors": counts.get("error", 0),
+            "warnings": counts.get("warning", 0),
+            "lag": lag and lag.total_seconds(),
+            "problems": [
+                {"scope": scope, "rules": sorted(rules), "message": message}
+                for (scope, message), rules in sorted(self.unchecked.items())
+            ],
+        }
+
+    def _check(self, checks: list[Check]) -> None:
+        whole = sum(check.weight for check in checks) or 1
+        reached: dict[int, float] = {}
+        done = 0.0
+        note = "Starting"
+        faults: list[Fault] = []
+        with closing(run_checks(checks, self.run.job.params["throttle"])) as events:
+            for event in events:
+                if event:
+                    check, outcome = event
+                    progress = outcome.progress if isinstance(outcome, Piece) else 1
+                    done += check.weight * (progress - reached.get(id(check), 0))
+                    reached[id(check)], note = progress, f"Checking {check.scope}"
+                    if isinstance(outcome, Piece):
+                        faults += [fault for fault in outcome.found if fault.rule.name in self.rules]
+                    elif outcome:
+                        self._could_not_check(check.scope, check.rules, str(outcome))
+                if len(faults) >= CHUNK:
+                    self._record(faults)
+                self.run.report(CHECKING_SHARE * done / whole, note)
+        self._record(faults)
+
+    def _record(self, faults: list[Fault]) -> None:
+        self._recheck(sightings.record(self.store.name, faults, self.started, may_lag=True))
+        faults.clear()
+
+    def _resolve(self, checks: list[Check]) -> None:
+        """A row can slip between two pieces of a scan, so each finding that was not seen is looked up by itself."""
+        checked = {(check.scope, rule) for check in checks for rule in check.rules}
+        checked -= {(scope, rule) for (scope, _), rules in self.unchecked.items() for rule in rules}
+        for chunk in in_chunks(self.findings.filter(last_seen__lt=self.started).exclude(status=Status.RESOLVED)):
+            self._recheck([finding for finding in chunk if (finding.scope, finding.rule) in checked])
+            self.run.pause(0)
+
+    def _recheck(self, findings: list[Finding]) -> None:
+        for scope in {finding.scope for finding in findings}:
+            there = [finding for finding in findings if finding.scope == scope]
+            try:
+                for start in range(0, len(there), CHUNK):
+                    sightings.recheck(self.store, there[start : start + CHUNK])
+            except StoreError as error:
+                self._could_not_check(scope, {finding.rule for finding in there}, str(error))
+
+    def _report_vanished(self, scopes: set[str]) -> None:
+        for scope, rule in self.findings.filter(status__in=ACTIVE).values_list("scope", "rule").distinct():
+            if scope not in scopes:
+                self._could_not_check(
+                    scope, [rule], "It no longer exists. Its findings stay open until you ignore them."
+                )
+
+    def _could_not_check(self, scope: str, rules: Collection[str], message: str) -> None:
+        self.unchecked.setdefault((scope, message), set()).update(self.rules.intersection(rules))
+
+
+def trend(store: str, most: int = 30) -> list[tuple[datetime, int, int]]:
+    """When the latest audits ended, and the errors and warnings that each left open, oldest first."""
+    done = audits_of(store).filter(status=Job.Status.DONE)[:most]
+    return [(job.finished or job.created, job.result["errors"], job.result["warnings"]) for job in done][::-1]

@@ -1,0 +1,43 @@
+"""Findings as jsonl and CSV, for the command and the inbox alike."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+
+from idadmin.content.text import spreadsheet_cell
+from idadmin.findings.changes import in_chunks
+from idadmin.findings.models import Finding
+
+FIELDS = ("id", "store", "rule", "severity", "status", "place", "address", "keys", "target", "safe", "needs")
+
+
+def records(findings: QuerySet[Finding]) -> Iterator[dict[str, Any]]:
+    for chunk in in_chunks(findings.only(*FIELDS, "position")):
+        yield from ({field: getattr(finding, field) for field in FIELDS} for finding in chunk)
+
+
+def as_jsonl(findings: QuerySet[Finding]) -> Iterator[str]:
+    return (json.dumps(record) + "\n" for record in records(findings))
+
+
+def as_csv(findings: QuerySet[Finding]) -> Iterator[str]:
+    """Lists and booleans are written as JSON, and no target as an empty cell."""
+    yield _line(FIELDS)
+    for record in records(findings):
+        yield _line(map(_cell, record.values()))
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return ""
+    return spreadsheet_cell(value) if isinstance(value, str) else json.dumps(value)
+
+
+def _line(cells: Iterable[str]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(cells)
+    return line.getvalue()

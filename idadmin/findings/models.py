@@ -1,0 +1,126 @@
+"""Findings and what people did with them. None of it holds a store's content."""
+
+from django.db import models
+from django.utils import timezone
+
+from idadmin.identity.digest import digest_id
+from idadmin.stores.faults import NEEDS, Fault, Rule
+from idadmin.stores.kinds import RULES
+
+
+class Status(models.TextChoices):
+    NEW = "new"  # First seen by the latest audit.
+    OPEN = "open"
+    REGRESSED = "regressed"
+    IGNORED = "ignored"
+    RESOLVED = "resolved"
+
+
+ACTIVE = (Status.NEW, Status.OPEN, Status.REGRESSED)
+
+
+def finding_id(store: str, fault: Fault) -> str:
+    return digest_id("finding", store, fault.place, fault.canonical, fault.rule.family or fault.rule.name)
+
+
+class Mute(models.Model):
+    """Ignores one warning in a whole folder or concept, also for findings yet to come."""
+
+    store = models.TextField()
+    rule = models.TextField()
+    folder = models.TextField()
+    reason = models.TextField()
+    until = models.DateTimeField(null=True)
+    by = models.TextField()
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.rule} in {self.folder}"
+
+
+class Finding(models.Model):
+    """A fault, followed over time. The fields from `rule` to `last_written` are those of its latest sighting."""
+
+    id = models.TextField(primary_key=True)
+    store = models.TextField()
+    scope = models.TextField()
+    place = models.TextField()
+    canonical = models.TextField()
+    rule = models.TextField()
+    severity = models.TextField()
+    address = models.TextField()
+    folder = models.TextField()
+    keys = models.JSONField()
+    target = models.JSONField(null=True)
+    content_from = models.JSONField(null=True)
+    needs = models.JSONField()
+    repairable = models.BooleanField()
+    safe = models.BooleanField()
+    refusal = models.TextField()
+    evidence = models.JSONField()
+    authors = models.JSONField()
+    first_written = models.DateTimeField(null=True)
+    last_written = models.DateTimeField(null=True)
+    position = models.TextField()  # The inbox's order, as one short value to page by.
+    status = models.TextField(choices=Status)
+    first_seen = models.DateTimeField()
+    last_seen = models.DateTimeField()
+    changed = models.DateTimeField()
+    ignored_because = models.TextField(default="")
+    ignored_until = models.DateTimeField(null=True)
+    mute = models.ForeignKey(Mute, null=True, on_delete=models.SET_NULL, db_index=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["position"], name="finding_order"),
+            models.Index(fields=["status", "store", "rule", "severity", "safe"], name="finding_facets"),
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+    @property
+    def definition(self) -> Rule:
+        return RULES[self.rule]
+
+    @property
+    def active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def judgements(self) -> list[tuple[str, str]]:
+        return [(need, NEEDS[need]) for need in self.needs]
+
+
+class Activity(models.Model):
+    """One line of a finding's trail."""
+
+    finding = models.ForeignKey(Finding, on_delete=models.CASCADE, related_name="trail")
+    at = models.DateTimeField(default=timezone.now)
+    by = models.TextField()
+    verb = models.TextField()
+    text = models.TextField(default="")
+    entry = models.TextField(default="", db_index=True)  # The journal entry of a repair or an undo.
+
+    def __str__(self) -> str:
+        return f"{self.verb} by {self.by}"
+
+
+class Revision(models.Model):
+    """One row that every change to findings rewrites first. It orders the writers, and dates cached counts."""
+
+    token = models.TextField()
+
+    def __str__(self) -> str:
+        return self.token
+
+
+class Origin(models.Model):
+    """The database behind a store that was given as a URL, so that two of one name never share findings."""
+
+    name = models.TextField(primary_key=True)
+    server = models.TextField()
+    database = models.TextField()
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,120 @@
+"""Turns what the rules see into findings: new, changed, reopened, regressed or resolved."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from idadmin.findings.changes import CHUNK, NOT_IGNORED, SYSTEM, changing, transition
+from idadmin.findings.models import Activity, Finding, Mute, Status, finding_id
+from idadmin.stores.base import Store
+from idadmin.stores.faults import Fault
+
+UPDATED = [field.name for field in Finding._meta.fields if not field.primary_key]
+
+
+def record(store: str, faults: Iterable[Fault], seen_at: datetime, may_lag: bool = False) -> list[Finding]:
+    """Note the faults that a read begun at `seen_at` found.
+
+    A read that `may_lag` can predate a repair, so it regresses nothing: the resolved findings that it saw are returned,
+    to be rechecked.
+    """
+    sighted = list({finding_id(store, fault): fault for fault in faults}.items())
+    doubted: list[Finding] = []
+    for start in range(0, len(sighted), CHUNK):
+        with changing():
+            doubted += _record(store, dict(sighted[start : start + CHUNK]), seen_at, may_lag)
+    return doubted
+
+
+def recheck(store: Store, findings: Iterable[Finding], also: Iterable[tuple[str, str]] = ()) -> list[Fault]:
+    """Look on the primary at these findings, and `also` at (place, address) pairs. Resolve those that are gone."""
+    started = timezone.now()
+    findings = list(findings)
+    by_place: dict[str, set[str]] = defaultdict(set)
+    for place, address in [*also, *((f.place, address) for f in findings for address in (f.address, f.canonical))]:
+        by_place[place].add(address)
+    faults = [fault for place, addresses in by_place.items() for fault in store.examine(place, addresses, primary=True)]
+    record(store.name, faults, started)
+    gone = {f.id for f in findings if f.status != Status.RESOLVED} - {finding_id(store.name, f) for f in faults}
+    _resolve(gone, started)
+    return faults
+
+
+def _resolve(ids: Collection[str], looked_at: datetime) -> None:
+    unseen = Finding.objects.filter(id__in=ids, last_seen__lte=looked_at).exclude(status=Status.RESOLVED)
+    transition(unseen, Status.RESOLVED, Activity(by=SYSTEM, verb="resolved", text="A check no longer finds it."))
+
+
+def _record(store: str, sighted: dict[str, Fault], seen_at: datetime, may_lag: bool) -> list[Finding]:
+    known = Finding.objects.in_bulk(sighted)
+    mutes = {(mute.rule, mute.folder): mute for mute in Mute.objects.filter(store=store)}
+    written, unchanged, doubted, trail = [], [], [], []
+    for id_, fault in sighted.items():
+        fields = _fields(id_, fault)
+        finding = known.get(id_)
+        if finding is None:
+            finding = Finding(id=id_, store=store, status=Status.NEW, first_seen=seen_at, changed=seen_at, **fields)
+        elif finding.status == Status.RESOLVED and (may_lag or finding.changed > seen_at):
+            doubted.append(finding)
+            continue
+        elif finding.status != Status.RESOLVED and all(getattr(finding, name) == new for name, new in fields.items()):
+            unchanged.append(id_)
+            continue
+        else:
+            trail += _update(finding, fields)
+        if finding.status in (Status.NEW, Status.REGRESSED) and (mute := mutes.get((finding.rule, finding.folder))):
+            finding.status, finding.mute = Status.IGNORED, mute
+            finding.ignored_because, finding.ignored_until = mute.reason, mute.until
+        finding.last_seen = seen_at
+        written.append(finding)
+    Finding.objects.bulk_create(written, update_conflicts=True, unique_fields=["id"], update_fields=UPDATED)
+    Finding.objects.filter(id__in=unchanged, last_seen__lt=seen_at).update(last_seen=seen_at)
+    Activity.objects.bulk_create(trail)
+    return doubted
+
+
+def _update(finding: Finding, fields: dict[str, Any]) -> list[Activity]:
+    gained = any(key not in finding.keys for key in fields["keys"])
+    if finding.status == Status.RESOLVED:
+        fields, verb, text = fields | {"status": Status.REGRESSED}, "regressed", "The fault is back."
+    elif finding.status == Status.IGNORED and gained:
+        fields, verb, text = fields | NOT_IGNORED | {"status": Status.OPEN}, "reopened", "It gained a key."
+    elif finding.rule != fields["rule"]:
+        verb, text = "changed", f"It was {finding.rule}, and is now {fields['rule']}."
+    elif finding.keys != fields["keys"]:
+        verb, text = "changed", "It gained a key." if gained else "It lost a key."
+    else:
+        verb = text = ""
+    for name, value in fields.items():
+        setattr(finding, name, value)
+    if not verb:
+        return []
+    finding.changed = timezone.now()
+    return [Activity(finding=finding, by=SYSTEM, verb=verb, text=text)]
+
+
+def _fields(id_: str, fault: Fault) -> dict[str, Any]:
+    return {
+        "scope": fault.scope,
+        "place": fault.place,
+        "canonical": fault.canonical,
+        "rule": fault.rule.name,
+        "severity": fault.rule.severity,
+        "address": fault.address,
+        "folder": fault.folder,
+        "keys": [list(key) for key in fault.keys],
+        "target": fault.target and list(fault.target),
+        "content_from": fault.content_from and list(fault.content_from),
+        "needs": list(fault.needs),
+        "repairable": fault.repairable,
+        "safe": fault.safe,
+        "refusal": fault.refusal,
+        "evidence": list(fault.evidence),
+        "authors": sorted(fault.authors),
+        "first_written": fault.first_written,
+        "last_written": fault.last_written,
+        "position": f"{fault.rule.severity} {fault.rule.name} {fault.address[:200]} {id_}",
+    }

@@ -1,0 +1,70 @@
+"""Queues, claims and stops jobs. The database settles every race."""
+
+import os
+import secrets
+import socket
+from collections.abc import Collection
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from idadmin.jobs.models import Job
+from idadmin.stores.errors import Interrupted
+
+Status = Job.Status
+
+
+def jobs_of(kind: str, store: str, subject: str = "") -> QuerySet[Job]:
+    return Job.objects.filter(kind=kind, store=store, subject=subject).order_by("-id")
+
+
+def enqueue(kind: str, store: str, subject: str = "", *, here: bool = False, **fields: Any) -> Job:
+    """Queue a job, unless its like is queued or running already. With `here`, the caller is to run it."""
+    reap()
+    twin = jobs_of(kind, store, subject).filter(status__in=Job.OPEN)
+    if here:
+        twin.filter(status=Status.QUEUED).update(status=Status.STOPPED, note="A command took its place.")
+    try:
+        with transaction.atomic():
+            return Job.objects.create(kind=kind, store=store, subject=subject, **fields, **(_held() if here else {}))
+    except IntegrityError:
+        other = jobs_of(kind, store, subject)[0]
+    if here:
+        raise Interrupted(f"Another {other} is running, started by {other.by} and {other.percent}% done.")
+    return other
+
+
+def claim(stores: Collection[str], kinds: Collection[str]) -> Job | None:
+    """Take the oldest queued job that this process can do."""
+    queued = Job.objects.filter(status=Status.QUEUED, store__in=stores, kind__in=kinds)
+    for job_id in queued.order_by("id").values_list("id", flat=True)[:5]:
+        if Job.objects.filter(id=job_id, status=Status.QUEUED).update(**_held()):
+            return Job.objects.get(id=job_id)
+    return None
+
+
+def stop(job: Job, by: str) -> None:
+    """End a queued job now, and ask a running one to end at its next step."""
+    same = Job.objects.filter(id=job.id)
+    same.filter(status=Status.QUEUED).update(status=Status.STOPPED, note=f"Stopped by {by}.", finished=timezone.now())
+    same.filter(status=Status.RUNNING).update(stop_requested=True)
+
+
+def reap() -> None:
+    for job in Job.objects.filter(status=Status.RUNNING):
+        if not job.is_open:
+            abandon(job)
+
+
+def abandon(job: Job) -> None:
+    """Give up the hold on a job whose process is gone or going. A resumable one goes back into the queue."""
+    held = Job.objects.filter(id=job.id, status=Status.RUNNING, holder=job.holder)
+    held.filter(resumable=True, stop_requested=False).update(status=Status.QUEUED, note="Waiting to resume.")
+    held.update(status=Status.INTERRUPTED, note="Its process ended before it was done.", finished=timezone.now())
+
+
+def _held() -> dict[str, Any]:
+    where = {"host": socket.gethostname(), "pid": os.getpid()}
+    return {"status": Status.RUNNING, "holder": secrets.token_hex(8), "heartbeat": timezone.now(), **where}

@@ -1,0 +1,87 @@
+"""Runs one claimed job, with a heartbeat that also carries its progress."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.db import DatabaseError, connection
+from django.utils import timezone
+
+from idadmin.jobs.models import Job
+from idadmin.jobs.queue import abandon
+from idadmin.stores.errors import StoreError
+
+BEAT_SECONDS = 0.5
+
+log = logging.getLogger(__name__)
+Watcher = Callable[[float, str], None]
+
+
+class Stopped(Exception):
+    """The job ends early, and keeps what it has done. The message says why."""
+
+
+class Run:
+    """What a job's work sees of it. The work leaves its result in `job.result`."""
+
+    def __init__(self, job: Job, watcher: Watcher | None = None) -> None:
+        self.job = job
+        self._watcher = watcher
+        self._ending = threading.Event()
+        self._handing_over = False
+        self._held = Job.objects.filter(id=job.id, holder=job.holder, status=Job.Status.RUNNING)
+
+    def report(self, progress: float, note: str) -> None:
+        """Say how far the work is. This is also where it gets stopped."""
+        self.job.progress, self.job.note = progress, note
+        if self._watcher:
+            self._watcher(progress, note)
+        self.pause(0)
+
+    def pause(self, seconds: float) -> None:
+        if self._ending.wait(seconds):
+            raise Stopped("Stopped on request.")
+
+    def hand_over(self) -> None:
+        """End at the next step, because this process is going down."""
+        self._handing_over = True
+        self._ending.set()
+
+    def execute(self, work: Callable[["Run"], None]) -> Job:
+        done = threading.Event()
+        heart = threading.Thread(target=self._beat, args=[done], daemon=True)
+        heart.start()
+        try:
+            work(self)
+            self.job.progress = 1
+            self._finish(Job.Status.DONE, "")
+        except (Stopped, KeyboardInterrupt) as stop:
+            if self._handing_over:
+                abandon(self.job)
+            else:
+                self._finish(Job.Status.STOPPED, str(stop) or "Stopped from the keyboard.")
+        except StoreError as error:
+            self._finish(Job.Status.FAILED, str(error))
+        except Exception:
+            log.exception("The %s failed", self.job)
+            self._finish(Job.Status.FAILED, "idadmin met an error of its own. Its log has the details.")
+        finally:
+            done.set()
+            heart.join()
+        self.job.refresh_from_db()
+        return self.job
+
+    def _finish(self, status: str, note: str) -> None:
+        job = self.job
+        self._held.update(status=status, note=note, progress=job.progress, result=job.result, finished=timezone.now())
+
+    def _beat(self, done: threading.Event) -> None:
+        while not done.wait(BEAT_SECONDS):
+            with suppress(DatabaseError):
+                held = self._held.update(heartbeat=timezone.now(), progress=self.job.progress, note=self.job.note)
+                if not held or self._held.filter(stop_requested=True).exists():
+                    self._ending.set()
+                continue
+            connection.close()
+        connection.close()

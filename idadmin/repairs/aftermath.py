@@ -1,0 +1,83 @@
+"""What follows a commit: the log line, the findings, and a day of rechecks."""
+
+import logging
+from collections.abc import Sequence
+from datetime import timedelta
+from itertools import islice, takewhile
+
+from django.utils import timezone
+
+from idadmin.content.text import visible
+from idadmin.findings import sightings
+from idadmin.findings.changes import CHUNK, changing, transition
+from idadmin.findings.models import Activity, Finding, Status, finding_id
+from idadmin.repairs.models import Item
+from idadmin.stores.base import Store
+from idadmin.stores.faults import Fault
+from idadmin.stores.plans import Entry, Plan
+
+WATCH = timedelta(hours=24)
+
+log = logging.getLogger("idadmin.repairs")
+
+
+def announce(store: str, entry: Entry) -> None:
+    line = f"{entry.action} {entry.id} store={store} place={entry.place} address={entry.address} by={entry.by}"
+    extras = {
+        "batch": entry.batch,
+        "undoes": entry.undoes,
+        "approved_by": entry.approved_by,
+        "override": entry.override,
+    }
+    log.info("%s", visible(" ".join([line, *(f"{name}={value}" for name, value in extras.items() if value)])))
+
+
+def after_repair(store: Store, plan: Plan, entry: Entry) -> list[Fault]:
+    """Resolve the finding, even one that no audit had recorded, so that its return is a regression."""
+    sightings.record(store.name, plan.faults, timezone.now(), may_lag=True)
+    repairable = sorted((fault for fault in plan.faults if fault.repairable), key=lambda fault: fault.rule.severity)
+    mended = [(finding_id(store.name, fault), entry) for fault in repairable[:1]]
+    others = Finding.objects.filter(id__in=[finding_id(store.name, fault) for fault in plan.faults])
+    mark_repaired(mended)
+    return sightings.recheck(store, others, _addresses([entry]))
+
+
+def mark_repaired(mended: Sequence[tuple[str, Entry]]) -> None:
+    """Each pair is a finding's id and the entry of its repair."""
+    with changing():
+        resolved = {"status": Status.RESOLVED, "changed": timezone.now(), "ignored_until": None, "mute": None}
+        Finding.objects.filter(id__in=[id_ for id_, _ in mended]).update(ignored_because="", **resolved)
+        Activity.objects.bulk_create(
+            Activity(finding_id=id_, by=entry.by, verb="repaired", text=entry.reason, entry=entry.id)
+            for id_, entry in mended
+        )
+
+
+def after_undo(store: Store, undos: Sequence[Entry]) -> list[Fault]:
+    """A fault that an undo brings back is open again. It is no regression: no writer did it."""
+    repairs = {undo.undoes: undo for undo in undos}
+    Item.objects.filter(entry__in=list(repairs)).update(outcome=Item.Outcome.UNDONE)
+    mended = Activity.objects.filter(entry__in=list(repairs), verb="repaired", finding__store=store.name)
+    pairs = list(mended.values_list("finding_id", "entry"))
+    for id_, repair in pairs:
+        undo = repairs[repair]
+        note = Activity(by=undo.by, verb="undone", text=undo.reason, entry=undo.id)
+        transition(Finding.objects.filter(id=id_), Status.OPEN, note)
+    return sightings.recheck(store, Finding.objects.filter(id__in=[id_ for id_, _ in pairs]), _addresses(undos))
+
+
+def watch(store: Store) -> None:
+    """Look again at every address that was repaired in the last day. The journal says which."""
+    since = timezone.now() - WATCH
+    recent = takewhile(lambda entry: entry.at > since, store.engine.all_entries())
+    standing = (entry for entry in recent if entry.is_repair and not entry.undone)
+    while chunk := list(islice(standing, CHUNK)):
+        look_again(store, chunk)
+
+
+def look_again(store: Store, entries: Sequence[Entry]) -> list[Fault]:
+    return sightings.recheck(store, [], _addresses(entries))
+
+
+def _addresses(entries: Sequence[Entry]) -> list[tuple[str, str]]:
+    return [(entry.place, address) for entry in entries for address in entry.addresses]

@@ -1,0 +1,132 @@
+"""A batch's job: each item is planned again at its turn, and applied if it is still what was previewed."""
+
+import time
+from collections import defaultdict, deque
+from collections.abc import Collection
+
+from django.db import transaction
+
+from idadmin.configured import get_store
+from idadmin.findings import sightings
+from idadmin.findings.models import Finding, Status
+from idadmin.jobs.running import Run, Stopped
+from idadmin.repairs import aftermath, approvals, batches, references
+from idadmin.repairs.models import Batch, Item
+from idadmin.stores.errors import Refused, StoreError
+from idadmin.stores.plans import Entry, Plan, Reference, Repair, Signature
+
+SETTLE_EVERY = 25
+SETTLE_SECONDS = 1
+TROUBLE = 5  # This many failures or regressions among the last WINDOW items stop a batch.
+WINDOW = 50
+LISTED = 200
+
+
+def run_batch(run: Run) -> None:
+    """Leaves as its result how many `references_left` still name an old id, and the first of those `references`."""
+    BatchRun(run).perform()
+
+
+class BatchRun:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.store = get_store(run.job.store)
+        self.batch = Batch.objects.get(id=run.job.subject)
+        self.signature = Signature(**run.job.params["signature"])
+        self.unsettled: list[tuple[Item, Entry | None]] = []
+        self.recent: deque[Item] = deque(maxlen=WINDOW)
+
+    def perform(self) -> None:
+        self._catch_up()
+        items = list(batches.unfinished(self.batch))
+        share = 0.15 if self.store.has_references else 0
+        found: dict[str, list[Reference]] = defaultdict(list)
+        for reference in references.search(self.run, self.store, self._sought(items), 0, share):
+            found[reference.old].append(reference)
+        try:
+            self._repair_all(items, found, share)
+        finally:
+            self._settle()
+        repaired = self.batch.items.filter(outcome=Item.Outcome.REPAIRED)
+        left = references.search(self.run, self.store, self._sought(list(repaired)), 1 - share, share)
+        self.run.job.result = {"references_left": len(left), "references": left[:LISTED]}
+        approvals.close(self.batch.id)
+
+    def _catch_up(self) -> None:
+        """The journal knows of repairs that were committed just before a crash, or whose answer was lost."""
+        waiting = {(item.place, item.address): item for item in batches.unfinished(self.batch)}
+        noted = set(self.batch.items.values_list("entry", flat=True))
+        for entry in self.store.engine.all_entries(batch=self.batch.id):
+            for address in () if entry.id in noted else entry.addresses:
+                if item := waiting.pop((entry.place, address), None):
+                    self._note(item, Item.Outcome.REPAIRED, entry=entry)
+        self._settle()
+
+    def _repair_all(self, items: list[Item], found: dict[str, list[Reference]], share: float) -> None:
+        total = self.batch.items.count()
+        interval = 1 / (self.run.job.params["rate"] or float("inf"))
+        settled = time.monotonic()
+        for done, item in enumerate(items, total - len(items)):
+            self.run.report(share + (1 - 2 * share) * done / total, f"Repairing {done + 1:,} of {total:,}")
+            started = time.monotonic()
+            self._repair(item, tuple(reference for old in self._sought([item]) for reference in found[old]))
+            due = len(self.unsettled) >= SETTLE_EVERY or time.monotonic() - settled > SETTLE_SECONDS
+            if due or item.outcome == Item.Outcome.FAILED:
+                self._settle()
+                self._stop_if_troubled()
+                settled = time.monotonic()
+            if done + 1 < total:
+                self.run.pause(started + interval - time.monotonic())
+
+    def _repair(self, item: Item, found: tuple[Reference, ...]) -> None:
+        def check(plan: Plan) -> None:
+            previewed = {"target": item.target, "content choice": item.content_from, "needs": item.needs}
+            now = {"target": plan.target, "content choice": plan.content_from, "needs": plan.needs}
+            changed = [name for name, value in now.items() if list(value or ()) != (previewed[name] or [])]
+            if not set(plan.sought) <= self._sought([item]):
+                changed.append("keys")
+            if changed:
+                raise Refused(f"Its {' and '.join(changed)} changed since the preview.")
+
+        try:
+            request = Repair(item.address, item.place, references=found)
+            entry = self.store.engine.apply(request, None, self.signature, check).entry
+        except Refused as refusal:
+            self._note(item, Item.Outcome.SKIPPED, str(refusal))
+        except StoreError as error:
+            self._note(item, Item.Outcome.FAILED, str(error))
+        else:
+            aftermath.announce(self.store.name, entry)
+            self._note(item, Item.Outcome.REPAIRED, entry=entry)
+
+    def _note(self, item: Item, outcome: str, message: str = "", entry: Entry | None = None) -> None:
+        item.outcome, item.message, item.entry = outcome, message, entry.id if entry else ""
+        self.unsettled.append((item, entry))
+        self.recent.append(item)
+
+    def _settle(self) -> None:
+        """Save outcomes and recheck addresses for several items at once. A crash before this loses nothing."""
+        noted, self.unsettled = self.unsettled, []
+        items = [item for item, _ in noted]
+        with transaction.atomic():
+            changes = ["outcome", "message", "entry"]
+            Item.objects.bulk_create(items, update_conflicts=True, unique_fields=["id"], update_fields=changes)
+            aftermath.mark_repaired([(item.finding_id, entry) for item, entry in noted if entry])
+        looked_at = [item.finding_id for item in items if item.outcome != Item.Outcome.FAILED]
+        sightings.recheck(self.store, Finding.objects.filter(id__in=looked_at))
+
+    def _stop_if_troubled(self) -> None:
+        failures = sum(item.outcome == Item.Outcome.FAILED for item in self.recent)
+        repaired = [item.finding_id for item in self.recent if item.entry]
+        statuses = Finding.objects.filter(id__in=repaired).values_list("status", flat=True)
+        regressions = sum(status == Status.REGRESSED for status in statuses)
+        if failures + regressions >= TROUBLE:
+            raise Stopped(
+                f"Stopped by itself: of the last {len(self.recent)} items, {failures} failed and {regressions} were "
+                "broken again at once. Find the cause, then resume."
+            )
+
+    def _sought(self, items: Collection[Item]) -> set[str]:
+        if not self.store.has_references:
+            return set()
+        return {key[-1] for item in items for key in item.keys if key != item.target}

@@ -1,0 +1,137 @@
+"""Fixes a batch's list, and starts or resumes its job."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import asdict
+
+from django.db import transaction
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from idadmin.configured import get_store
+from idadmin.findings.changes import in_chunks
+from idadmin.findings.inbox import Selection
+from idadmin.findings.models import ACTIVE, Finding, Status
+from idadmin.identity.digest import digest_id
+from idadmin.jobs import queue
+from idadmin.jobs.models import Job
+from idadmin.repairs import approvals
+from idadmin.repairs.models import Batch, Item
+from idadmin.stores.base import Store
+from idadmin.stores.errors import BadInput, NothingToDo, Refused
+from idadmin.stores.faults import BATCH_NEEDS
+
+KIND = "batch"
+UNDO_KIND = "batch undo"
+FIXED = ("rule", "place", "address", "keys", "target", "content_from", "needs")
+
+
+def prepare(store: str, selection: Selection, by: str, accept: Collection[str] = (), limit: int | None = None) -> Batch:
+    """Take the safe findings, and those whose every need is accepted. The same list gives the same batch."""
+    if unknown := sorted(set(accept) - set(BATCH_NEEDS)):
+        raise Refused(f"A batch cannot accept {', '.join(unknown)}. It can accept: {', '.join(BATCH_NEEDS)}.")
+    taken: list[Item] = []
+    exceptions: Counter[str] = Counter()
+    for chunk in in_chunks(selection.findings().filter(store=store, status__in=ACTIVE)):
+        for finding in chunk:
+            if exception := _exception(finding, accept) or ("past the limit" if len(taken) == limit else ""):
+                exceptions[exception] += 1
+            else:
+                taken.append(Item(finding_id=finding.id, **{name: getattr(finding, name) for name in FIXED}))
+    taken.sort(key=lambda item: (item.place, item.address))
+    contents = digest_id("list", store, [[getattr(item, name) for name in FIXED] for item in taken])
+    fields = {"selection": describe(selection, accept, limit), "exceptions": dict(exceptions.most_common())}
+    with transaction.atomic():
+        earlier = Batch.objects.filter(contents=contents).exclude(started=None).count()
+        batch, created = Batch.objects.update_or_create(
+            fields | {"by": by, "created": timezone.now()},
+            id=digest_id("batch", contents, earlier),
+            store=store,
+            contents=contents,
+        )
+        for item in taken if created else ():
+            item.batch = batch
+        Item.objects.bulk_create(taken if created else [], batch_size=500)
+    return batch
+
+
+def describe(selection: Selection, accept: Collection[str], limit: int | None) -> str:
+    terms = {
+        "rule": ", ".join(sorted(selection.rule)),
+        "prefix": selection.prefix,
+        "folder": selection.folder,
+        "status": "" if selection.status == ACTIVE else ", ".join(selection.status),
+        "changed since": selection.since and f"{selection.since:%F %R}",
+        "accepting": ", ".join(sorted(accept)),
+        "at most": limit,
+    }
+    picked = f"{len(selection.ids):,} chosen findings" if selection.ids else "safe findings"
+    return "; ".join([picked, *(f"{name} {value}" for name, value in terms.items() if value)])
+
+
+def start(
+    store: Store,
+    batch: Batch,
+    by: str,
+    reason: str,
+    rate: float | None = None,
+    override: bool = False,
+    here: bool = False,
+) -> Job:
+    """Start or resume a batch, at up to `rate` repairs a second. Resuming tries its failed items again."""
+    if rate is not None and not rate > 0:
+        raise BadInput("The rate must be above 0 repairs a second.")
+    if undo_job(batch.store, batch.id):
+        raise Refused(f"{batch.id} was undone, so it cannot go on. Make a new batch.")
+    if not unfinished(batch).exists():
+        raise NothingToDo("The batch has no repair left to do.")
+    signature = approvals.sign(batch.store, batch.id, by, reason, override, batch=batch.id)
+    store.engine.require_ready()
+    Batch.objects.filter(id=batch.id, started=None).update(started=timezone.now())
+    params = {"signature": asdict(signature), "rate": rate}
+    return queue.enqueue(KIND, batch.store, batch.id, by=by, params=params, resumable=True, here=here)
+
+
+def interrupted(store: str, selection: str) -> Batch | None:
+    """The batch of this selection whose process died, if no worker has taken it over."""
+    queue.reap()
+    waiting = Job.objects.filter(kind=KIND, store=store, status=Job.Status.QUEUED)
+    return Batch.objects.filter(id__in=waiting.values("subject"), selection=selection).first()
+
+
+def job_of(batch: Batch) -> Job | None:
+    return queue.jobs_of(KIND, batch.store, batch.id).first()
+
+
+def undo_job(store: str, batch_id: str) -> Job | None:
+    return queue.jobs_of(UNDO_KIND, store, batch_id).first()
+
+
+def unfinished(batch: Batch) -> QuerySet[Item]:
+    return batch.items.filter(outcome__in=[Item.Outcome.PENDING, Item.Outcome.FAILED]).order_by("id")
+
+
+def regressed(batch: Batch) -> QuerySet[Item]:
+    return batch.items.filter(outcome=Item.Outcome.REPAIRED, finding__status=Status.REGRESSED)
+
+
+def tally(batch: Batch, by: str = "outcome") -> dict[str, int]:
+    """How many items have each outcome, or each rule."""
+    return dict(batch.items.values_list(by).annotate(Count("*")).order_by(by))
+
+
+def aftercare(batch: Batch) -> list[str]:
+    """What the latest repair asks the operator to do. Its fellows ask the like for their own nodes."""
+    latest = get_store(batch.store).engine.entries(batch=batch.id, limit=1)
+    return latest[0].aftercare if latest else []
+
+
+def _exception(finding: Finding, accept: Collection[str]) -> str:
+    """Why a batch leaves this finding out, if it does."""
+    if not finding.repairable:
+        return "its repair is refused" if finding.refusal else "its rule has no repair"
+    if needs := [need for need in finding.needs if need not in accept]:
+        return f"needs a judgement on {', '.join(needs)}"
+    if "tenant" in finding.needs and len(finding.keys) > 1:
+        return "a tenant's prefix, and another id with the same target"
+    return ""

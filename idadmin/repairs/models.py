@@ -1,0 +1,74 @@
+"""Approvals and batches. What was really applied stands in each store's journal."""
+
+from datetime import datetime, timedelta
+
+from django.db import models
+from django.utils import timezone
+
+APPROVAL_LIFE = timedelta(hours=4)
+
+
+class Approval(models.Model):
+    """A second operator's consent to one plan, batch or undo, named by its id."""
+
+    store = models.TextField()
+    subject = models.TextField(unique=True)
+    sentence = models.TextField()
+    url = models.TextField()  # Of the preview.
+    reason = models.TextField()
+    asked_by = models.TextField()
+    asked_at = models.DateTimeField(default=timezone.now)
+    approved_by = models.TextField(default="")
+    approved_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.subject
+
+    @property
+    def expires(self) -> datetime | None:
+        return self.approved_at and self.approved_at + APPROVAL_LIFE
+
+    @property
+    def holds(self) -> bool:
+        return self.expires is not None and timezone.now() < self.expires
+
+
+class Batch(models.Model):
+    """A fixed list of repairs. Its id is a digest of that list."""
+
+    id = models.TextField(primary_key=True)
+    store = models.TextField()
+    contents = models.TextField(db_index=True)  # Shared by batches of the same list, such as one made after an undo.
+    selection = models.TextField()  # In words.
+    exceptions = models.JSONField()  # Why findings were left out, and how many for each reason.
+    by = models.TextField()
+    created = models.DateTimeField(default=timezone.now)
+    started = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class Item(models.Model):
+    class Outcome(models.TextChoices):
+        PENDING = "pending"
+        REPAIRED = "repaired"
+        SKIPPED = "skipped"
+        FAILED = "failed"
+        UNDONE = "undone"
+
+    batch = models.ForeignKey(Batch, on_delete=models.CASCADE, related_name="items")
+    finding = models.ForeignKey("findings.Finding", on_delete=models.PROTECT, related_name="+", db_index=False)
+    rule = models.TextField()
+    place = models.TextField()
+    address = models.TextField()
+    keys = models.JSONField()
+    target = models.JSONField()
+    content_from = models.JSONField(null=True)
+    needs = models.JSONField()
+    outcome = models.TextField(choices=Outcome, default=Outcome.PENDING)
+    message = models.TextField(default="")
+    entry = models.TextField(default="", db_index=True)
+
+    def __str__(self) -> str:
+        return self.address

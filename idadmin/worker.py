@@ -1,0 +1,91 @@
+"""The worker: takes queued jobs, schedules audits, and rechecks what was repaired."""
+
+import logging
+import threading
+from collections.abc import Callable
+from datetime import timedelta
+from functools import partial
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+
+from idadmin.configured import configs, get_store
+from idadmin.findings import audits, triage
+from idadmin.jobs import queue
+from idadmin.jobs.models import Job
+from idadmin.jobs.running import Run
+from idadmin.repairs import aftermath, batch_run, batch_undo, batches, references
+from idadmin.repairs.models import Approval, Batch
+from idadmin.stores.errors import StoreError
+
+# Each kind has a thread of its own, so that a long audit never keeps a preview waiting for its search.
+WORK: dict[str, Callable[[Run], None]] = {
+    audits.KIND: audits.run_audit,
+    references.KIND: references.run_search,
+    batches.KIND: batch_run.run_batch,
+    batches.UNDO_KIND: batch_undo.run_batch_undo,
+}
+POLL_SECONDS = 0.25
+SCHEDULE_SECONDS = 1
+WATCH_SECONDS = 30
+KEEP_PREVIEWS = timedelta(days=7)
+GRACE_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+def work(stop: threading.Event) -> None:
+    """Work until `stop` is set. Running jobs then end at their next step, and resumable ones are queued again."""
+    running: dict[str, Run] = {}
+    chores = [(partial(take_job, kind, running), POLL_SECONDS) for kind in WORK]
+    threads = [
+        threading.Thread(target=_repeat, args=[chore, seconds, stop], daemon=True)
+        for chore, seconds in [*chores, (keep_schedule, SCHEDULE_SECONDS), (keep_watch, WATCH_SECONDS)]
+    ]
+    for thread in threads:
+        thread.start()
+    stop.wait()
+    for run in list(running.values()):
+        run.hand_over()
+    for thread in threads:
+        thread.join(GRACE_SECONDS)
+
+
+def take_job(kind: str, running: dict[str, Run]) -> None:
+    if job := queue.claim(list(configs()), [kind]):
+        running[kind] = Run(job)
+        running[kind].execute(WORK[kind])
+        log.info("The %s is %s. %s", job, job.status, job.note)
+
+
+def keep_schedule() -> None:
+    queue.reap()
+    for store in configs() if settings.AUDIT_EVERY else ():
+        audits.schedule(store, settings.AUDIT_EVERY, settings.AUDIT_THROTTLE)
+
+
+def keep_watch() -> None:
+    triage.wake_expired()
+    old = timezone.now() - KEEP_PREVIEWS
+    Batch.objects.filter(started=None, created__lt=old).delete()
+    Approval.objects.filter(asked_at__lt=old).delete()
+    Job.objects.filter(kind=references.KIND, created__lt=old).delete()
+    for config in configs().values():
+        try:
+            if config.writable and (store := get_store(config.name)).has_repairs:
+                aftermath.watch(store)
+        except StoreError as error:
+            log.warning("The repairs of %s were not rechecked. %s", config.name, error)
+
+
+def _repeat(chore: Callable[[], None], seconds: float, stop: threading.Event) -> None:
+    while not stop.is_set():
+        try:
+            chore()
+        except Exception:
+            log.exception("The worker met an error, and goes on")
+            connection.close()
+            stop.wait(WATCH_SECONDS / 6)
+        stop.wait(seconds)
+    connection.close()
