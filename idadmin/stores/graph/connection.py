@@ -93,8 +93,6 @@ class Graph:
             code = getattr(error, "code", None) or ""
             if ".TransactionTimedOut" in code:
                 raise TimedOut(f"A query passed its limit of {seconds:g} s.") from None
-            if code.endswith(".DatabaseNotFound"):
-                raise Unavailable(f"The server has no database named {self._location.database}.") from None
             if ".Security." in code:
                 raise Forbidden(f"The store's login lacks a right: {_cause(error)}.") from None
             if error.is_retryable():

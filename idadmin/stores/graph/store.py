@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from idadmin.content import Content
+from idadmin.identity.graph import PLACEHOLDER
 from idadmin.stores.base import Store
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import NotFound, Unavailable
@@ -87,10 +88,11 @@ class GraphStore(Store):
 
     def parse(self, text: str) -> list[Fact]:
         check_text(text)
-        for label in self._labels.values():
-            for recipe in label.recipes:
-                if span := recipe.digest_span(text):
-                    return [Fact("Label", label.name), Fact("Form", recipe.pattern), Fact("Digest", text[slice(*span)])]
+        recipes = [recipe for label in self._labels.values() for recipe in label.recipes]
+        # An input may hold colons, so a decision's id fits an artifact's pattern too. Fixed text tells more.
+        for recipe in sorted(recipes, key=lambda recipe: -len(PLACEHOLDER.sub("", recipe.pattern))):
+            if span := recipe.digest_span(text):
+                return [Fact("Label", recipe.label), Fact("Form", recipe.pattern), Fact("Digest", text[slice(*span)])]
         return []
 
     def checks(self, rules: Collection[str]) -> list[Check]:
