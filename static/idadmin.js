@@ -86,6 +86,7 @@ function fail(element, message) {
 }
 
 document.addEventListener("htmx:responseError", ({ detail: { elt, xhr } }) => {
+  if (xhr.getResponseHeader("Content-Type")?.startsWith("text/plain") && xhr.responseText) return fail(elt, xhr.responseText);
   const problem = new DOMParser().parseFromString(xhr.responseText, "text/html").querySelector("[data-problem]");
   const named = problem && `${problem.querySelector("h1").textContent}. ${problem.querySelector("[data-cause]").textContent}`;
   fail(elt, named ?? `The server answered ${xhr.status} ${xhr.statusText}. Reload the page to see where things stand.`);

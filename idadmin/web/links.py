@@ -3,7 +3,7 @@
 from urllib.parse import quote
 
 
-def store_url(store: str, page: str, **query: str | None) -> str:
+def store_url(store: str, page: str, /, **query: str | None) -> str:
     """None leaves a parameter out. The empty text stays, because it can be an id."""
     pairs = "&".join([f"{name}={quote(value, safe='/:')}" for name, value in query.items() if value is not None])
     return f"/stores/{quote(store, safe='')}/{page}/{'?' if pairs else ''}{pairs}"

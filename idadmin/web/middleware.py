@@ -1,11 +1,9 @@
-"""What holds for every page: errors name their cause, fragments fail visibly, and nothing is cached."""
+"""What holds for every page: errors name their cause, forms keep ids exact, and nothing is cached."""
 
 from collections.abc import Callable
-from urllib.parse import urlsplit
 
-from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect, QueryDict
-from django.shortcuts import render, resolve_url
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers, patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 
@@ -40,20 +38,13 @@ class Dashboard(MiddlewareMixin):
         return None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
-        if wants_fragment(request) and _asks_to_sign_in(response):
-            response = _problem(request, 401, "You are signed out", "Reload the page to sign in again.")
         patch_vary_headers(response, ["HX-Request"])
-        if not request.path.startswith(str(settings.STATIC_URL)):
-            add_never_cache_headers(response)
+        add_never_cache_headers(response)
         return response
 
 
 def dashboard(get_response: Callable[[HttpRequest], HttpResponse]) -> Dashboard:
     return Dashboard(get_response)
-
-
-def _asks_to_sign_in(response: HttpResponseBase) -> bool:
-    return isinstance(response, HttpResponseRedirect) and urlsplit(response.url).path == resolve_url(settings.LOGIN_URL)
 
 
 def _problem(request: HttpRequest, status: int, heading: str, message: str) -> HttpResponse:

@@ -15,7 +15,7 @@ from idadmin.stores.config import StoreConfig
 from idadmin.stores.faults import Key
 from idadmin.stores.nodes import Row
 from idadmin.stores.plans import Move
-from idadmin.web import links, markup, payloads
+from idadmin.web import links, listing, markup, payloads
 from idadmin.web.lanes import Lanes
 from idadmin.web.middleware import CARRIED
 
@@ -27,6 +27,7 @@ register.filter("address", markup.address)
 register.filter("key", markup.key)
 register.filter("when", markup.when)
 register.filter("age", markup.age)
+register.filter("broken_rules", listing.broken_rules)
 register.filter("diff_rows", payloads.diff_rows)
 register.simple_tag(markup.icon, name="icon")
 register.simple_tag(markup.copy_button, name="copy")

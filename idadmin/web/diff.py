@@ -1,0 +1,55 @@
+"""Two versions of a node, or the rows of a duplicate, side by side."""
+
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_http_methods
+
+from idadmin import content as contents
+from idadmin.accounts.roles import may_reveal
+from idadmin.configured import get_store
+from idadmin.stores.base import Store
+from idadmin.stores.nodes import Node
+from idadmin.web import content, query, versions
+from idadmin.web.lanes import Lanes
+from idadmin.web.middleware import wants_fragment
+from idadmin.web.versions import Pick
+
+
+class Side(NamedTuple):
+    pick: Pick
+    stored: contents.Content
+    label: str
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def compare(request: HttpRequest, name: str) -> HttpResponse:
+    store = get_store(name)
+    node = store.node(query.address(request), query.text(request, "place") or None)
+    picks = [Pick(query.token(request, each), query.token(request, f"{each}_page")) for each in ("left", "right")]
+    left, right = (side(store, node, pick, content.read(request, store, node, pick)) for pick in picks)
+    context = {"store": store, "node": node, "compared": card(request, store, node, left, right)}
+    if wants_fragment(request):
+        return render(request, "node/diff_card.html", context)
+    context |= {"crumbs": store.crumbs(node.folder), "swapped": versions.diff_url(store, node, right.pick, left.pick)}
+    return render(request, "node/diff.html", context)
+
+
+def side(store: Store, node: Node, pick: Pick, stored: contents.Content) -> Side:
+    version = versions.describe(store, node, pick)
+    colour = Lanes([version.key], [row.key for row in node.rows]).colour(version.key) if version else ""
+    label = {"version": version, "colour": colour, "url": versions.content_url(store, node, pick)}
+    return Side(pick, stored, render_to_string("node/side.html", label))
+
+
+def card(request: HttpRequest, store: Store, node: Node, left: Side, right: Side) -> dict[str, Any]:
+    return {
+        "diff": contents.diff(left.stored, right.stored, content.reveals(request)),
+        "left": left.label,
+        "right": right.label,
+        "url": versions.diff_url(store, node, left.pick, right.pick),
+        "revealed": content.reveals(request),
+        "may_reveal": may_reveal(request.user),
+    }

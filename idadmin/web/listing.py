@@ -1,0 +1,80 @@
+"""A folder's children as the lines of a table, prepared here so that the template has little to do per row."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from typing import Any
+
+from django.utils.safestring import SafeString
+
+from idadmin.stores.faults import Fault, Rule
+from idadmin.stores.nodes import Browse, Child, Row
+from idadmin.web import links, markup
+
+
+def lines(store: str, asked: Browse, children: Sequence[Child], below: Mapping[str, int]) -> list[dict[str, Any]]:
+    return [_line(store, asked, child, below) for child in children]
+
+
+def broken_rules(faults: Iterable[Fault]) -> list[Rule]:
+    """Errors first."""
+    return sorted({fault.rule for fault in faults}, key=lambda rule: (rule.severity, rule.name))
+
+
+def _line(store: str, asked: Browse, child: Child, below: Mapping[str, int]) -> dict[str, Any]:
+    rules = broken_rules(fault for row in child.rows for fault in row.faults)
+    line: dict[str, Any] = {"title": _title(store, asked, child), "rules": rules}
+    line["severity"] = rules[0].severity if rules else ""
+    line["findings"] = below.get(child.path, 0) if child.is_folder else 0
+    line["path"] = child.path
+    line["vanished"] = bool(child.rows) and not any(row.live for row in child.rows)
+    if rules or len(child.rows) > 1:
+        line["keys"] = [_keyed(store, row, child.rows) for row in child.rows]
+        line["cells"] = _NO_CELLS
+    else:
+        line["keys"] = ()
+        line["cells"] = _cells(child.rows[0]) if child.rows else _NO_CELLS
+    return line
+
+
+def _title(store: str, asked: Browse, child: Child) -> SafeString:
+    """The link that opens a child. One that is both a folder and a node has a second link, to the node."""
+    first = child.rows[0] if child.rows else None
+    node = escape(links.node_url(store, first.address, first.place)) if first else ""
+    label, also = markup.address(child.label), ""
+    if child.is_folder:
+        folder = links.store_url(store, "browse", path=child.path, vanished="1" if asked.vanished else None)
+        link = f'<a href="{escape(folder)}">{_FOLDER}{label}</a>'
+        also = f' <a class="badge" href="{node}">{_NODE}node</a>' if first else ""
+    else:
+        link = f'<a href="{node}">{_NODE}{label}</a>'
+    if first and first.name and not child.label.endswith(first.name):
+        also += f' <span class="muted name">{markup.shown(first.name)}</span>'
+    exact = first.address if first and not child.is_folder else child.path
+    return SafeString(f"{link}{also} {markup.copy_button(exact)}")
+
+
+def _keyed(store: str, row: Row, together: Sequence[Row]) -> dict[str, Any]:
+    """One key of a faulty node, with the key that it should have, unless a neighbour shows that one."""
+    fault = next((fault for fault in row.faults if fault.target), None)
+    target = fault.target if fault else None
+    return {
+        "row": row,
+        "url": links.node_url(store, row.address, row.place),
+        "cells": _cells(row),
+        "should_be": None if any(other.key == target for other in together) else target,
+        "is_target": row.key == target and len(together) > 1,
+        "is_certain": fault and "key" not in fault.needs,
+        "shows_place": any(other.place != row.place for other in together),
+    }
+
+
+def _cells(row: Row) -> SafeString:
+    type_, author = (markup.shown(text) if text else "" for text in (row.type, row.author))
+    return SafeString(
+        f'<td class="type">{type_}</td><td class="num">{escape(row.version)}</td>'
+        f'<td class="fit">{markup.when(row.written)}</td><td class="author">{author}</td>'
+    )
+
+
+_FOLDER, _NODE = markup.icon("folder"), markup.icon("node")
+_NO_CELLS = SafeString('<td colspan="4"></td>')

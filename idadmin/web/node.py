@@ -1,0 +1,118 @@
+"""A node's page: its faults, keys, content, history, neighbours and repairs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from idadmin.configured import get_store
+from idadmin.findings.models import Finding, finding_id
+from idadmin.stores.base import Store
+from idadmin.stores.errors import NotFound, Refused, StoreError
+from idadmin.stores.faults import NEEDS
+from idadmin.stores.limits import PAGE_SIZE
+from idadmin.stores.nodes import Node
+from idadmin.stores.plans import Entry
+from idadmin.web import content, diff, links, query, versions
+from idadmin.web.lanes import Lanes
+from idadmin.web.middleware import wants_fragment
+from idadmin.web.versions import Pick
+
+MOST_HOPS = 20
+
+
+@require_safe
+def show(request: HttpRequest, name: str) -> HttpResponse:
+    store, address, place = get_store(name), query.address(request), query.text(request, "place")
+    try:
+        node = store.node(address, place or None)
+    except NotFound as error:
+        return _missing(request, store, address, place, error)
+
+    pick = Pick(query.token(request, "pick"), query.token(request, "pick_page")) if "pick" in request.GET else None
+    context: dict[str, Any] = {"store": store, "node": node}
+    with _apart(context, "history_problem"):
+        context["history"] = versions.history(store, node, query.token(request, "after"), pick)
+    if wants_fragment(request):
+        return render(request, "node/history.html", context)
+
+    with _apart(context, "journal_problem"):
+        context["entries"] = entries = _entries(store, {node.address, *(row.address for row in node.rows)})
+        was = request.GET.get("was", address)
+        if all(row.address != was for row in node.rows):
+            context["moved_by"] = next((entry for entry in entries if was in entry.addresses), None)
+            context["was"] = was
+    context |= {"crumbs": store.crumbs(node.folder), "faults": _faults(store, node), "action": _action(store, node)}
+    return render(request, "node/node.html", context | _keys(request, store, node))
+
+
+@contextmanager
+def _apart(context: dict[str, Any], problem: str) -> Iterator[None]:
+    """A part of the page that cannot be read says why, and the rest is still shown. A bad link is refused."""
+    try:
+        yield
+    except Refused:
+        raise
+    except StoreError as error:
+        context[problem] = str(error)
+
+
+def _entries(store: Store, addresses: set[str]) -> list[Entry]:
+    return store.engine.entries(addresses=addresses, limit=PAGE_SIZE) if store.has_repairs else []
+
+
+def _faults(store: Store, node: Node) -> list[dict[str, Any]]:
+    faults = sorted(node.faults, key=lambda fault: fault.rule.severity)
+    findings = Finding.objects.in_bulk([finding_id(store.name, fault) for fault in faults])
+    return [
+        {
+            "fault": fault,
+            "finding": findings.get(finding_id(store.name, fault)),
+            "needs": [NEEDS[need] for need in fault.needs],
+        }
+        for fault in faults
+    ]
+
+
+def _action(store: Store, node: Node) -> str:
+    """What can be done with a node that no fault offers a repair for."""
+    if not store.has_repairs or any(fault.rule.repair for fault in node.faults):
+        return ""
+    return "Rekey" if any(row.live for row in node.rows) else "Restore"
+
+
+def _keys(request: HttpRequest, store: Store, node: Node) -> dict[str, Any]:
+    """Each key's row, and the content: alone, or the first row's beside each of the others."""
+    lanes = Lanes([row.key for row in node.rows])
+    keys = [(row, lanes.colour(row.key), versions.content_url(store, node, Pick(row.ref))) for row in node.rows]
+    filled = [(row, row.content) for row in node.rows if row.content]
+    if len(filled) == 1:
+        row, stored = filled[0]
+        return {"keys": keys, "content": content.card(request, store, node, Pick(row.ref), stored)}
+    sides = [diff.side(store, node, Pick(row.ref), stored) for row, stored in filled]
+    return {"keys": keys, "diffs": [diff.card(request, store, node, sides[0], other) for other in sides[1:]]}
+
+
+def _missing(request: HttpRequest, store: Store, address: str, place: str, error: NotFound) -> HttpResponse:
+    context: dict[str, Any] = {"store": store, "address": address, "message": str(error)}
+    with _apart(context, "journal_problem"):
+        if became := _successor(store, address):
+            url = links.store_url(store.name, "node", path=became.address, place=became.place, was=address)
+            return HttpResponseRedirect(url)
+    context["facts"] = store.parse(address)
+    context["place"] = place
+    return render(request, "node/missing.html", context, status=404)
+
+
+def _successor(store: Store, address: str) -> Entry | None:
+    """The last of the repairs and undos that led from an old id to the node that it became."""
+    last = None
+    for _ in range(MOST_HOPS):
+        newest = next(iter(_entries(store, {address})), None)
+        if not newest or newest.address == address:
+            return last
+        last, address = newest, newest.address
+    return None

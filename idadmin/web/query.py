@@ -1,0 +1,28 @@
+"""Reads a page's query string, within the stated limits."""
+
+from django.http import HttpRequest
+
+from idadmin.stores.errors import Refused
+from idadmin.stores.limits import ADDRESS_LENGTH, UNSTORABLE, check_text
+
+# A cursor or a ref can hold several addresses, encoded.
+_TOKEN_LENGTH = 16 * ADDRESS_LENGTH
+
+
+def text(request: HttpRequest, name: str, what: str = "") -> str:
+    return check_text(request.GET.get(name, ""), what or name)
+
+
+def address(request: HttpRequest) -> str:
+    """The empty address is one too, so only a missing one is refused."""
+    if "path" not in request.GET:
+        raise Refused("This link names no node: it lacks ?path=…")
+    return text(request, "path", "address")
+
+
+def token(request: HttpRequest, name: str) -> str:
+    """A cursor or a ref, which only its store can read."""
+    given = request.GET.get(name, "")
+    if len(given) > _TOKEN_LENGTH or UNSTORABLE.search(given):
+        raise Refused(f"This link is damaged: idadmin did not write its “{name}”.")
+    return given

@@ -1,0 +1,50 @@
+"""Searches that no index serves. Each request takes one bounded step, and the page asks for the next."""
+
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from idadmin.configured import get_store
+from idadmin.identity.pasted import readings
+from idadmin.stores.base import Store
+from idadmin.stores.errors import Refused
+from idadmin.stores.limits import PAGE_SIZE
+from idadmin.stores.nodes import Scan
+from idadmin.web import query
+from idadmin.web.middleware import wants_fragment
+
+# After this many steps, or a page of hits, the scan waits to be asked, so an open tab cannot keep a store busy.
+STEPS_UNASKED = 20
+
+
+@require_safe
+def scan(request: HttpRequest, name: str) -> HttpResponse:
+    store, sought = get_store(name), query.text(request, "q", "search")
+    if not sought:
+        raise Refused("There is nothing to search for.")
+    return _step(request, store, "Nodes that match", sought, lambda after: store.scan(readings(sought), after))
+
+
+@require_safe
+def referrers(request: HttpRequest, name: str) -> HttpResponse:
+    store, address = get_store(name), query.address(request)
+    return _step(request, store, "Nodes that name", address, lambda after: store.referrers(address, after))
+
+
+def _step(request: HttpRequest, store: Store, heading: str, sought: str, take: Callable[[str], Scan]) -> HttpResponse:
+    step = take(query.token(request, "after"))
+    steps, before = _count(request, "steps") + 1, _count(request, "found")
+    found = before + len(step.rows)
+    pauses = steps % STEPS_UNASKED == 0 or found // PAGE_SIZE > before // PAGE_SIZE
+    context = {"store": store, "heading": heading, "sought": sought, "scan": step}
+    context |= {"steps": steps, "found": found, "pauses": pauses}
+    return render(request, "search/step.html" if wants_fragment(request) else "search/scan.html", context)
+
+
+def _count(request: HttpRequest, name: str) -> int:
+    given = request.GET.get(name, "0")
+    if not (given.isdecimal() and len(given) < 10):
+        raise Refused(f"This link is damaged: its “{name}” is no count.")
+    return int(given)
