@@ -79,3 +79,14 @@ def run(tmp_path):
 
     run.home = tmp_path / "home"
     return run
+
+
+@pytest.fixture
+def portal(transactional_db, add_store, mesh_db):
+    """`mesh_db` as a writable store. Its tests commit, because jobs run in threads."""
+    return add_store("portal", mesh_db)
+
+
+@pytest.fixture
+def memql(transactional_db, add_store, memql_db):
+    return add_store("memql", memql_db)
