@@ -61,8 +61,9 @@ def take_job(kind: str, running: dict[str, Run]) -> None:
 
 def keep_schedule() -> None:
     queue.reap()
-    for store in configs() if settings.AUDIT_EVERY else ():
-        audits.schedule(store, settings.AUDIT_EVERY, settings.AUDIT_THROTTLE)
+    if settings.AUDIT_EVERY:
+        for store in configs():
+            audits.schedule(store, settings.AUDIT_EVERY, settings.AUDIT_THROTTLE)
 
 
 def keep_watch() -> None:

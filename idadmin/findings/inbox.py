@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Max, Min, Q, QuerySet
 from django.db.models.functions import Left
-from django.db.models.lookups import Exact
 
 from idadmin.findings.changes import cached
 from idadmin.findings.models import ACTIVE, Finding
@@ -37,8 +36,8 @@ class Selection:
         )
         if self.prefix:
             # Not `startswith`, which ignores case on SQLite. A batch must not reach further than was asked.
-            stored, canonical = (Exact(Left(name, len(self.prefix)), self.prefix) for name in ("address", "canonical"))
-            found = found.filter(Q(stored) | Q(canonical))
+            found = found.alias(stored=Left("address", len(self.prefix)), right=Left("canonical", len(self.prefix)))
+            found = found.filter(Q(stored=self.prefix) | Q(right=self.prefix))
         if self.ids:
             found = found.filter(id__in=self.ids)
         if self.folder is not None:

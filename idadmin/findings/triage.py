@@ -43,12 +43,12 @@ def mute(store: str, rule: str, folder: str, by: str, reason: str, until: dateti
     """Ignore a warning in one folder or concept, now and in later audits."""
     if rule not in RULES or RULES[rule].severity != "warning":
         raise Refused("Only a warning can be ignored for a whole folder. Ignore errors one by one.")
-    where = {"store": store, "rule": rule, "folder": check_text(folder, "folder")}
+    check_text(folder, "folder")
     terms = {"reason": _checked(reason, until), "until": until, "by": by, "at": timezone.now()}
     with changing():
-        muted, _ = Mute.objects.update_or_create(terms, **where)
+        muted, _ = Mute.objects.update_or_create(terms, store=store, rule=rule, folder=folder)
         Finding.objects.filter(mute=muted).update(ignored_because=muted.reason, ignored_until=until)
-    return ignore(Finding.objects.filter(**where), by, reason, until, muted)
+    return ignore(Finding.objects.filter(store=store, rule=rule, folder=folder), by, reason, until, muted)
 
 
 def unmute(muted: Mute, by: str) -> int:
