@@ -1,6 +1,7 @@
 import pytest
 
 from idadmin.stores.errors import StoreError
+from idadmin.stores.nodes import Browse
 from tests.graph import census
 from tests.graph.events import artifact, audit, decision, digest
 from tests.graph.test_recipes import SAMPLE
@@ -118,7 +119,10 @@ def test_a_wrong_recipe_is_reported_once_and_orphans_are_still_found(graph_db, s
     with pytest.raises(StoreError, match="probably wrong: it reproduces 0 of the 12 digests"):
         found.extend(fault for piece in check.run() for fault in piece.found)
     assert found == []
-    assert len(audit(store, ["orphan-event"])) == 12
+    orphans = audit(store, ["orphan-event"])
+    assert len(orphans) == 12
+    assert store.examine("Decision", [orphans[0].canonical]) == orphans[:1]
+    assert "probably wrong" in store.browse(Browse("Decision")).notes[0]
 
 
 def test_many_ids_without_digests_do_not_cast_doubt_on_the_recipe(graph_db, store):

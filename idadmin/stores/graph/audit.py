@@ -1,23 +1,20 @@
 """The checks of one label: a census of its ids, and a search for its orphans."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import islice
 
-from idadmin.identity.graph import Recipe, Verdict, holds_digest
 from idadmin.stores.errors import StoreError
 from idadmin.stores.faults import Check, Fault, Piece
+from idadmin.stores.graph.doubts import doubted_recipes
 from idadmin.stores.graph.events import Event
-from idadmin.stores.graph.judge import id_faults, orphan_fault
-from idadmin.stores.graph.label import PIECE, Label
+from idadmin.stores.graph.judge import faults_by_element, id_faults, orphan_fault
+from idadmin.stores.graph.label import PIECE, Label, Position, unique
 from idadmin.stores.graph.rules import ORPHAN_EVENT, RULES
 
 ID_RULES = frozenset(rule.name for rule in RULES if rule is not ORPHAN_EVENT)
-# A recipe is in doubt when it meets at least this many digests, and reproduces less than this share of them.
-FEWEST_DIGESTS = 10
-LEAST_SHARE = 0.05
 ORPHAN_WEIGHT = 0.2
+SAMPLE = 1000
 
 
 def checks(label: Label, rules: Collection[str], unaudited: Collection[str]) -> list[Check]:
@@ -30,6 +27,22 @@ def checks(label: Label, rules: Collection[str], unaudited: Collection[str]) -> 
     ]
 
 
+def examine(label: Label, addresses: Collection[str]) -> list[Fault]:
+    """The faults at these addresses, without those that rest on a recipe which is probably wrong."""
+    found = label.around(addresses)
+    faults = faults_by_element(label.name, label.with_twins(found))
+    has_id_fault = any(fault.rule is not ORPHAN_EVENT for event in found for fault in faults[event.element])
+    doubted = doubted_recipes(unique(found + label.page(Position(), SAMPLE))) if has_id_fault else {}
+    # By identity, because the fault of a large duplicate is slow to hash.
+    trusted = {
+        id(fault): fault
+        for event in found
+        for fault in faults[event.element]
+        if fault.rule is ORPHAN_EVENT or event.reading.recipe not in doubted
+    }
+    return list(trusted.values())
+
+
 def _census(label: Label, unaudited: Collection[str]) -> Iterator[Piece[Fault]]:
     """Faults come last, because only the whole label shows the duplicates and whether the recipes are right."""
     total = _size(label, unaudited)
@@ -38,7 +51,8 @@ def _census(label: Label, unaudited: Collection[str]) -> Iterator[Piece[Fault]]:
     for piece in label.pieces():
         events.update((event.element, event) for event in piece)
         yield Piece((), _share(len(events), total))
-    _check_recipes(events.values())
+    if doubts := doubted_recipes(events.values()):
+        raise StoreError(" ".join(doubts.values()))
     faults = (fault for _, fault in id_faults(label.name, events.values()))
     while found := list(islice(faults, PIECE)):
         yield Piece(found, _share(len(events), total))
@@ -64,21 +78,3 @@ def _size(label: Label, unaudited: Collection[str]) -> int:
 
 def _share(done: int, total: int) -> float:
     return min(done / (total + 1), 0.99)
-
-
-def _check_recipes(events: Iterable[Event]) -> None:
-    met: Counter[Recipe] = Counter()
-    reproduced: Counter[Recipe] = Counter()
-    for event in events:
-        is_right = event.reading.verdict is Verdict.RIGHT
-        if is_right or holds_digest(event.id or ""):
-            met[event.reading.recipe] += 1
-            reproduced[event.reading.recipe] += is_right
-    for recipe, count in met.items():
-        if count >= FEWEST_DIGESTS and reproduced[recipe] < count * LEAST_SHARE:
-            raise StoreError(
-                f"The recipe {recipe.pattern} for {recipe.label} is probably wrong: it reproduces "
-                f"{reproduced[recipe]:,} of the {count:,} digests that it meets. Compare its pattern, its inputs "
-                f"({', '.join(recipe.inputs)}) and its list separator ({recipe.separator!r}) with the writer's, "
-                "and correct them in the file that IDADMIN_STORE_<NAME>_RECIPES names."
-            )

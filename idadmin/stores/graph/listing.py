@@ -7,6 +7,7 @@ from itertools import groupby
 from idadmin.identity.graph import Verdict
 from idadmin.stores.errors import Refused
 from idadmin.stores.faults import Fault
+from idadmin.stores.graph.doubts import doubted_recipes
 from idadmin.stores.graph.events import Event
 from idadmin.stores.graph.judge import faults_by_element, stored_digest
 from idadmin.stores.graph.label import PIECE, Label, Position, unique
@@ -27,7 +28,9 @@ def folder(label: Label, cursor: str) -> Listing:
         Child(address, address, is_folder=False, rows=tuple(group))
         for address, group in groupby(rows(label, events), lambda row: row.address)
     )
-    return Listing(children, _cursor(label, _position(events[-1])) if more else "")
+    return Listing(
+        children, _cursor(label, _position(events[-1])) if more else "", tuple(doubted_recipes(events).values())
+    )
 
 
 def scan(labels: Sequence[Label], readings: Sequence[str], cursor: str) -> Scan:

@@ -13,7 +13,6 @@ from idadmin.stores.faults import Check, Fault
 from idadmin.stores.graph import audit, doctor, listing, urls
 from idadmin.stores.graph.cypher import cypher
 from idadmin.stores.graph.events import Event
-from idadmin.stores.graph.judge import faults_by_element
 from idadmin.stores.graph.label import Label, unique
 from idadmin.stores.graph.node import node
 from idadmin.stores.graph.properties import content_of
@@ -100,10 +99,7 @@ class GraphStore(Store):
         return [check for label in self._labels.values() for check in audit.checks(label.for_audit(), rules, others)]
 
     def examine(self, place: str, addresses: Collection[str], primary: bool = False) -> list[Fault]:
-        label = self._label(place).for_audit()
-        found = label.around({check_text(address) for address in addresses})
-        faults = faults_by_element(place, label.with_twins(found))
-        return list({id(fault): fault for event in found for fault in faults[event.element]}.values())
+        return audit.examine(self._label(place).for_audit(), {check_text(address) for address in addresses})
 
     def diagnose(self) -> Diagnosis:
         return doctor.diagnose(self._graph, list(self._labels.values()), self._unaudited(), self.config.recipes)
