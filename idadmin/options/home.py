@@ -2,7 +2,8 @@
 
 import secrets
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -15,14 +16,25 @@ def read_home(variables: Variables) -> Path:
     return variables.read("HOME", values.path, None) or user_data_path("idadmin")
 
 
+def make_home(home: Path) -> None:
+    with _explaining_failure(home):
+        home.mkdir(0o700, parents=True, exist_ok=True)
+
+
 def secret_key(home: Path) -> str:
     """The key in the folder. Both are made on first use."""
     file = home / "secret-key"
-    try:
-        home.mkdir(0o700, parents=True, exist_ok=True)
+    make_home(home)
+    with _explaining_failure(home):
         if not file.exists():
             _create(file)
         return file.read_text().strip() or stop(f"{file} is empty. Delete it, and idadmin makes a new key.")
+
+
+@contextmanager
+def _explaining_failure(home: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         stop(f"Cannot keep state in {home}: {error.strerror}. Set IDADMIN_HOME to a folder of your own.")
 

@@ -45,8 +45,8 @@ def percent(text: str) -> int:
 
 
 def names(text: str) -> frozenset[str]:
-    """A comma-separated list, for comparing in any case."""
-    return frozenset(name.strip(" '\"").casefold() for name in text.split(",")) - {""}
+    """A comma-separated list. Case counts: someone else may own a group whose name differs only in that."""
+    return frozenset(name.strip(" '\"") for name in text.split(",")) - {""}
 
 
 def path(text: str) -> Path:

@@ -1,0 +1,31 @@
+"""User names. They hold no colon, so none can pose as a command's `cli:…`, and no two differ only in case."""
+
+import re
+from itertools import chain, count
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+
+LONGEST = 140  # Django's limit, less the room for a number.
+NOT_IN_NAMES = re.compile(r"[^\w.@+-]+")
+
+
+def tidy(typed: str) -> str:
+    return User.normalize_username(typed).strip()
+
+
+def find_user(typed: str) -> User | None:
+    """Django's own `createsuperuser` can make names that differ in case, so the exact one comes first."""
+    name = tidy(typed)
+    return User.objects.filter(username=name).first() or User.objects.filter(username__iexact=name).first()
+
+
+def check_name(name: str) -> None:
+    if not 0 < len(name) <= LONGEST or NOT_IN_NAMES.search(name):
+        raise ValidationError(f"A user name has 1 to {LONGEST} letters, digits or any of @ . + - _ and nothing else.")
+
+
+def free_name(wanted: str) -> str:
+    """The nearest valid name that nobody has."""
+    base = NOT_IN_NAMES.sub("-", tidy(wanted))[:LONGEST] or "user"
+    return next(name for name in chain([base], (f"{base}-{number}" for number in count(2))) if not find_user(name))

@@ -1,0 +1,83 @@
+"""`idadmin demo`. It sets Django up itself, because its settings exist only once its PostgreSQL runs."""
+
+import os
+import shlex
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import django
+import typer
+
+from idadmin.accounts.address import DEFAULT_HOST, DEFAULT_PORT, dashboard_address
+from idadmin.cli.hosting import Port, find_listener, host_dashboard
+from idadmin.demo import DemoError, sample_stores
+from idadmin.options.home import make_home, read_home
+from idadmin.options.variables import PREFIX, Variables, stop
+from idadmin.stores.kinds import close_stores
+
+SHELL_FILE = "demo.env"
+FORGET_SETTINGS = f"unset $(env | grep -io '^{PREFIX}[a-z0-9_]*') {PREFIX}HOME"
+
+
+def demo(
+    port: Port = DEFAULT_PORT,
+    reset: Annotated[bool, typer.Option("--reset", help="Renew the sample data, and forget all findings.")] = False,
+) -> None:
+    """Serve sample stores with planted faults, on an embedded PostgreSQL."""
+    listener = find_listener(DEFAULT_HOST, port)
+    folder = _leave_real_settings()
+    typer.echo(f"Starting the demo in {folder}…", err=True)
+    try:
+        with sample_stores(folder / "postgres", reset) as urls:
+            for file in folder.glob("state.sqlite3*") if reset else ():
+                file.unlink()
+            _configure(folder, urls)
+            _prepare_stores()
+            host_dashboard(listener, partial(_announce, folder))
+            close_stores()
+    except DemoError as error:
+        stop(str(error))
+
+
+def _leave_real_settings() -> Path:
+    """Drop the caller's settings, and return the demo's own state folder."""
+    theirs = {name: os.environ.pop(name) for name in list(os.environ) if name.strip().upper().startswith(PREFIX)}
+    home = read_home(Variables({name: value for name, value in theirs.items() if name.upper() == f"{PREFIX}HOME"}))
+    if (home / SHELL_FILE).exists():  # This shell is pointed at the demo already.
+        return home
+    make_home(home)
+    make_home(home / "demo")
+    return home / "demo"
+
+
+def _configure(folder: Path, urls: dict[str, str]) -> None:
+    variables = {f"{PREFIX}HOME": str(folder)}
+    for store, url in urls.items():
+        variables |= {f"{PREFIX}STORE_{store.upper()}_{part}": url for part in ("URL", "REPAIR_URL")}
+    os.environ.update(variables)
+    exports = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]
+    (folder / SHELL_FILE).touch(0o600)
+    (folder / SHELL_FILE).write_text("\n".join([FORGET_SETTINGS, *exports, ""]))
+    django.setup()
+
+
+def _prepare_stores() -> None:
+    from idadmin.configured import configs, get_store
+    from idadmin.findings import audits
+    from idadmin.state import prepare
+
+    prepare()
+    for name in configs():
+        get_store(name).engine.enable()
+        if not audits.last_full(name):
+            audits.start(name, "demo")
+
+
+def _announce(folder: Path) -> None:
+    from idadmin.accounts.links import first_admin, make_link
+
+    script = shlex.quote(str(folder / SHELL_FILE))
+    typer.echo(f"For commands, run in another shell:  . {script} && idadmin audit", err=True)
+    typer.echo("The demo is up, and Ctrl-C stops it. This link signs you in, once:", err=True)
+    typer.echo(make_link(first_admin(), dashboard_address()))

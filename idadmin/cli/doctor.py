@@ -1,0 +1,64 @@
+"""`idadmin doctor`"""
+
+from typing import Annotated
+
+import typer
+
+from idadmin.configured import configs, get_config, get_store
+from idadmin.content.text import visible
+from idadmin.options.variables import stop
+from idadmin.stores.base import Store
+from idadmin.stores.errors import StoreError
+from idadmin.stores.nodes import Diagnosis
+
+
+def doctor(
+    store: Annotated[str | None, typer.Argument(help="One store; by default all.")] = None,
+    sql: Annotated[bool, typer.Option("--sql", help="Print only the SQL for least-privilege logins.")] = False,
+) -> None:
+    """Report what each store holds, which rights and indexes are missing, and the SQL that grants the rights."""
+    names = [get_config(store).name] if store else list(configs())
+    if not names:
+        stop("No store is configured. Set IDADMIN_STORE_<NAME>_URL to add one.")
+    if sql and len(names) > 1:
+        stop(f"The SQL is for one database. Name a store: {', '.join(names)}.")
+    if sql:
+        typer.echo(get_store(names[0]).diagnose().grants)
+        return
+    raise typer.Exit(max([_examine(name) for name in names]))
+
+
+def _examine(name: str) -> int:
+    """Report on one store, and return its exit status."""
+    try:
+        store = get_store(name)
+        diagnosis = store.diagnose()
+    except StoreError as error:
+        typer.secho(f"{name}: not checked", bold=True)
+        _say("Problem", str(error), "red")
+        typer.echo()
+        return 2
+    _report(store, diagnosis)
+    return 1 if diagnosis.problems else 0
+
+
+def _report(store: Store, diagnosis: Diagnosis) -> None:
+    typer.secho(
+        f"{store.name}: a {store.kind} store, {'writable' if store.config.writable else 'read-only'}", bold=True
+    )
+    for fact in diagnosis.facts:
+        _say(fact.name, fact.value)
+    for advice in diagnosis.advice:
+        _say("Advice", advice, "yellow")
+    for problem in diagnosis.problems:
+        _say("Problem", problem, "red")
+    if not diagnosis.problems:
+        _say("Result", "No problems.", "green")
+    if diagnosis.grants:
+        typer.echo(f"\n-- Least-privilege logins for {store.name}. Run this as its owner, then give each a password.")
+        typer.echo(diagnosis.grants)
+    typer.echo()
+
+
+def _say(label: str, text: str, colour: str | None = None) -> None:
+    typer.secho(f"  {visible(label):<17} {visible(text)}", fg=colour)
