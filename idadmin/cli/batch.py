@@ -9,11 +9,11 @@ from idadmin.cli.output import counted, say, section, show
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.models import Job
 from idadmin.repairs import batch_run, batches
-from idadmin.repairs.keys import write_key
 from idadmin.repairs.models import Batch, Item
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput, NotFound
 from idadmin.stores.plans import Reference
+from idadmin.typed import write_key
 
 
 def repair_all(

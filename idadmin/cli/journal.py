@@ -1,7 +1,7 @@
 """`idadmin journal`"""
 
 import json
-from datetime import UTC, datetime
+from datetime import datetime
 from enum import StrEnum
 from typing import Annotated
 
@@ -15,6 +15,7 @@ from idadmin.repairs import approvals
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput
 from idadmin.stores.plans import Entry
+from idadmin.typed import read_date
 
 FIELDS = (
     "id",
@@ -50,7 +51,7 @@ def journal(
         raise BadInput("--apply goes with --prune-before.")
     store = get_store(name)
     if prune_before is not None:
-        _prune(store, _date(prune_before), reason if apply else None)
+        _prune(store, read_date(prune_before), reason if apply else None)
     elif format == Format.jsonl:
         for entry in store.engine.all_entries():
             print(json.dumps({field: getattr(entry, field) for field in FIELDS} | {"at": entry.at.isoformat()}))
@@ -64,16 +65,6 @@ def journal(
 def _row(entry: Entry) -> list[str]:
     state = ", ".join(flag for flag in ("undone", "pruned", "override") if getattr(entry, flag))
     return [entry.id, instant(entry.at), entry.action, state, entry.by, entry.address, entry.reason, entry.batch or ""]
-
-
-def _date(text: str) -> datetime:
-    try:
-        date = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
-    except ValueError:
-        raise BadInput(
-            "Write the date as year-month-day, such as 2026-03-31, or with a time: 2026-03-31T12:00."
-        ) from None
-    return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
 
 
 def _prune(store: Store, before: datetime, reason: str | None) -> None:

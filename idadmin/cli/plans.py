@@ -8,11 +8,11 @@ import typer
 from idadmin.cli.output import REFUSED, counted, instant, say, section, show, table
 from idadmin.content import diff
 from idadmin.content.text import visible
-from idadmin.repairs.keys import write_key
 from idadmin.repairs.single import Outcome
 from idadmin.stores.faults import NEEDS
 from idadmin.stores.nodes import Row
 from idadmin.stores.plans import Plan, Reference
+from idadmin.typed import write_key
 
 LISTED = 20
 

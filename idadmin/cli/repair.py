@@ -13,12 +13,12 @@ from idadmin.cli.output import say
 from idadmin.configured import get_store
 from idadmin.identity.pasted import readings
 from idadmin.repairs import references, single
-from idadmin.repairs.keys import read_key, write_key
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput, NotFound, NothingToDo, StoreError
 from idadmin.stores.faults import BATCH_NEEDS
 from idadmin.stores.limits import check_text
 from idadmin.stores.plans import Plan, Repair
+from idadmin.typed import read_key, write_key
 
 
 def repair(

@@ -130,3 +130,11 @@ def open_in(store: str, folder: str) -> Selection:
 
 def unresolved_count() -> int:
     return Selection().count()
+
+
+def following(store: str, finding: Finding | None) -> Finding | None:
+    """The store's next open finding after this one, going round to the first."""
+    for after in (finding.position if finding else "", ""):
+        for found in Selection(store=(store,)).page(after, 1)[0]:
+            return found if found != finding else None
+    return None

@@ -10,12 +10,7 @@ from idadmin.findings.models import ACTIVE, Activity, Finding, Mute, Status
 from idadmin.stores.errors import BadInput, Refused
 from idadmin.stores.kinds import RULES
 from idadmin.stores.limits import check_text
-
-
-def required(text: str, what: str) -> str:
-    if not (text := check_text(text, what).replace("\r\n", "\n").strip()):
-        raise BadInput(f"Give a {what}.")
-    return text
+from idadmin.typed import required
 
 
 def ignore(

@@ -4,10 +4,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from idadmin.configured import configs, get_config
-from idadmin.findings.triage import required
 from idadmin.repairs.models import APPROVAL_LIFE, Approval
 from idadmin.stores.errors import Refused
 from idadmin.stores.plans import Signature
+from idadmin.typed import required
 
 
 def approval_of(subject: str) -> Approval | None:

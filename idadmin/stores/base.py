@@ -8,7 +8,7 @@ from typing import ClassVar
 from idadmin.content import Content
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import Refused
-from idadmin.stores.faults import Check, Fault, Piece, Rule
+from idadmin.stores.faults import Check, Fault, Key, Piece, Rule
 from idadmin.stores.nodes import Browse, Diagnosis, Fact, History, Link, Listing, Node, Row, Scan
 from idadmin.stores.plans import Reference
 from idadmin.stores.postgres.engine import Engine
@@ -94,6 +94,10 @@ class Store(ABC):
     @property
     def has_repairs(self) -> bool:
         return any(rule.repair for rule in self.rules)
+
+    def possible_keys(self, address: str) -> Sequence[Key] | None:
+        """The keys that a node at this address can have. None: any that the rules allow, so the operator types it."""
+        return None
 
     def find_references(self, sought: Collection[str]) -> Iterator[Piece[Reference]]:
         """Every mention of these ids, in one pass of short reads, under no lock."""

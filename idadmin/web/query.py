@@ -26,3 +26,10 @@ def token(request: HttpRequest, name: str) -> str:
     if len(given) > _TOKEN_LENGTH or UNSTORABLE.search(given):
         raise Refused(f"This link is damaged: idadmin did not write its “{name}”.")
     return given
+
+
+def number(request: HttpRequest, name: str) -> int:
+    given = request.GET.get(name, "0")
+    if not (given.isdecimal() and len(given) < 18):
+        raise Refused(f"This link is damaged: its “{name}” is no number.")
+    return int(given)

@@ -35,16 +35,9 @@ def referrers(request: HttpRequest, name: str) -> HttpResponse:
 
 def _step(request: HttpRequest, store: Store, heading: str, sought: str, take: Callable[[str], Scan]) -> HttpResponse:
     step = take(query.token(request, "after"))
-    steps, before = _count(request, "steps") + 1, _count(request, "found")
+    steps, before = query.number(request, "steps") + 1, query.number(request, "found")
     found = before + len(step.rows)
     pauses = steps % STEPS_UNASKED == 0 or found // PAGE_SIZE > before // PAGE_SIZE
     context = {"store": store, "heading": heading, "sought": sought, "scan": step}
     context |= {"steps": steps, "found": found, "pauses": pauses}
     return render(request, "search/step.html" if wants_fragment(request) else "search/scan.html", context)
-
-
-def _count(request: HttpRequest, name: str) -> int:
-    given = request.GET.get(name, "0")
-    if not (given.isdecimal() and len(given) < 10):
-        raise Refused(f"This link is damaged: its “{name}” is no count.")
-    return int(given)

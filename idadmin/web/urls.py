@@ -2,9 +2,46 @@
 
 from django.urls import path
 
-from idadmin.web import browse, content, diff, node, scans, search
+from idadmin.web import (
+    batch,
+    browse,
+    content,
+    diff,
+    entry,
+    finding,
+    inbox,
+    jobs,
+    node,
+    overview,
+    repair,
+    repairs,
+    scans,
+    search,
+    triage,
+    undo,
+)
 
 urlpatterns = [
+    path("", overview.show, name="overview"),
+    path("findings/", inbox.show, name="inbox"),
+    path("findings/export/", inbox.export, name="export"),
+    path("findings/triage/", triage.decide, name="triage"),
+    path("findings/mutes/", triage.mute, name="mute"),
+    path("findings/mutes/<int:id>/", triage.unmute, name="unmute"),
+    path("findings/<id>/", finding.show, name="finding"),
+    path("findings/<id>/act/", triage.act, name="act"),
+    path("jobs/<int:id>/", jobs.progress, name="job"),
+    path("jobs/<int:id>/stop/", jobs.stop, name="stop"),
+    path("repairs/", repairs.show, name="repairs"),
+    path("repairs/approvals/<subject>/", repairs.answer, name="answer"),
+    path("repairs/batches/", batch.prepare, name="prepare"),
+    path("repairs/batches/<id>/", batch.show, name="batch"),
+    path("stores/<name>/status/", overview.status, name="status"),
+    path("stores/<name>/audit/", overview.audit, name="audit"),
+    path("stores/<name>/repair/", repair.preview, name="repair"),
+    path("stores/<name>/journal/<id>/", entry.show, name="entry"),
+    path("stores/<name>/journal/<id>/undo/", undo.undo_repair, name="undo"),
+    path("stores/<name>/batches/<id>/undo/", undo.undo_batch, name="undo_batch"),
     path("search/", search.search, name="search"),
     path("stores/<name>/browse/", browse.browse, name="browse"),
     path("stores/<name>/node/", node.show, name="node"),

@@ -9,12 +9,14 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from idadmin import content as contents
+from idadmin.accounts.roles import is_operator
 from idadmin.configured import configs
 from idadmin.stores.base import Store
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.faults import Key
 from idadmin.stores.nodes import Row
 from idadmin.stores.plans import Move
+from idadmin.typed import write_key
 from idadmin.web import links, listing, markup, payloads
 from idadmin.web.lanes import Lanes
 from idadmin.web.middleware import CARRIED
@@ -25,6 +27,8 @@ register = template.Library()
 register.filter("shown", markup.shown)
 register.filter("address", markup.address)
 register.filter("key", markup.key)
+register.filter("typed_key", write_key)
+register.filter("operates", is_operator)
 register.filter("when", markup.when)
 register.filter("age", markup.age)
 register.filter("broken_rules", listing.broken_rules)

@@ -1,7 +1,8 @@
-"""A key as people read and type it: a JSON list of strings."""
+"""What people type, on a page or in a shell: keys, dates and reasons."""
 
 import json
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 from idadmin.content.text import quoted
 from idadmin.stores.errors import BadInput
@@ -24,3 +25,18 @@ def read_key(text: str) -> Key:
             "In a shell, put single quotes around it."
         )
     return tuple(check_text(part, "key") for part in key)
+
+
+def read_date(text: str) -> datetime:
+    """In UTC, unless it names another offset. Only the ISO order is read: 01/02 means two different days."""
+    try:
+        date = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
+        return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise BadInput("Write the date as year-month-day, such as 2026-03-31 or 2026-03-31T12:00.") from None
+
+
+def required(text: str, what: str) -> str:
+    if not (text := check_text(text, what).replace("\r\n", "\n").strip()):
+        raise BadInput(f"Give a {what}.")
+    return text

@@ -1,0 +1,81 @@
+"""A batch: its preview, its progress, and the outcome of each item."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_http_methods, require_POST
+
+from idadmin.configured import get_config, get_store
+from idadmin.repairs import batches
+from idadmin.repairs.models import Batch, Item
+from idadmin.stores.errors import BadInput, NotFound
+from idadmin.stores.limits import PAGE_SIZE, check_text
+from idadmin.stores.plans import Reference
+from idadmin.web import query, signoff
+from idadmin.web.access import operator_required
+from idadmin.web.signoff import Consent, Subject
+from idadmin.web.triage import ticked
+
+
+@require_POST
+@operator_required
+def prepare(request: HttpRequest) -> HttpResponse:
+    selection = ticked(request)
+    stores = set(selection.findings().values_list("store", flat=True).distinct()) if selection.ids else selection.store
+    if len(stores) != 1:
+        raise BadInput("A batch repairs one store. Choose findings of one store.")
+    store = get_config(next(iter(stores))).name
+    selection = replace(selection, store=(store,))
+    batch = batches.prepare(store, selection, request.user.get_username(), request.POST.getlist("accept"))
+    return redirect("batch", batch.id)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def show(request: HttpRequest, id: str) -> HttpResponse:
+    batch = Batch.objects.filter(id=check_text(id, "id")).first()
+    if batch is None:
+        raise NotFound("No batch has this id. A preview that is never applied is dropped after a week.")
+    store = get_store(batch.store)
+
+    def apply(consent: Consent) -> HttpResponse:
+        batches.start(store, batch, consent.by, consent.reason, _rate(request), consent.override)
+        return redirect("batch", batch.id)
+
+    return signoff.page(request, store, "repairs/batch.html", lambda: _preview(request, batch), apply)
+
+
+def _preview(request: HttpRequest, batch: Batch) -> tuple[Subject | None, dict[str, Any]]:
+    job, undoing, outcomes = batches.job_of(batch), batches.undo_job(batch.store, batch.id), batches.tally(batch)
+    by_rule = batches.tally(batch, "rule")
+    sentence = f"Repair {sum(by_rule.values()):,} nodes in {batch.store}, each in a transaction of its own."
+    can_run = batches.unfinished(batch).exists() and not undoing and not (job and job.is_open)
+    context = {
+        "batch": batch,
+        "job": job,
+        "undoing": undoing,
+        "sentence": sentence,
+        "by_rule": by_rule,
+        "outcomes": outcomes,
+        "regressed": batches.regressed(batch).count(),
+        "aftercare": batches.aftercare(batch) if Item.Outcome.REPAIRED in outcomes else [],
+        "left": [Reference(*fields) for fields in job.result.get("references", ())] if job else [],
+        "listed": f":{PAGE_SIZE}",
+    }
+    return Subject(batch.id, sentence) if can_run else None, context | _items(request, batch)
+
+
+def _items(request: HttpRequest, batch: Batch) -> dict[str, Any]:
+    outcome, after = query.text(request, "outcome"), query.number(request, "after")
+    items = batch.items.filter(outcome=outcome) if outcome else batch.items.all()
+    page = list(items.filter(id__gt=after).order_by("id")[: PAGE_SIZE + 1])
+    return {"items": page[:PAGE_SIZE], "next": page[PAGE_SIZE - 1].id if len(page) > PAGE_SIZE else None}
+
+
+def _rate(request: HttpRequest) -> float | None:
+    text = request.POST.get("rate", "").strip()
+    try:
+        return float(text) if text else None
+    except ValueError:
+        raise BadInput("The rate is a number of repairs a second, such as 5 or 0.5.") from None

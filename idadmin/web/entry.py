@@ -1,0 +1,54 @@
+"""One entry of the journal: what was done, whether it held, and what to do next."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from idadmin.configured import get_store
+from idadmin.findings import inbox
+from idadmin.findings.models import Finding
+from idadmin.jobs.models import Job
+from idadmin.repairs import aftermath, references
+from idadmin.repairs.models import Batch
+from idadmin.stores.base import Store
+from idadmin.stores.errors import NotFound, StoreError
+from idadmin.stores.limits import PAGE_SIZE, check_text
+from idadmin.stores.plans import Entry
+from idadmin.web import report
+
+
+def get_entry(store: Store, id: str) -> Entry:
+    for entry in store.engine.entries(id=check_text(id, "id")):
+        return entry
+    raise NotFound(f"The journal of {store.name} has no entry with this id.")
+
+
+@require_safe
+def show(request: HttpRequest, name: str, id: str) -> HttpResponse:
+    store = get_store(name)
+    entry = get_entry(store, id)
+    finding = Finding.objects.filter(store=store.name, trail__entry=entry.id).first()
+    search = references.latest_after(store.name, entry.id)
+    moves = store.engine.key_moves(entry.id, PAGE_SIZE + 1)
+    watched_until = entry.at + aftermath.WATCH
+    context = {
+        "store": store,
+        "entry": entry,
+        "finding": finding,
+        "next": inbox.following(store.name, finding),
+        "watched_until": watched_until if watched_until > timezone.now() else None,
+        "search": search,
+        "left": references.found_by(search) if search and search.status == Job.Status.DONE else (),
+        "listed": f":{PAGE_SIZE}",
+        "moves": moves[:PAGE_SIZE],
+        "more_moves": len(moves) > PAGE_SIZE,
+        "batch_known": Batch.objects.filter(id=entry.batch).exists(),
+        "markdown": report.markdown(store.name, entry, request.build_absolute_uri(request.path)),
+    }
+    if entry.is_repair and not entry.undone:
+        try:
+            context["faults"] = store.examine(entry.place, entry.addresses, primary=True)
+        except StoreError as error:
+            context["unchecked"] = str(error)
+    return render(request, "repairs/entry.html", context)

@@ -1,0 +1,105 @@
+"""The preview of one node's repair, with the operator's choices in its URL."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_http_methods
+
+from idadmin.configured import get_store
+from idadmin.repairs import references, single
+from idadmin.stores.base import Store
+from idadmin.stores.errors import NeedsKey, NeedsPlace, NothingToDo, Refused, TooLarge
+from idadmin.stores.faults import NEEDS, Key
+from idadmin.stores.limits import PAGE_SIZE
+from idadmin.stores.plans import Option, Plan, Repair, Request
+from idadmin.typed import read_key
+from idadmin.web import links, query, signoff
+from idadmin.web.signoff import Consent, Subject
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def preview(request: HttpRequest, name: str) -> HttpResponse:
+    store, asked = get_store(name), _asked(request)
+
+    def apply_it(consent: Consent) -> HttpResponse:
+        # Ticking "I have judged this" is the page's way of naming the key, as --to does.
+        judged = request.POST.get("judged")
+        return apply(request, store, replace(asked, to=read_key(judged)) if judged else asked, consent)
+
+    return signoff.page(request, store, "repairs/repair.html", lambda: _preview(request, store, asked), apply_it)
+
+
+def apply(request: HttpRequest, store: Store, asked: Request, consent: Consent) -> HttpResponse:
+    outcome = single.apply(store, asked, *consent)
+    if outcome.repeated:
+        messages.info(request, "This plan had been applied already. Nothing ran a second time.")
+    elif outcome.entry.is_repair and outcome.entry.sought:
+        references.search_after(store.name, outcome.entry)
+    if outcome.unchecked:
+        messages.warning(
+            request, f"It was applied, but the address could not be checked afterwards. {outcome.unchecked}"
+        )
+    return redirect(links.entry_url(store.name, outcome.entry.id))
+
+
+def shown_plan(plan: Plan) -> dict[str, Any]:
+    """What the previews of a repair and of an undo both show."""
+    kept = next((row for row in plan.before if row.key == plan.content_from and row.content), None)
+    return {
+        "plan": plan,
+        "needs": [(need, NEEDS[need]) for need in plan.needs],
+        "kept": kept,
+        "others": [row for row in plan.before if kept and row.content and row is not kept],
+        "listed": f":{PAGE_SIZE}",
+    }
+
+
+def _asked(request: HttpRequest) -> Repair:
+    typed = query.text(request, "typed", "id").strip()
+    return Repair(
+        address=query.address(request),
+        place=query.text(request, "place") or None,
+        to=(typed,) if typed else _key(request, "to"),
+        content_from=_key(request, "content_from"),
+        keep_numbers="keep_numbers" in request.GET,
+        large="large" in request.GET,
+    )
+
+
+def _key(request: HttpRequest, name: str) -> Key | None:
+    return read_key(request.GET[name]) if request.GET.get(name) else None
+
+
+def _preview(request: HttpRequest, store: Store, asked: Repair) -> tuple[Subject | None, dict[str, Any]]:
+    context: dict[str, Any] = {"asked": asked}
+    try:
+        plan = store.engine.preview(asked)
+        if plan.sought:
+            context["search"] = references.search_before(store.name, plan, request.user.get_username())
+            if searched := single.with_references(store, asked, plan.id):
+                plan = store.engine.preview(searched)
+            context["searching"] = searched is None
+    except Refused as refusal:
+        return None, context | _way_forward(store, asked, refusal)
+    options = list(plan.options)
+    if plan.target and plan.target not in [option.key for option in options]:
+        options.insert(0, Option(plan.target, ("You chose it.",) if asked.to else ()))
+    sources = [row for row in plan.before if row.content]
+    return Subject(plan.id, plan.sentence), context | shown_plan(plan) | {"options": options, "sources": sources}
+
+
+def _way_forward(store: Store, asked: Repair, refusal: Refused) -> dict[str, Any]:
+    """What the page can offer in place of a plan."""
+    keyless = isinstance(refusal, NeedsKey | NothingToDo) or asked.to is not None
+    keys = store.possible_keys(asked.address) if keyless else ()
+    return {
+        "refusal": str(refusal),
+        "healthy": isinstance(refusal, NothingToDo),
+        "too_large": isinstance(refusal, TooLarge),
+        "places": refusal.places if isinstance(refusal, NeedsPlace) else [],
+        "keys": keys,
+        "takes_typed_key": keys is None,
+    }
