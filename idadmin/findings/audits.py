@@ -71,7 +71,7 @@ class Audit:
         with changing():
             self.findings.filter(status=Status.NEW, first_seen__lt=self.started).update(status=Status.OPEN)
         active = Finding.objects.filter(store=self.store.name, status__in=ACTIVE)
-        counts = dict(active.values_list("severity").annotate(Count("*")))
+        counts = dict(active.values_list("severity").annotate(Count("id")))
         self.run.job.result = {
             "errors": counts.get("error", 0),
             "warnings": counts.get("warning", 0),

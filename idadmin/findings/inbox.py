@@ -118,7 +118,7 @@ def writers(selection: Selection) -> list[Writer]:
 def open_below(store: Store) -> dict[str, int]:
     """How many open findings lie in or below each folder. The root is the empty path."""
     below: Counter[str] = Counter()
-    for folder, count in Selection(store=(store.name,)).findings().values_list("folder").annotate(Count("*")):
+    for folder, count in Selection(store=(store.name,)).findings().values_list("folder").annotate(Count("id")):
         for path in {"", *(crumb.address for crumb in store.crumbs(folder))}:
             below[path] += count
     return dict(below)
