@@ -117,7 +117,7 @@ def regressed(batch: Batch) -> QuerySet[Item]:
 
 def tally(batch: Batch, by: str = "outcome") -> dict[str, int]:
     """How many items have each outcome, or each rule."""
-    return dict(batch.items.values_list(by).annotate(Count("*")).order_by(by))
+    return dict(batch.items.values_list(by).annotate(Count("id")).order_by(by))
 
 
 def aftercare(batch: Batch) -> list[str]:
