@@ -121,7 +121,8 @@ def test_a_wrong_recipe_is_reported_once_and_orphans_are_still_found(graph_db, s
     assert found == []
     orphans = audit(store, ["orphan-event"])
     assert len(orphans) == 12
-    assert store.examine("Decision", [orphans[0].canonical]) == orphans[:1]
+    with pytest.raises(StoreError, match="probably wrong"):
+        store.examine("Decision", [orphans[0].canonical])
     assert "probably wrong" in store.browse(Browse("Decision")).notes[0]
 
 

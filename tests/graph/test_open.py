@@ -73,7 +73,7 @@ def test_a_routing_url_opens(bolt):
 
 def test_without_the_driver_it_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "neo4j", None)
-    assert "pip install 'idadmin[neo4j]'" in refusal("bolt://graph.example")
+    assert "pip install neo4j" in refusal("bolt://graph.example")
 
 
 def test_the_driver_is_not_imported_before_a_graph_is_opened():

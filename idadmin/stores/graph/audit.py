@@ -28,19 +28,15 @@ def checks(label: Label, rules: Collection[str], unaudited: Collection[str]) -> 
 
 
 def examine(label: Label, addresses: Collection[str]) -> list[Fault]:
-    """The faults at these addresses, without those that rest on a recipe which is probably wrong."""
+    """The faults at these addresses. A recipe that is probably wrong can neither confirm one nor call it gone."""
     found = label.around(addresses)
     faults = faults_by_element(label.name, label.with_twins(found))
     has_id_fault = any(fault.rule is not ORPHAN_EVENT for event in found for fault in faults[event.element])
     doubted = doubted_recipes(unique(found + label.page(Position(), SAMPLE))) if has_id_fault else {}
+    if doubts := {doubted[event.reading.recipe] for event in found if event.reading.recipe in doubted}:
+        raise StoreError(" ".join(sorted(doubts)))
     # By identity, because the fault of a large duplicate is slow to hash.
-    trusted = {
-        id(fault): fault
-        for event in found
-        for fault in faults[event.element]
-        if fault.rule is ORPHAN_EVENT or event.reading.recipe not in doubted
-    }
-    return list(trusted.values())
+    return list({id(fault): fault for event in found for fault in faults[event.element]}.values())
 
 
 def _census(label: Label, unaudited: Collection[str]) -> Iterator[Piece[Fault]]:

@@ -9,7 +9,7 @@ from idadmin.identity.graph import Recipe, Verdict, compared_inputs, read_event
 from idadmin.stores.graph.cypher import cypher, quoted
 from idadmin.stores.graph.events import ELEMENT, Event, address_of, can_be_address, ids_at
 from idadmin.stores.limits import AUDIT_SECONDS, PAGE_SECONDS
-from idadmin.stores.postgres.connection import retrying
+from idadmin.stores.retries import retrying
 
 if TYPE_CHECKING:
     from idadmin.stores.graph.connection import Graph

@@ -127,7 +127,7 @@ def _rank(address: str, texts: list[str]) -> int:
 
 def _connect(location: urls.Location) -> "Graph":
     if find_spec("neo4j") is None:
-        raise Unavailable("A graph store needs the Neo4j driver. Install it with: pip install 'idadmin[neo4j]'")
+        raise Unavailable("A graph store needs the extra idadmin[neo4j]. To add its driver: pip install neo4j")
     from idadmin.stores.graph.connection import Graph
 
     graph = Graph(location)

@@ -1,9 +1,7 @@
 """Transactions on a store. Driver errors become StoreErrors here and nowhere else."""
 
-import random
 import select
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -20,6 +18,7 @@ from psycopg.types.string import TextLoader
 from idadmin.stores.errors import ConnectionLost, Forbidden, Interrupted, StoreError, TimedOut, Unavailable
 from idadmin.stores.limits import AUDIT_SECONDS, PAGE_SECONDS
 from idadmin.stores.postgres.urls import parameters
+from idadmin.stores.retries import retrying
 
 T = TypeVar("T")
 Query = sql.Composable | str
@@ -27,7 +26,6 @@ Connection = psycopg.Connection[Any]
 
 POOL_SIZE = 4
 POOL_WAIT_SECONDS = 15
-ATTEMPTS = 6
 DEFAULTS = {"application_name": "idadmin", "connect_timeout": "4", "keepalives_idle": "15", "tcp_user_timeout": "30000"}
 # Only SET LOCAL, which PgBouncer allows. Fixed text forms make images and fingerprints the same for every login.
 # With row_security off, a policy that would hide rows raises an error instead of making a store look clean.
@@ -188,13 +186,3 @@ class InstantLoader(Loader):
             return datetime.fromisoformat(text).replace(tzinfo=UTC)
         except ValueError:
             return FIRST_INSTANT if text.startswith("-") or text.endswith("BC") else LAST_INSTANT
-
-
-def retrying(attempt: Callable[[], T]) -> T:
-    """Try again, a bounded number of times and with jitter, while something passing is in the way."""
-    for failures in range(ATTEMPTS - 1):
-        try:
-            return attempt()
-        except Interrupted:
-            time.sleep(random.uniform(0.5, 1.5) * 0.05 * 2**failures)
-    return attempt()

@@ -23,7 +23,8 @@ from idadmin.stores.errors import (
 from idadmin.stores.limits import check_size
 from idadmin.stores.plans import Applied, Entry, Plan, Pruning, Repair, Request, Signature, Stale, Undo
 from idadmin.stores.postgres import catalog, journal
-from idadmin.stores.postgres.connection import Database, Transaction, retrying
+from idadmin.stores.postgres.connection import Database, Transaction
+from idadmin.stores.retries import retrying
 
 SECONDS = 60
 LARGE_SECONDS = 3600
