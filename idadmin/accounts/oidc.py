@@ -11,12 +11,13 @@ import requests
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied, SuspiciousOperation
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
 from mozilla_django_oidc.auth import OIDCAuthenticationBackend
 from mozilla_django_oidc.views import OIDCAuthenticationRequestView
 
 from idadmin.accounts.identities import Claims, admit
+from idadmin.options.provider import Provider
 
 TIMEOUT_SECONDS = 10
 CLOCK_SKEW_SECONDS = 60
@@ -60,6 +61,12 @@ def _explaining_failure() -> Iterator[None]:
         ) from None
 
 
+def _provider() -> Provider:
+    if not settings.PROVIDER:
+        raise Http404
+    return settings.PROVIDER
+
+
 @cache
 def _discover(issuer: str) -> dict[str, Any]:
     response = requests.get(f"{issuer}/.well-known/openid-configuration", timeout=TIMEOUT_SECONDS)
@@ -69,7 +76,7 @@ def _discover(issuer: str) -> dict[str, Any]:
 
 
 def _library_setting(name: str, *default: Any) -> Any:
-    provider = settings.PROVIDER
+    provider = _provider()
     found = _discover(provider.issuer)
     methods = found.get("token_endpoint_auth_methods_supported", ["client_secret_basic"])
     return {
@@ -109,8 +116,8 @@ class _Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
             token,
             self.retrieve_matching_jwk(token),
             ALGORITHMS,
-            audience=settings.PROVIDER.client_id,
-            issuer=_discover(settings.PROVIDER.issuer)["issuer"],
+            audience=_provider().client_id,
+            issuer=_discover(_provider().issuer)["issuer"],
             leeway=CLOCK_SKEW_SECONDS,
             options={"require": ["sub"]},
         )
@@ -122,4 +129,4 @@ class _Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
         details = self.get_userinfo(access_token, id_token, payload)
         if details.get("sub") != payload["sub"]:
             raise jwt.InvalidTokenError("The user's details are for another subject")
-        return admit(settings.PROVIDER, details | payload)
+        return admit(_provider(), details | payload)

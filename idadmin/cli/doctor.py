@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from idadmin.cli.output import COULD_NOT_RUN, REFUSED
 from idadmin.configured import configs, get_config, get_store
 from idadmin.content.text import visible
 from idadmin.options.variables import stop
@@ -37,9 +38,9 @@ def _examine(name: str) -> int:
         typer.secho(f"{name}: not checked", bold=True)
         _say("Problem", str(error), "red")
         typer.echo()
-        return 2
+        return COULD_NOT_RUN
     _report(store, diagnosis)
-    return 1 if diagnosis.problems else 0
+    return REFUSED if diagnosis.problems else 0
 
 
 def _report(store: Store, diagnosis: Diagnosis) -> None:

@@ -15,7 +15,7 @@ import typer
 from django.conf import settings
 from granian.constants import Interfaces
 from granian.log import LogLevels
-from granian.server import Server
+from granian.server import MPServer
 
 from idadmin.accounts.address import remember_address
 from idadmin.options.variables import stop
@@ -84,8 +84,8 @@ def host_dashboard(listener: Listener, announce: Callable[[], None]) -> None:
             thread.join()
 
 
-def _server(listener: Listener) -> Server:
-    return Server(
+def _server(listener: Listener) -> MPServer:
+    return MPServer(
         "idadmin",
         listener.ip,
         listener.port,

@@ -28,6 +28,6 @@ def login_link(
             if role:
                 assign(user, role, account_of(user).reveals)
     except ValidationError as refusal:
-        stop(refusal.message)
+        stop(refusal.messages[0])
     typer.echo(f"For {'' if known else 'the new user '}{user} ({role_of(user)}), once, within an hour:", err=True)
     typer.echo(link)

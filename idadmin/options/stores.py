@@ -1,5 +1,8 @@
 """The stores that IDADMIN_STORE_<NAME>_… describe."""
 
+from collections.abc import Collection
+from difflib import SequenceMatcher
+
 from idadmin.options import values
 from idadmin.options.variables import PREFIX, STORE_VARIABLE, Variables, stop
 from idadmin.stores.config import StoreConfig
@@ -7,7 +10,16 @@ from idadmin.stores.config import StoreConfig
 
 def read_stores(variables: Variables) -> dict[str, StoreConfig]:
     mentioned = {found[1]: name for name in variables.values if (found := STORE_VARIABLE.fullmatch(name))}
+    _refuse_mistyped_repair_urls(mentioned)
     return {store.lower(): _read_store(variables, store, mention) for store, mention in sorted(mentioned.items())}
+
+
+def _refuse_mistyped_repair_urls(stores: Collection[str]) -> None:
+    """STORE_X_REPIAR_URL would pass for a second store, and have people browse with the repair login."""
+    for store in stores:
+        other, _, ending = store.rpartition("_")
+        if other in stores and SequenceMatcher(None, ending, "REPAIR").ratio() > 0.8:
+            stop(f"{PREFIX}STORE_{store}_URL is not a setting. Did you mean {PREFIX}STORE_{other}_REPAIR_URL?")
 
 
 def _read_store(variables: Variables, store: str, mention: str) -> StoreConfig:

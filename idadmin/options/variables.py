@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Mapping
+from difflib import get_close_matches
 from typing import NoReturn, TypeVar
 
 T = TypeVar("T")
@@ -70,11 +71,9 @@ def _unquoted(value: str) -> str:
 
 
 def _suggestion(name: str) -> str:
-    from difflib import get_close_matches
-
     words = name.split("_")
-    stores = ["_".join(words[1:end]) for end in range(2, len(words) + 1)] if len(words) > 2 else []
-    known = [*NAMES, *(f"STORE_{store}_{part}" for store in stores[:-1] for part in STORE_PARTS)]
+    stores = ["_".join(words[1:end]) for end in range(2, len(words))]
+    known = [*NAMES, *(f"STORE_{store}_{part}" for store in stores for part in STORE_PARTS)]
     if close := get_close_matches(name, known, n=1, cutoff=0.8):
         return f"Did you mean {PREFIX}{close[0]}?"
     return f"A store is set with {PREFIX}STORE_<NAME>_URL; docs/deployment.md lists the other settings."

@@ -68,7 +68,8 @@ def _audits() -> Iterator[Metric]:
 
 def _outcomes(name: str, verb: str) -> Metric:
     family = CounterMetricFamily(name, f"Times that a finding was {verb}", labels=["store"])
-    counts = dict(Activity.objects.filter(entry__gt="", verb=verb).values_list("finding__store").annotate(Count("*")))
+    trail = Activity.objects.filter(entry__gt="", verb=verb)
+    counts = dict(trail.values_list("finding__store").annotate(Count("id")))
     for store in configs():
         family.add_metric([store], counts.get(store, 0))
     return family

@@ -12,7 +12,7 @@ from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
 from django.core.exceptions import PermissionDenied
 from django.dispatch import receiver
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 
@@ -55,8 +55,6 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
 @login_not_required
 @require_GET
 def leave_for_provider(request: HttpRequest) -> HttpResponse:
-    if not settings.PROVIDER:
-        raise Http404
     try:
         return oidc.begin(request)
     except PermissionDenied as refusal:
@@ -66,8 +64,6 @@ def leave_for_provider(request: HttpRequest) -> HttpResponse:
 @login_not_required
 @require_GET
 def return_from_provider(request: HttpRequest) -> HttpResponse:
-    if not settings.PROVIDER:
-        raise Http404
     wanted = request.session.get("oidc_login_next")
     try:
         auth.login(request, oidc.finish(request), SESSION_BACKEND)

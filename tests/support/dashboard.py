@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.processes import Running
+
 MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
 
 
@@ -90,3 +92,18 @@ def portal(transactional_db, add_store, mesh_db):
 @pytest.fixture
 def memql(transactional_db, add_store, memql_db):
     return add_store("memql", memql_db)
+
+
+@pytest.fixture
+def start(run, tmp_path):
+    """`start("serve", "--port", 0)` leaves `idadmin` running until the test ends, on the state of `run`."""
+    started = []
+
+    def start(*args, env=None, program=MANAGE):
+        folder = tmp_path / f"process-{len(started)}"
+        started.append(Running([*program, *map(str, args)], environment(run.home, env), folder))
+        return started[-1]
+
+    yield start
+    for running in started:
+        running.close()
