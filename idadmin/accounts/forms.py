@@ -30,7 +30,7 @@ class NewUserForm(forms.Form):
 class RightsForm(forms.Form):
     role = forms.ChoiceField(choices=Role.choices)
     reveals = forms.BooleanField(label="May reveal masked secrets", required=False, help_text="Admins always may.")
-    active = forms.BooleanField(label="Active", required=False, help_text="Turning this off ends every session.")
+    active = forms.BooleanField(label="Active", required=False, help_text="Turning this off takes effect at once.")
 
     def __init__(self, user: User, editor: User, data: QueryDict | None) -> None:
         account = account_of(user)
