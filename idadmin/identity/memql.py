@@ -15,6 +15,7 @@ FORBIDDEN_PREFIXES = (
 ENGINE_PREFIXES = ("accountEntitlement-", "secret-global-", "var-global-", "train-", "proactive-", "trainerAgent-")
 EXEMPT_CONCEPT, EXEMPT_ID = "system.migration", "system.timescaledb.status"
 USER_CONCEPT = "v1:identity:user"
+UUID = "[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
 
 # Gravest first: an id with several faults is reported under the first of them.
 ERRORS = (
@@ -75,6 +76,12 @@ def judge(concept: str, stored_id: str, kind: str | None = None) -> Verdict | No
     return _Peeler(concept, stored_id).verdict()
 
 
+def canonical_id(concept: str, stored_id: str) -> str:
+    """The id that this one is a misspelling of, or else itself. A warning never makes two ids one."""
+    verdict = judge(concept, stored_id)
+    return verdict.target if verdict and verdict.is_error and verdict.target else stored_id
+
+
 def entity_of(concept: str) -> str:
     return concept.rpartition(":")[2]
 
@@ -102,8 +109,7 @@ def spellings(text: str, concept: str | None = None, tenants: Iterable[str] = ()
     concept = concept or parse(text).concept
     if concept is None:
         return list(dict.fromkeys([text, text.strip(WHITE_SPACE)]))
-    verdict = judge(concept, text)
-    short = short_id(concept, verdict.target if verdict and verdict.is_error and verdict.target else text)
+    short = short_id(concept, canonical_id(concept, text))
     partitions = ["", *(f"{name}:" for name in (*BUILT_IN_PARTITIONS, *tenants))]
     full = f"{concept}:{short}"
     shorts = [short, f"{entity_of(concept)}:{short}", *(partition + full for partition in partitions)]
@@ -115,9 +121,16 @@ def spellings(text: str, concept: str | None = None, tenants: Iterable[str] = ()
     return list(dict.fromkeys([text, *qualified, *shorts, *padded]))
 
 
+def common_spellings(short: str, concept: str) -> list[str]:
+    """The few spellings that are worth a lookup in every concept."""
+    full = f"{concept}:{short}"
+    fronts = ("", *(f"{name}:" for name in BUILT_IN_PARTITIONS), f"{concept}:")
+    return [*(front + full for front in fronts), f"{entity_of(concept)}:{short}"]
+
+
 def _judge_prefixes(concept: str, short: str, kind: str | None) -> Verdict | None:
     conventional = (f"{entity_of(concept)}-", *FORBIDDEN_PREFIXES)
-    prefixes = (*conventional, f"{kind}-") if kind else conventional
+    prefixes = (*conventional, f"{kind}-") if kind and not re.fullmatch(UUID, short) else conventional
     rest = short
     while rest.startswith(prefixes) and not rest.startswith(ENGINE_PREFIXES):
         rest = rest.removeprefix(next(filter(rest.startswith, prefixes))).lstrip(WHITE_SPACE)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from functools import cache, reduce
 
-from idadmin.identity.memql import USER_CONCEPT, judge
+from idadmin.identity.memql import USER_CONCEPT, canonical_id
 
 _ESCAPED_BY_GO = {ord(char): f"\\u{ord(char):04x}" for char in "<>&\u2028\u2029"}
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -21,8 +21,7 @@ def deterministic_id(fields: Mapping[str, object]) -> str:
 
 def daily_space_id(owner_user_id: str, date_key: str) -> str:
     """The short id of a user's daily space. Like the engine's sweep it hashes the user's full id, however given."""
-    verdict = judge(USER_CONCEPT, owner_user_id)
-    user = verdict.target if verdict and verdict.is_error and verdict.target else owner_user_id
+    user = canonical_id(USER_CONCEPT, owner_user_id)
     return deterministic_id({"kind": "daily", "userId": user, "dateKey": date_key})
 
 

@@ -1,12 +1,75 @@
 """A memQL database as a Store."""
 
+from collections.abc import Collection, Sequence
+
+from idadmin.content import Content
+from idadmin.stores.config import StoreConfig
+from idadmin.stores.errors import Refused
+from idadmin.stores.faults import Check, Fault
+from idadmin.stores.limits import check_text
+from idadmin.stores.memql import checks, contents, folders, nodes, search, survey
+from idadmin.stores.memql.index import Index
+from idadmin.stores.memql.layout import NODES
 from idadmin.stores.memql.rules import RULES
+from idadmin.stores.nodes import Browse, Fact, History, Listing, Node, Row, Scan
+from idadmin.stores.postgres.connection import Database, Transaction
+from idadmin.stores.postgres.doctor import Survey
+from idadmin.stores.postgres.engine import Planner
 from idadmin.stores.postgres.store import PostgresStore
 
 
 class MemqlStore(PostgresStore):
     kind = "memql"
-    marker = "MemoryNodes"
+    marker = NODES
     separator = ":"
     has_references = True
     rules = tuple(RULES.values())
+
+    def __init__(self, config: StoreConfig, reader: Database) -> None:
+        super().__init__(config, reader)
+        self._index = Index()
+
+    def browse(self, request: Browse) -> Listing:
+        check_text(request.path, "path")
+        with self.reader.read() as tx:
+            return folders.browse(tx, self._index, request)
+
+    def node(self, address: str, place: str | None = None) -> Node:
+        with self.reader.read() as tx:
+            return nodes.node(tx, self._index, check_text(address), place and check_text(place, "place"))
+
+    def history(self, address: str, place: str, after: str = "") -> History:
+        with self.reader.read() as tx:
+            return nodes.history(tx, self._index, check_text(address), check_text(place, "place"), after)
+
+    def content(self, place: str, ref: str) -> Content:
+        with self.reader.read() as tx:
+            layout = self._index.layout(tx)
+            return contents.read_content(tx, layout, layout.place(check_text(place, "place")), ref)
+
+    def search(self, readings: Sequence[str]) -> list[Row]:
+        with self.reader.read() as tx:
+            return search.search(tx, self._index, [check_text(text, "search") for text in readings])
+
+    def scan(self, readings: Sequence[str], after: str = "") -> Scan:
+        with self.reader.read() as tx:
+            return search.scan(tx, self._index, [check_text(text, "search") for text in readings], after)
+
+    def parse(self, text: str) -> list[Fact]:
+        return search.parse(check_text(text, "search"))
+
+    def referrers(self, address: str, after: str = "") -> Scan:
+        with self.reader.read() as tx:
+            return search.referrers(tx, self._index, check_text(address), after)
+
+    def checks(self, rules: Collection[str]) -> list[Check]:
+        return checks.checks(self.reader, self._index, rules)
+
+    def examine(self, place: str, addresses: Collection[str], primary: bool = False) -> list[Fault]:
+        return checks.examine(self.database(primary), self._index, place, addresses)
+
+    def planner(self) -> Planner:
+        raise Refused("memQL repairs are not available yet.")
+
+    def survey(self, tx: Transaction) -> Survey:
+        return survey.survey(tx)

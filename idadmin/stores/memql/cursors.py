@@ -1,0 +1,35 @@
+"""Cursors and refs: short JSON lists that travel in URLs."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+from idadmin.stores.errors import BadInput
+from idadmin.stores.limits import UNSTORABLE
+
+_DAMAGED = "This link is damaged, or was made for another store. Start again from the first page."
+
+
+def pack(*parts: str | int | datetime) -> str:
+    return json.dumps(parts, ensure_ascii=False, separators=(",", ":"), default=datetime.isoformat)
+
+
+def unpack(text: str, *types: type) -> list[Any]:
+    try:
+        parts = json.loads(text)
+        if isinstance(parts, list):
+            return [_checked(part, wanted) for part, wanted in zip(parts, types, strict=True)]
+    except (ValueError, RecursionError):
+        pass
+    raise BadInput(_DAMAGED)
+
+
+def _checked(part: Any, wanted: type) -> Any:
+    if wanted is datetime:
+        instant = datetime.fromisoformat(_checked(part, str))
+        if instant.tzinfo is None or instant.utcoffset():
+            raise ValueError(part)
+        return instant
+    if type(part) is not wanted or (wanted is str and UNSTORABLE.search(part)) or (wanted is int and part < 0):
+        raise ValueError(part)
+    return part

@@ -1,0 +1,156 @@
+"""Finds concepts and ids through the store's own indexes, and remembers for a moment what is slow to find."""
+
+import re
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple
+
+from psycopg import sql
+
+from idadmin.identity.memql import ENGINE_PREFIXES, WHITE_SPACE, entity_of, spellings
+from idadmin.identity.memql_shapes import Shape, Speller
+from idadmin.stores.memql.layout import Layout, NodeTable, Place, read_layout, rendered
+from idadmin.stores.memql.memory import Memory
+from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import Queries
+
+query = Queries(__file__, "index.sql")
+
+IRREGULAR = rendered(query("irregular"))
+SMALL_CONCEPT = 2000  # Rows. Reading the ids of so many takes about a millisecond.
+GLANCE_STEPS = 100
+COMPRESSED_STEPS = 10
+_FROM, _AFTER = sql.SQL(">="), sql.SQL(">")
+_FOUND, _START = sql.SQL("found"), sql.SQL("start")
+
+
+class Census(NamedTuple):
+    speller: Speller
+    complete: bool
+
+
+class Spellers(NamedTuple):
+    """Together they write an id in every shape that its concept is known to hold."""
+
+    each: tuple[Speller, ...]
+    exact: bool  # Every id of the concept was read just now.
+
+    def spell(self, canonical: str) -> list[str]:
+        return [spelling for speller in self.each for spelling in speller.spell(canonical)]
+
+
+class Index:
+    def __init__(self) -> None:
+        self._layout: Memory[Layout] = Memory(5)
+        self._concepts: Memory[list[str]] = Memory(30)
+        self._censuses: Memory[Census] = Memory(60)
+
+    def forget(self) -> None:
+        for memory in (self._layout, self._concepts, self._censuses):
+            memory.forget()
+
+    def layout(self, tx: Transaction) -> Layout:
+        """It may be a few seconds old, so it is not for repairs."""
+        return self._layout.recall(None, lambda: read_layout(tx))
+
+    def concepts(self, tx: Transaction, nodes: NodeTable) -> list[str]:
+        skips = nodes.is_indexed_by("concept") and not nodes.compressed
+
+        def read() -> list[str]:
+            found = tx.rows(query("skip_concepts" if skips else "distinct_concepts", table=nodes.table.sql))
+            return [row.concept for row in found]
+
+        return read() if skips and not nodes.chunked else self._concepts.recall(nodes.name, read)
+
+    def spellers(self, tx: Transaction, place: Place, thorough: bool) -> Spellers:
+        """No rule predicts a tenant's name or a glued id, so the shapes come from the concept's own ids.
+
+        A small concept's ids are read every time. A large one's are read once a minute, and only in part for a page;
+        a glance along the index adds the shapes that are new since.
+        """
+        census = self._censuses.get(str(place))
+        if census is None or (thorough and not census.complete):
+            limit = None if thorough else SMALL_CONCEPT
+            ids = query("irregular_ids", rows=some_rows(place, limit), irregular=IRREGULAR)
+            counted, shapes = tx.each(count_rows(place, SMALL_CONCEPT), _shapes(place.concept, ids))
+            census = Census(Speller(place.concept, shapes), thorough)
+            if counted[0].rows < SMALL_CONCEPT:
+                return Spellers((census.speller,), exact=True)
+            self._censuses.put(str(place), census)
+        within = place.concept if place.nodes.has_concept_index else None
+        return Spellers((census.speller, Speller(place.concept, glance(tx, place.nodes, within))), exact=False)
+
+
+def glance(tx: Transaction, nodes: NodeTable, concept: str | None) -> list[Shape]:
+    """The shapes that a few probes show: the outermost ones in a concept or in the table, and the usual inner ones."""
+    if concept is None and not nodes.is_indexed_by("id"):
+        return []
+    ids = query(
+        "glance",
+        first=_next_id(nodes, concept, _FROM, ""),
+        next=_next_id(nodes, concept, _AFTER, query("past_head")),
+        at_start=_next_id(nodes, concept, _FROM, _START),
+        starts=_inner_heads(concept) if concept else [],
+        steps=COMPRESSED_STEPS if nodes.compressed else GLANCE_STEPS,
+    )
+    return [Shape(*row) for row in tx.rows(_shapes(concept, ids)) if row.head is not None]
+
+
+def ids_after(tx: Transaction, place: Place, after: str | None, limit: int) -> list[str]:
+    """A concept's next ids, in the store's own order."""
+    nodes, beyond = place.nodes, _FROM if after is None else _AFTER
+    if nodes.has_concept_index and not nodes.compressed:
+        first = _next_id(nodes, place.concept, beyond, after or "")
+        page = query("skip_ids", first=first, next=_next_id(nodes, place.concept, _AFTER, _FOUND), limit=limit)
+    else:
+        name = "distinct_ids" if nodes.has_concept_index else "sorted_ids"
+        page = query(name, table=nodes.table.sql, concept=place.concept, beyond=beyond, after=after or "", limit=limit)
+    return [row.id for row in tx.rows(page)]
+
+
+def ids_starting_with(tx: Transaction, nodes: NodeTable, starts: Collection[str], limit: int) -> list[str]:
+    if not nodes.is_indexed_by("id"):
+        return []
+    first, next_ = _next_id(nodes, None, _FROM, _START), _next_id(nodes, None, _AFTER, _FOUND)
+    return [
+        row.id for row in tx.rows(query("starting_with", starts=texts(starts), first=first, next=next_, limit=limit))
+    ]
+
+
+def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> sql.Composed:
+    """A SELECT of `id` and `concept`."""
+    return query("stored", rows=nodes.rows, ids=texts(ids), cap=cap)
+
+
+def some_rows(place: Place, limit: int | None) -> sql.Composed:
+    # Without an order, the planner would hope to meet enough rows at the start of the table.
+    order = sql.SQL("ORDER BY id" if limit and place.nodes.has_concept_index else "")
+    return query("some_rows", table=place.nodes.table.sql, concept=place.concept, order=order, limit=limit)
+
+
+def count_rows(place: Place, limit: int | None) -> sql.Composed:
+    return query("count_rows", rows=some_rows(place, limit))
+
+
+def texts(values: Collection[str]) -> str:
+    """An array literal. The driver takes ten times as long over a long list."""
+    return "{" + ",".join('"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"' for value in values) + "}"
+
+
+def _next_id(nodes: NodeTable, concept: str | None, beyond: sql.SQL, bound: object) -> sql.Composed:
+    name = "next_in_table" if concept is None else "next_in_concept"
+    return query(name, table=nodes.table.sql, concept=concept, beyond=beyond, bound=bound)
+
+
+def _shapes(concept: str | None, ids: sql.Composable) -> sql.Composed:
+    entity = re.escape(entity_of(concept)) if concept else "[^:]*"
+    head = f"^(?:.*(?:{entity}:|v[0-9]+:[^:]*:[^:]*:))?[{WHITE_SPACE}]*"
+    return query("shapes", ids=ids, head_pattern=head, space=WHITE_SPACE)
+
+
+@lru_cache(maxsize=1024)
+def _inner_heads(concept: str) -> str:
+    """The usual heads that sort among the healthy ids, where skipping would pass them."""
+    usual = [form for short in ("x", f"{ENGINE_PREFIXES[-1]}x") for form in spellings(short, concept)]
+    heads = {form.rpartition(":")[0] + ":" for form in usual if form.startswith(f"{concept}:")}
+    return texts(sorted(heads))

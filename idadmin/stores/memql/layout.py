@@ -1,0 +1,139 @@
+"""Which of memQL's tables a store has, and what they look like."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from psycopg import sql
+
+from idadmin.stores.errors import NotFound, Unavailable
+from idadmin.stores.postgres import catalog, journal
+from idadmin.stores.postgres.catalog import Table
+from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import Queries
+
+query = Queries(__file__, "layout.sql")
+
+NODES, SECRETS = "MemoryNodes", "SecretMemoryNodes"
+HEARTBEATS = "memory_liveness"
+SCHEMAS = "memory_node_schemas"
+UPLOADS = "pipeline_artifact_uploads"
+QUEUE = "work_run_head_events"
+# These name nodes in the given column, but only the engine knows what a change would mean.
+REPORTED = {"account_assignment_conflict": "row_id", "account_row_moves": "row_id", "account_follow_tasks": "parent_id"}
+_NAMES = [NODES, SECRETS, HEARTBEATS, SCHEMAS, UPLOADS, QUEUE, *REPORTED]
+_NEEDED = ("id", "createdAt", "createdBy", "concept", "payload")
+_TIMESCALE = "timescaledb_information"
+FALSE = sql.SQL("false")
+
+
+@dataclass(frozen=True)
+class NodeTable:
+    table: Table
+    readable: bool
+    leads: frozenset[str]  # The first two columns of each index, as in `concept,id`.
+    heartbeats: Table | None
+    chunked: bool
+    compressed: str | None  # The times in compressed chunks, as a multirange.
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    @property
+    def partitioned(self) -> bool:
+        return "partition" in self.table.columns
+
+    @property
+    def has_concept_index(self) -> bool:
+        return "concept,id" in self.leads
+
+    def is_indexed_by(self, column: str) -> bool:
+        return any(lead.startswith(f"{column},") for lead in self.leads)
+
+    @cached_property
+    def rows(self) -> sql.SQL:
+        """What to read from when looking rows up by id."""
+        by_partition = self.table.key[:1] == ("partition",) and not self.is_indexed_by("id")
+        return rendered(query("by_partition", table=self.table.sql) if by_partition else self.table.sql)
+
+    @cached_property
+    def heartbeat_rows(self) -> sql.SQL:
+        return rendered(self.heartbeats.sql if self.heartbeats else query("no_rows", table=self.table.sql))
+
+    def column(self, alias: str, name: str, type: str = "text") -> sql.SQL:
+        """A column that not every layout has, or else NULL."""
+        return sql.SQL(f'{alias}."{name}"::{type}' if name in self.table.columns else f"NULL::{type}")
+
+    def is_compressed(self, alias: str) -> sql.Composable:
+        if not self.compressed:
+            return FALSE
+        return sql.SQL("{} <@ {}::tstzmultirange").format(sql.Identifier(alias, "createdAt"), self.compressed)
+
+
+class Place(NamedTuple):
+    nodes: NodeTable
+    concept: str
+
+    def __str__(self) -> str:
+        return f"{self.nodes.name}/{self.concept}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    nodes: dict[str, NodeTable]
+    tables: dict[str, Table]
+    readable: frozenset[str]
+    journaled: bool
+
+    @property
+    def open(self) -> list[NodeTable]:
+        """The node tables to read. Without the main one nothing makes sense, so reading it is left to fail."""
+        return [nodes for nodes in self.nodes.values() if nodes.readable or nodes.name == NODES]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        closed = [name for name, nodes in self.nodes.items() if not nodes.readable and name != NODES]
+        return tuple(f"This login may not read {name}, so its nodes are not shown." for name in closed)
+
+    @property
+    def vectors(self) -> list[Table]:
+        return [table for name, table in self.tables.items() if name not in _NAMES and "id" in table.columns]
+
+    def place(self, text: str) -> Place:
+        name, slash, concept = text.partition("/")
+        if not slash or name not in self.nodes:
+            raise NotFound(f"This store has no place {text}. A place looks like {NODES}/v1:agents:agent.")
+        return Place(self.nodes[name], concept)
+
+    def is_fenced(self, concept: str, id: str, payload: str) -> sql.Composable:
+        """The condition for a row of a retired library file, from the SQL of three of its columns."""
+        uploads = self.tables.get(UPLOADS)
+        if uploads is None or not {"file_id", "state"} <= uploads.columns.keys():
+            return FALSE
+        return query("fenced", uploads=uploads.sql, concept=sql.SQL(concept), id=sql.SQL(id), payload=sql.SQL(payload))
+
+
+def read_layout(tx: Transaction) -> Layout:
+    found = {row.name: row for row in tx.rows(query("tables", names=_NAMES, schemas=[_TIMESCALE, journal.SCHEMA]))}
+    if NODES not in found:
+        raise Unavailable(f"This database is no node store any more: it has no table named {NODES}.")
+    schema, schemas = found[NODES].schema, found[NODES].schemas
+    tables = {table.name: table for table in catalog.describe(tx, [(schema, name) for name in found]).values()}
+    names = [name for name in (NODES, SECRETS) if name in tables]
+    chunks = dict(tx.rows(query("hypertables", schema=schema, names=names))) if _TIMESCALE in schemas else {}
+    nodes = {}
+    for name in names:
+        if missing := [column for column in _NEEDED if column not in tables[name].columns]:
+            raise Unavailable(f"{tables[name]} is no memQL node table: it lacks {', '.join(missing)}.")
+        heartbeats = tables.get(HEARTBEATS) if name == NODES else None
+        row = found[name]
+        nodes[name] = NodeTable(
+            tables[name], row.readable, frozenset(row.leads), heartbeats, name in chunks, chunks.get(name)
+        )
+    return Layout(nodes, tables, frozenset(name for name in found if found[name].readable), journal.SCHEMA in schemas)
+
+
+def rendered(part: sql.Composable) -> sql.SQL:
+    """A part that many queries share, turned into text once."""
+    return sql.SQL(part.as_string())

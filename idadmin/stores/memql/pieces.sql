@@ -1,0 +1,24 @@
+-- blocks: the length of a table or of its longest partition, and how many bytes hang on one block of it.
+SELECT max(pg_relation_size(relid)) / current_setting('block_size')::int AS blocks,
+       (sum(pg_table_size(relid)) / greatest(max(pg_relation_size(relid)), 1))::float AS toasted
+FROM (SELECT relid FROM pg_partition_tree({name}::regclass) UNION SELECT {name}::regclass) tree;
+
+-- instants: times that cut a hypertable into pieces of about so many bytes, none across two chunks.
+SELECT DISTINCT range_start + (range_end - range_start) * (part::float / parts) AS at
+FROM timescaledb_information.chunks
+JOIN pg_namespace n ON n.nspname = chunk_schema JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = chunk_name,
+LATERAL (SELECT 1 + CASE WHEN {payloads} THEN pg_table_size(c.oid) ELSE pg_relation_size(c.oid) END / {bytes}) size (parts),
+generate_series(0, parts - 1) part
+WHERE hypertable_schema = {schema} AND hypertable_name = {table} ORDER BY at;
+
+-- matching: the nodes whose oldest row that meets a condition lies in this piece, so that each is found once.
+SELECT concept, id FROM (
+    SELECT concept, id, min("createdAt") AS oldest FROM {table} WHERE {piece} AND ({condition}) AND {after}
+    GROUP BY concept, id ORDER BY concept COLLATE "C", id COLLATE "C" OFFSET 0
+) found
+WHERE NOT EXISTS (SELECT FROM {rows} older WHERE id = found.id AND concept = found.concept AND "createdAt" < oldest
+                                             AND ({condition}) OFFSET 0)
+ORDER BY concept COLLATE "C", id COLLATE "C" LIMIT {limit};
+
+-- after: the nodes that follow the last one of the answer before.
+(concept COLLATE "C", id COLLATE "C") > ({concept}, {id});

@@ -1,0 +1,119 @@
+"""What is stored under the ids of one concept. None of it is content."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+from psycopg import sql
+
+from idadmin.identity.memql import entity_of
+from idadmin.stores.memql.index import count_rows, texts
+from idadmin.stores.memql.layout import Layout, Place
+from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import Queries
+
+query = Queries(__file__, "states.sql")
+
+
+class State(NamedTuple):
+    id: str
+    written: datetime  # Of the current row, which may be a heartbeat.
+    last_version: datetime
+    author: str
+    type: str
+    partition: str
+    versions: int
+    recent: bool
+    kind: str | None  # `payload.kind`, if the id repeats it.
+    daily: list[str | None] | None  # A daily space's owner and date.
+
+    @property
+    def is_heartbeat(self) -> bool:
+        return self.written > self.last_version
+
+
+class Trail(NamedTuple):
+    """It reads an id's whole history, so it is read only where something is wrong. An unused id has one too."""
+
+    id: str
+    first: datetime | None
+    authors: list[str]
+    others: list[str]  # Other concepts with rows under this id.
+    partitions: list[str]
+    compressed: bool
+    ends_compressed: bool
+    digest: str  # Of the current payload.
+    retired: bool
+
+
+def newest(place: Place) -> sql.Composed:
+    return query("newest", rows=place.nodes.rows, heartbeats=place.nodes.heartbeat_rows, concept=place.concept)
+
+
+def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | None) -> dict[str, State]:
+    nodes = place.nodes
+    states = query(
+        "states",
+        ids=texts(ids),
+        rows=nodes.rows,
+        concept=place.concept,
+        newest=newest(place),
+        type=nodes.column("v", "type"),
+        partition=nodes.column("v", "partition"),
+        is_space=is_space(place),
+        cap=cap,
+    )
+    return {row.id: State(*row) for row in tx.rows(states)} if ids else {}
+
+
+def read_trails(
+    tx: Transaction, layout: Layout, place: Place, ids: Collection[str], cap: int | None
+) -> dict[str, Trail]:
+    if not ids:
+        return {}
+    nodes = place.nodes
+    trails = query(
+        "trails",
+        ids=texts(ids),
+        rows=nodes.rows,
+        concept=place.concept,
+        newest=newest(place),
+        partition=nodes.column("r", "partition"),
+        compressed=nodes.is_compressed("r"),
+        retired=is_library(place) and layout.is_fenced("own", "wanted", "latest.payload"),
+        cap=cap,
+    )
+    return {row.id: Trail(*row) for row in tx.rows(trails)}
+
+
+def read_twins(tx: Transaction, place: Place, ids: Collection[str] | None, cap: int | None = None) -> list[list[str]]:
+    """Groups of ids for one thing: those that hold any of `ids`, or all. None in a concept of `cap` rows or more."""
+    label = _label(place)
+    if label is None or (ids is not None and not ids):
+        return []
+    shared = {"rows": place.nodes.rows, "concept": place.concept, "label": label, "ids": texts(ids) if ids else None}
+    gates: list[sql.Composable] = [query("any_labelled", **shared) if ids else sql.SQL("true")]
+    if cap:
+        gates.append(sql.SQL("({}) < {}").format(count_rows(place, cap), cap))
+    worth = sql.SQL(" AND ").join(gates)
+    found = tx.rows(query("twins", table=place.nodes.table.sql, newest=newest(place), worth_reading=worth, **shared))
+    return [row.ids for row in found]
+
+
+def can_have_twins(place: Place) -> bool:
+    return _label(place) is not None
+
+
+def is_space(place: Place) -> bool:
+    return entity_of(place.concept) == "space"
+
+
+def is_library(place: Place) -> bool:
+    return place.concept.startswith("v1:library:")
+
+
+def _label(place: Place) -> sql.Composed | None:
+    if is_space(place):
+        return query("daily_label")
+    is_agent = entity_of(place.concept) == "agent"
+    return query("seed_label") if is_agent and "provenance" in place.nodes.table.columns else None
