@@ -1,0 +1,159 @@
+from dataclasses import replace
+
+import pytest
+
+from idadmin.findings.inbox import Selection
+from idadmin.jobs.running import Run, Stopped
+from idadmin.repairs import batch_run, batch_undo, batches
+from idadmin.stores.errors import NothingToDo, Refused
+from idadmin.stores.plans import Repair, Signature
+from tests.support.incidents import AGENT, LONG_AGO, audit, duplicate, legacy, model, statuses
+
+REFUSING = """
+    CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'frozen'; END $$;
+    CREATE TRIGGER refuse BEFORE UPDATE ON provider.mesh_nodes FOR EACH ROW EXECUTE FUNCTION refuse()
+"""
+# Stands in for a hub that saves under its old key as soon as each repair commits.
+PUTTING_BACK = """
+    CREATE FUNCTION put_back() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        INSERT INTO provider.mesh_nodes (namespace, id, version)
+        VALUES ('Provider/Router/vendor', split_part(NEW.address, '/', 4), 3);
+        RETURN NULL;
+    END $$;
+    CREATE TRIGGER put_back AFTER INSERT ON idadmin_journal.entries FOR EACH ROW EXECUTE FUNCTION put_back()
+"""
+
+
+def prepared(store, **options):
+    audit(store)
+    return batches.prepare(store.name, Selection(), "tester", **options)
+
+
+def run(store, batch, watcher=None, rate=None):
+    return Run(batches.start(store, batch, "tester", "why", rate, here=True), watcher).execute(batch_run.run_batch)
+
+
+def run_undo(store, batch, keep_later=False):
+    job = batch_undo.start(store, batch_undo.preview(store, batch.id, keep_later), "tester", "why", here=True)
+    return Run(job).execute(batch_undo.run_batch_undo)
+
+
+def test_a_batch_repairs_the_safe_findings_and_is_undone_as_a_whole(portal, mesh_db):
+    paths = [duplicate(mesh_db, name) for name in "abc"]
+    mesh_db.save("Acme/a", "b", 1, {})
+    mesh_db.save("Acme", "a/b", 2, {})
+    before = mesh_db.checksums()
+    batch = prepared(portal)
+    assert (batches.tally(batch), sum(batch.exceptions.values())) == ({"pending": 3}, 1)
+    assert mesh_db.checksums() == before
+    assert (run(portal, batch).status, batches.tally(batch)) == ("done", {"repaired": 3})
+    assert statuses() == dict.fromkeys(paths, "resolved") | {"Acme/a/b": "new"}
+    with pytest.raises(NothingToDo):
+        run(portal, batch)
+    assert run_undo(portal, batch).result == {"undone": 3, "refused": []}
+    assert [entry.address for entry in portal.engine.entries()] == paths + paths[::-1]
+    assert (mesh_db.checksums(), batches.tally(batch)) == (before, {"undone": 3})
+    assert statuses() == dict.fromkeys(paths, "open") | {"Acme/a/b": "new"}
+    assert prepared(portal).id != batch.id
+
+
+def test_the_same_list_is_the_same_batch_and_a_limit_shortens_it(portal, mesh_db):
+    for name in "abc":
+        duplicate(mesh_db, name)
+    assert prepared(portal).id == prepared(portal).id
+    short = prepared(portal, limit=2)
+    assert (short.items.count(), short.exceptions) == (2, {"past the limit": 1})
+
+
+def test_an_item_that_changed_since_the_preview_is_skipped(portal, mesh_db):
+    for name in "ab":
+        duplicate(mesh_db, name)
+    batch = prepared(portal)
+    model(mesh_db, "a", version=3, at="2025-03-01T00:00Z")
+    run(portal, batch)
+    skipped = batch.items.get(outcome="skipped")
+    assert (skipped.address[-1], batches.tally(batch)) == ("a", {"repaired": 1, "skipped": 1})
+    assert "content choice" in skipped.message
+
+
+def test_a_tenant_is_accepted_only_where_no_other_id_has_its_target(memql, memql_db):
+    alone, joined_later = legacy(memql_db, "a1", "north"), legacy(memql_db, "a2", "north")
+    legacy(memql_db, "a3", "north")
+    legacy(memql_db, "a3", "south", at="2025-02-01T00:00Z")
+    assert not prepared(memql).items.exists()
+    batch = prepared(memql, accept=["tenant"])
+    legacy(memql_db, "a2", "south", at="2024-01-01T00:00Z")
+    run(memql, batch)
+    assert dict(batch.items.values_list("address", "outcome")) == {alone: "repaired", joined_later: "skipped"}
+    with pytest.raises(Refused, match="cannot accept key"):
+        prepared(memql, accept=["key"])
+
+
+def test_ids_that_name_each_other_are_all_rewritten_and_all_restored(memql, memql_db):
+    for number in range(4):
+        legacy(memql_db, f"a{number}", peers=[f"default:{AGENT}:a{other}" for other in range(4)])
+    memql_db.append(AGENT, f"{AGENT}:boss", {"team": f"default:{AGENT}:a0"}, at=LONG_AGO, by=f"default:{AGENT}:a1")
+    before = memql_db.checksums()
+    batch = prepared(memql)
+    assert run(memql, batch).result["references_left"] == 0
+    assert memql_db.sql("""SELECT id FROM "MemoryNodes" n WHERE n::text LIKE '%default:%'""") == []
+    assert run_undo(memql, batch).result == {"undone": 4, "refused": []}
+    assert memql_db.checksums() == before
+
+
+def test_a_batch_stops_when_failures_pile_up_and_resumes_when_they_are_mended(portal, mesh_db):
+    for name in "abcdefgh":
+        duplicate(mesh_db, name)
+    batch = prepared(portal)
+    mesh_db.sql(REFUSING)
+    job = run(portal, batch)
+    assert (job.status, batches.tally(batch)) == ("stopped", {"failed": 5, "pending": 3})
+    assert "frozen" in batch.items.filter(outcome="failed")[0].message
+    mesh_db.sql("DROP TRIGGER refuse ON provider.mesh_nodes")
+    assert (run(portal, batch).status, batches.tally(batch)) == ("done", {"repaired": 8})
+
+
+def test_a_batch_stops_when_its_repairs_are_broken_again(portal, mesh_db):
+    for number in range(30):
+        duplicate(mesh_db, f"m{number}")
+    batch = prepared(portal)
+    mesh_db.sql(PUTTING_BACK)
+    job = run(portal, batch)
+    assert job.status == "stopped"
+    assert "broken again" in job.note
+    assert batches.regressed(batch).count() == batches.tally(batch)["repaired"] < 30
+
+
+def test_a_stopped_batch_resumes_and_finds_in_the_journal_what_it_had_not_noted(portal, mesh_db):
+    paths = [duplicate(mesh_db, name) for name in "abc"]
+    batch = prepared(portal)
+
+    def stop_at_the_second(progress, note):
+        if note.startswith("Repairing 2"):
+            raise Stopped
+
+    assert run(portal, batch, stop_at_the_second).status == "stopped"
+    assert batches.tally(batch) == {"pending": 2, "repaired": 1}
+    portal.engine.apply(Repair(paths[1]), None, replace(Signature("tester", "why"), batch=batch.id))
+    run(portal, batch)
+    assert (batches.tally(batch), len(portal.engine.entries())) == ({"repaired": 3}, 3)
+
+
+def test_a_rate_limit_spaces_the_repairs(portal, mesh_db):
+    for name in "abc":
+        duplicate(mesh_db, name)
+    run(portal, prepared(portal), rate=4)
+    last, _, first = portal.engine.entries()
+    assert (last.at - first.at).total_seconds() > 0.25
+
+
+def test_undoing_a_batch_goes_on_past_a_refusal_and_lists_it(portal, mesh_db):
+    paths = [duplicate(mesh_db, name) for name in "abc"]
+    batch = prepared(portal)
+    run(portal, batch)
+    model(mesh_db, "b", version=2000, at=None)
+    result = run_undo(portal, batch).result
+    assert (result["undone"], [each["address"] for each in result["refused"]]) == (2, [paths[1]])
+    assert run_undo(portal, batch, keep_later=True).result == {"undone": 1, "refused": []}
+    with pytest.raises(Refused, match="was undone"):
+        run(portal, batch)

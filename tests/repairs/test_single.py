@@ -1,0 +1,54 @@
+import logging
+
+import pytest
+
+from idadmin.jobs.running import Run
+from idadmin.repairs import references, single
+from idadmin.stores.errors import Refused
+from idadmin.stores.plans import Repair
+from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy, repair
+
+
+def test_a_repair_that_is_not_safe_needs_its_key_named(memql, memql_db):
+    old = legacy(memql_db, prefix="north-lab")
+    before = memql_db.checksums()
+    with pytest.raises(Refused, match=r"not safe \(tenant\)"):
+        repair(memql, old)
+    assert memql_db.checksums() == before
+    assert repair(memql, old, to=(f"{AGENT}:a1",)).remaining == ()
+
+
+def test_a_rekey_waits_for_its_search_for_references(memql, memql_db):
+    request = Repair(legacy(memql_db))
+    with pytest.raises(Refused, match="search for references"):
+        single.apply(memql, request, memql.engine.preview(request).id, "tester", "why")
+
+
+def test_references_are_rewritten_and_a_later_one_is_reported(memql, memql_db):
+    old = legacy(memql_db)
+    memql_db.append(AGENT, f"{AGENT}:early", {"boss": old}, at=LONG_AGO)
+    entry = repair(memql, old).entry
+    memql_db.append(AGENT, f"{AGENT}:late", {"boss": old})
+    search = Run(references.search_after("memql", entry, here=True)).execute(references.run_search)
+    assert [found.address for found in references.found_by(search) if found.exact] == [f"{AGENT}:late"]
+
+
+def test_a_repair_needs_a_reason_and_a_writable_store(portal, mesh_db, add_store):
+    request = Repair(duplicate(mesh_db))
+    plan, before = portal.engine.preview(request), mesh_db.checksums()
+    with pytest.raises(Refused, match="Give a reason"):
+        single.apply(portal, request, plan.id, "tester", " \n")
+    read_only = add_store("portal", mesh_db, writable=False)
+    assert read_only.engine.preview(request).id == plan.id
+    with pytest.raises(Refused, match="IDADMIN_STORE_PORTAL_REPAIR_URL"):
+        single.apply(read_only, request, plan.id, "tester", "why")
+    assert mesh_db.checksums() == before
+
+
+def test_each_repair_is_one_log_line_whatever_its_address_holds(portal, mesh_db, caplog):
+    with caplog.at_level(logging.INFO, "idadmin.repairs"):
+        entry = repair(portal, duplicate(mesh_db, "a\n\x1b[2Jb")).entry
+    assert caplog.messages == [
+        f"merge {entry.id} store=portal place=provider.mesh_nodes "
+        "address=Provider/Router/vendor/a<U+000A><U+001B>[2Jb by=tester"
+    ]

@@ -1,0 +1,60 @@
+"""Small incidents, and short ways to audit and repair them, for tests above the stores."""
+
+from idadmin.findings import audits
+from idadmin.findings.models import Finding
+from idadmin.jobs.running import Run
+from idadmin.repairs import references, single
+from idadmin.stores.plans import Repair, Undo
+
+AGENT = "v1:agents:agent"
+LONG_AGO = "2025-01-01T00:00Z"
+
+
+def model(db, name, namespace="Provider/Router", version=1, at="2025-01-01T00:00Z", **options):
+    """Save the model `vendor/<name>` under its right key, or under a wrong one if the namespace ends in /vendor."""
+    id = name if namespace.endswith("/vendor") else f"vendor/{name}"
+    content = {"id": f"vendor/{name}", "providerRef": "Provider/Router", "revision": version}
+    db.save(namespace, id, version, content, at=at, node_type="LanguageModel", **options)
+    return f"Provider/Router/vendor/{name}"
+
+
+def stray(db, name, version=2, at="2025-02-01T00:00Z"):
+    """What the faulty writer does."""
+    return model(db, name, "Provider/Router/vendor", version, at, by="catalog-sync")
+
+
+def duplicate(db, name="m"):
+    """A duplicate path that is safe to merge."""
+    model(db, name)
+    return stray(db, name)
+
+
+def legacy(db, name="a1", prefix="default", at=LONG_AGO, **payload):
+    db.append(AGENT, f"{prefix}:{AGENT}:{name}", {"name": name, **payload}, at=at, by="old-engine")
+    return f"{prefix}:{AGENT}:{name}"
+
+
+def audit(store, *rules, throttle=100, watcher=None):
+    return Run(audits.start(store.name, "tester", rules, throttle, here=True), watcher).execute(audits.run_audit)
+
+
+def statuses():
+    return dict(Finding.objects.values_list("address", "status"))
+
+
+def repair(store, address, by="tester", **choices):
+    request = Repair(address, **choices)
+    plan = store.engine.preview(request)
+    if plan.sought:
+        Run(references.search_before(store.name, plan, by, here=True)).execute(references.run_search)
+    return single.apply(store, request, plan.id, by, "a test")
+
+
+def undo(store, entry, keep_later=False):
+    request = Undo(entry.id, keep_later)
+    return single.apply(store, request, store.engine.preview(request).id, "tester", "a test")
+
+
+def store_variables(name, db, writable=True):
+    variable = f"IDADMIN_STORE_{name.upper()}"
+    return {f"{variable}_URL": db.url} | ({f"{variable}_REPAIR_URL": db.url} if writable else {})

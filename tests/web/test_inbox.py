@@ -1,0 +1,72 @@
+import json
+
+import pytest
+
+from idadmin.findings.models import Finding
+from tests.support.forms import post
+from tests.support.incidents import AGENT, LONG_AGO, audit, duplicate, legacy, statuses
+from tests.support.reading import visit
+
+WARNED = f"{AGENT}:agent-1"
+
+
+@pytest.fixture
+def found(portal, memql, mesh_db, memql_db):
+    addresses = [duplicate(mesh_db, "a"), duplicate(mesh_db, "b"), legacy(memql_db, prefix="north")]
+    memql_db.append(AGENT, WARNED, {}, at=LONG_AGO)
+    audit(portal)
+    audit(memql)
+    return addresses
+
+
+def listed(client, **filters):
+    ids = [url.split("/")[2] for url in visit(client, "/findings/", **filters).links() if "/finding-" in url]
+    return [Finding.objects.get(id=id).address for id in ids]
+
+
+def test_every_filter_stands_in_the_url(found, viewer):
+    a, b, tenant = found
+    assert listed(viewer) == [a, b, tenant]
+    assert listed(viewer, store="MemQL ") == listed(viewer, safe="no") == [tenant]
+    assert listed(viewer, rule="duplicate-path", prefix=b) == [b]
+    assert listed(viewer, since="2020-01-01", severity="error", status="new") == [a, b, tenant]
+    assert listed(viewer, since="2999-01-01") == listed(viewer, status="resolved") == []
+    assert "takes: error, warning" in visit(viewer, "/findings/", 400, severity="fatal").text
+    assert "year-month-day" in visit(viewer, "/findings/", 400, since="01/02/2026").text
+
+
+def test_a_group_of_warnings_leads_to_its_findings_and_can_be_ignored(found, operator):
+    group = visit(operator, visit(operator, "/findings/").link(AGENT))
+    assert WARNED in group.text
+    mute = next(url for url in group.values("action") if "mutes" in url)
+    assert "Ignored 1 finding, and any" in post(operator, mute, reason="our convention").text
+    assert statuses()[WARNED] == "ignored"
+    unmute = next(url for url in visit(operator, "/findings/", status="ignored").values("action") if "mutes" in url)
+    post(operator, unmute)
+    assert statuses()[WARNED] == "open"
+
+
+def test_bulk_triage_takes_the_ticked_findings_or_all_that_match(found, operator):
+    a, b, tenant = found
+    post(operator, "/findings/triage/", finding=Finding.objects.get(address=a).id, act="ignore", reason="known")
+    post(operator, "/findings/triage/?store=memql&severity=error", everything="on", act="open")
+    assert "Tick some findings" in post(operator, "/findings/triage/", 400, act="open").text
+    assert statuses() == {a: "ignored", b: "new", tenant: "open", WARNED: "new"}
+
+
+def test_a_finding_keeps_notes_and_can_be_checked_again(found, operator, mesh_db):
+    url = f"/findings/{Finding.objects.get(address=found[0]).id}/"
+    page = post(operator, f"{url}act/", act="note", note="<b>asked</b> the owners")
+    assert "Noted by operator" in page.text
+    assert "<b>asked</b> the owners" in page.text
+    mesh_db.delete(found[0])
+    mesh_db.sql("DELETE FROM provider.mesh_node_history")
+    assert "The fault is gone" in post(operator, f"{url}act/", act="check").text
+    assert found[1] in visit(operator, page.link("Next finding")).text
+
+
+def test_the_export_streams_what_the_filters_give(found, viewer):
+    response = viewer.get("/findings/export/", {"store": "portal", "format": "jsonl"})
+    assert [json.loads(line)["address"] for line in b"".join(response.streaming_content).splitlines()] == found[:2]
+    lines = b"".join(viewer.get("/findings/export/").streaming_content).decode().splitlines()
+    assert (lines[0], len(lines)) == ("id,store,rule,severity,status,place,address,keys,target,safe,needs", 5)
