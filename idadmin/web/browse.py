@@ -14,7 +14,7 @@ from idadmin.findings.changes import cached
 from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound
 from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.nodes import Browse, Link
+from idadmin.stores.nodes import Browse, Link, Listing
 from idadmin.web import links, listing, query
 
 
@@ -34,7 +34,10 @@ def browse(request: HttpRequest, name: str) -> HttpResponse:
         problems = _problems(store, asked, query.text(request, "after_folder", "folder"))
         return render(request, "browse/problems.html", context | problems)
 
-    found = store.browse(asked)
+    try:
+        found = store.browse(asked)
+    except NotFound as error:
+        found = Listing((), notes=(str(error),))
     is_no_folder = not (found.children or found.next or asked.after or asked.type)
     if asked.path and is_no_folder and _is_node(store, asked.path):
         return HttpResponseRedirect(links.node_url(store.name, asked.path))

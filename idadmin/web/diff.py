@@ -22,6 +22,7 @@ class Side(NamedTuple):
     pick: Pick
     stored: contents.Content
     label: str
+    colour: str
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -41,7 +42,7 @@ def side(store: Store, node: Node, pick: Pick, stored: contents.Content) -> Side
     version = versions.describe(store, node, pick)
     colour = Lanes([version.key], [row.key for row in node.rows]).colour(version.key) if version else ""
     label = {"version": version, "colour": colour, "url": versions.content_url(store, node, pick)}
-    return Side(pick, stored, render_to_string("node/side.html", label))
+    return Side(pick, stored, render_to_string("node/side.html", label), colour)
 
 
 def card(request: HttpRequest, store: Store, node: Node, left: Side, right: Side) -> dict[str, Any]:
@@ -49,6 +50,8 @@ def card(request: HttpRequest, store: Store, node: Node, left: Side, right: Side
         "diff": contents.diff(left.stored, right.stored, content.reveals(request)),
         "left": left.label,
         "right": right.label,
+        # Neither of two keys is the old one, so they get their lanes' colours instead of red and green.
+        "lanes": (left.colour, right.colour) if left.colour and right.colour and left.colour != right.colour else None,
         "url": versions.diff_url(store, node, left.pick, right.pick),
         "revealed": content.reveals(request),
         "may_reveal": may_reveal(request.user),

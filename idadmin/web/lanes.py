@@ -30,7 +30,10 @@ class Lanes:
 
     def row(self, at: int, dot: Dot = "plain", joined: bool = False) -> SafeString:
         """One row's slice. With `joined`, every lane goes on upwards, to the join."""
-        shapes = []
+        shapes = [
+            f'<rect class="guide {self.colour(key)}" x="{self._x(key) - 1}" width="2" height="100%"/>'
+            for key in (self.keys if len(self.keys) > 1 and not joined else ())
+        ]
         for key, last in self._last.items():
             first = -1 if joined else self._first[key]
             if first <= at <= last and first < last:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.utils.safestring import SafeString
 
+from idadmin.content.text import visible
 from idadmin.stores.faults import Fault, Rule
 from idadmin.stores.nodes import Browse, Child, Row
 from idadmin.web import links, markup
@@ -22,57 +23,61 @@ def broken_rules(faults: Iterable[Fault]) -> list[Rule]:
 
 def _line(store: str, asked: Browse, child: Child, below: Mapping[str, int]) -> dict[str, Any]:
     rules = broken_rules(fault for row in child.rows for fault in row.faults)
-    line: dict[str, Any] = {"title": _title(store, asked, child), "rules": rules}
-    line["severity"] = rules[0].severity if rules else ""
-    line["findings"] = below.get(child.path, 0) if child.is_folder else 0
-    line["path"] = child.path
-    line["vanished"] = bool(child.rows) and not any(row.live for row in child.rows)
-    if rules or len(child.rows) > 1:
-        line["keys"] = [_keyed(store, row, child.rows) for row in child.rows]
-        line["cells"] = _NO_CELLS
-    else:
-        line["keys"] = ()
-        line["cells"] = _cells(child.rows[0]) if child.rows else _NO_CELLS
-    return line
+    keys = [_keyed(store, row, child) for row in child.rows] if rules or len(child.rows) > 1 else []
+    return {
+        "title": _title(store, asked, child),
+        "path": child.path,
+        "copy": markup.copy_button(child.path if child.is_folder else child.rows[0].address),
+        "rules": rules,
+        "severity": rules[0].severity if rules else "",
+        "findings": below.get(child.path, 0) if child.is_folder else 0,
+        "vanished": bool(child.rows) and not any(row.live for row in child.rows),
+        "cells": _cells(child.rows[0]) if len(child.rows) == 1 else _NO_CELLS,
+        "keys": [each for each in keys if each["should_be"] or not each["is_title"]],
+    }
 
 
 def _title(store: str, asked: Browse, child: Child) -> SafeString:
     """The link that opens a child. One that is both a folder and a node has a second link, to the node."""
     first = child.rows[0] if child.rows else None
     node = escape(links.node_url(store, first.address, first.place)) if first else ""
-    label, also = markup.address(child.label), ""
+    label = markup.address(child.label, child.rows[0].flaw if _is_titled_by_key(child) else None)
     if child.is_folder:
         folder = links.store_url(store, "browse", path=child.path, vanished="1" if asked.vanished else None)
-        link = f'<a href="{escape(folder)}">{_FOLDER}{label}</a>'
-        also = f' <a class="badge" href="{node}">{_NODE}node</a>' if first else ""
+        title = f'<a href="{escape(folder)}">{_FOLDER}{label}</a>'
+        title += f' <a class="badge" href="{node}">{_NODE}node</a>' if first else ""
     else:
-        link = f'<a href="{node}">{_NODE}{label}</a>'
-    if first and first.name and not child.label.endswith(first.name):
-        also += f' <span class="muted name">{markup.shown(first.name)}</span>'
-    exact = first.address if first and not child.is_folder else child.path
-    return SafeString(f"{link}{also} {markup.copy_button(exact)}")
+        title = f'<a href="{node}">{_NODE}{label}</a>'
+    if first and first.name not in first.address:
+        title += f' <span class="muted name">{markup.shown(first.name)}</span>'
+    return SafeString(title)
 
 
-def _keyed(store: str, row: Row, together: Sequence[Row]) -> dict[str, Any]:
+def _is_titled_by_key(child: Child) -> bool:
+    return [row.key for row in child.rows] == [(child.label,)]
+
+
+def _keyed(store: str, row: Row, child: Child) -> dict[str, Any]:
     """One key of a faulty node, with the key that it should have, unless a neighbour shows that one."""
     fault = next((fault for fault in row.faults if fault.target), None)
     target = fault.target if fault else None
     return {
         "row": row,
         "url": links.node_url(store, row.address, row.place),
-        "cells": _cells(row),
-        "should_be": None if any(other.key == target for other in together) else target,
-        "is_target": row.key == target and len(together) > 1,
+        "cells": _cells(row) if len(child.rows) > 1 else "",
+        "should_be": None if any(other.key == target for other in child.rows) else target,
+        "is_title": _is_titled_by_key(child),
+        "is_target": row.key == target and len(child.rows) > 1,
         "is_certain": fault and "key" not in fault.needs,
-        "shows_place": any(other.place != row.place for other in together),
+        "shows_place": any(other.place != row.place for other in child.rows),
     }
 
 
 def _cells(row: Row) -> SafeString:
     type_, author = (markup.shown(text) if text else "" for text in (row.type, row.author))
     return SafeString(
-        f'<td class="type">{type_}</td><td class="num">{escape(row.version)}</td>'
-        f'<td class="fit">{markup.when(row.written)}</td><td class="author">{author}</td>'
+        f'<td class="type" title="{escape(visible(row.type))}">{type_}</td><td class="num">{escape(row.version)}</td>'
+        f'<td class="fit">{markup.when(row.written)}</td><td class="author" title="{escape(visible(row.author))}">{author}</td>'
     )
 
 

@@ -1,6 +1,7 @@
 """Stored text as HTML. It stays text, what is invisible gets a label, and no id can reorder its neighbours."""
 
 import json
+import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from html import escape
@@ -13,12 +14,22 @@ Span = tuple[int, int]
 
 _EMPTY = '<span class="unseen">empty</span>'
 _SPLIT = '<span class="split"><span class="sr-only">, </span></span>'
+_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
+_QUOTED_KEY = re.compile(rf"(\[{_STRING}(?:, {_STRING})*+\])")
 _UNITS = ((365 * 86400, "y"), (30 * 86400, "mo"), (86400, "d"), (3600, "h"), (60, "min"))
 
 
 def shown(text: object) -> SafeString:
     """A sentence or a name that may hold stored text."""
     return SafeString(f"<bdi>{_labelled(pieces(str(text)))}</bdi>")
+
+
+def prose(sentence: str) -> SafeString:
+    """A sentence of ours, in which each key that is written as a JSON list is drawn as a key."""
+    parts = _QUOTED_KEY.split(sentence)
+    # The dots keep a space beside a key from being labelled as padding.
+    drawn = [key(json.loads(part)) if at % 2 else _labelled(pieces(f".{part}."))[1:-1] for at, part in enumerate(parts)]
+    return SafeString(f'<bdi dir="ltr">{"".join(drawn)}</bdi>')
 
 
 def address(text: str, flaw: Span | None = None) -> SafeString:

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 from idadmin.configured import get_store
 from idadmin.findings.models import Finding, finding_id
 from idadmin.stores.base import Store
-from idadmin.stores.errors import NotFound, Refused, StoreError
+from idadmin.stores.errors import NotFound, StoreError
 from idadmin.stores.faults import NEEDS
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.nodes import Node
@@ -33,9 +33,10 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
         return _missing(request, store, address, place, error)
 
     pick = Pick(query.token(request, "pick"), query.token(request, "pick_page")) if "pick" in request.GET else None
+    after = query.token(request, "after")
     context: dict[str, Any] = {"store": store, "node": node}
     with _apart(context, "history_problem"):
-        context["history"] = versions.history(store, node, query.token(request, "after"), pick)
+        context["history"] = versions.history(store, node, after, pick)
     if wants_fragment(request):
         return render(request, "node/history.html", context)
 
@@ -51,11 +52,9 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
 
 @contextmanager
 def _apart(context: dict[str, Any], problem: str) -> Iterator[None]:
-    """A part of the page that cannot be read says why, and the rest is still shown. A bad link is refused."""
+    """A part of the page that cannot be read says why, and the rest is still shown."""
     try:
         yield
-    except Refused:
-        raise
     except StoreError as error:
         context[problem] = str(error)
 

@@ -12,6 +12,7 @@ from idadmin.configured import configs, get_config, get_store
 from idadmin.findings.models import Finding
 from idadmin.identity.pasted import readings
 from idadmin.repairs.models import Batch
+from idadmin.stores.base import Store
 from idadmin.stores.errors import StoreError
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.nodes import Fact, Link, Row
@@ -36,6 +37,7 @@ class Answer:
     facts: list[Fact] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
     problem: str = ""
+    journal_problem: str = ""
 
 
 @require_safe
@@ -77,13 +79,20 @@ def _ask(name: str, forms: list[str], own_id: str) -> Answer:
         answer.exact = not stored.isdisjoint(forms)
         answer.parsed = next((form for form in forms if form in stored), forms[-1])
         answer.facts = store.parse(answer.parsed)
-        if store.has_repairs:
-            answer.entries = store.engine.entries(addresses=forms, limit=PAGE_SIZE)
-        if store.has_repairs and own_id:
-            answer.entries += store.engine.entries(id=own_id) or store.engine.entries(batch=own_id, limit=PAGE_SIZE)
     except StoreError as error:
         answer.problem = str(error)
+        return answer
+    try:
+        answer.entries = _entries(store, forms, own_id) if store.has_repairs else []
+    except StoreError as error:
+        answer.journal_problem = str(error)
     return answer
+
+
+def _entries(store: Store, forms: list[str], own_id: str) -> list[Entry]:
+    entries = store.engine.entries
+    named = (entries(id=own_id) or entries(batch=own_id, limit=PAGE_SIZE)) if own_id else []
+    return named + entries(addresses=forms, limit=PAGE_SIZE)
 
 
 def _records(own_id: str, answers: list[Answer]) -> list[Link]:

@@ -25,6 +25,7 @@ Named = Store | StoreConfig | str
 
 register = template.Library()
 register.filter("shown", markup.shown)
+register.filter("prose", markup.prose)
 register.filter("address", markup.address)
 register.filter("key", markup.key)
 register.filter("typed_key", write_key)

@@ -1,0 +1,112 @@
+import socket
+
+import pytest
+from django.utils import timezone
+
+from idadmin.findings import sightings
+from idadmin.findings.models import Finding
+from idadmin.stores.config import StoreConfig
+from idadmin.stores.plans import Repair, Signature
+from idadmin.web import scans, search
+from tests.support.reading import fragment, visit
+
+PATH = "Provider/OpenRouter/z-ai/glm-5.3"
+GLM = f"/stores/portal/node/?path={PATH}&place=provider.mesh_nodes"
+AGENT = "v1:agents:agent"
+
+
+@pytest.fixture(autouse=True)
+def patient(monkeypatch):
+    """A busy machine must not decide which stores are in the first response."""
+    monkeypatch.setattr(search, "PATIENCE_SECONDS", 30)
+
+
+@pytest.fixture
+def portal(add_store, mesh_db):
+    mesh_db.save("Provider/OpenRouter", "z-ai/glm-5.3", 1, {})
+    return add_store("portal", mesh_db)
+
+
+@pytest.fixture
+def memql(add_store, memql_db):
+    return add_store("memql", memql_db)
+
+
+def streamed(client, page):
+    """The fragments that a browser would load, one after the other, without being asked."""
+    steps = [page]
+    while steps[-1].values("hx-trigger"):
+        steps.append(fragment(client, steps[-1].values("hx-get")[0]))
+    return steps[1:]
+
+
+def test_what_people_paste_finds_the_node_in_the_first_response(viewer, portal, memql):
+    for pasted in (PATH, f"/{PATH}/", f' "{PATH}" ', PATH.replace("/", "%2F"), "Provider/OpenRouter/z-ai/gl"):
+        assert GLM in visit(viewer, "/search/", q=pasted).links(), pasted
+
+
+def test_the_verbatim_text_comes_first(viewer, portal, mesh_db):
+    mesh_db.save("Acme", "a b", 1, {})
+    mesh_db.save("Acme", "a%20b", 1, {})
+    assert visit(viewer, "/search/", q="Acme/a%20b").values("data-copy") == ['"Acme/a%20b"', '"Acme/a b"']
+
+
+def test_a_name_streams_in_and_the_scan_says_how_far_it_looked(viewer, portal):
+    steps = streamed(viewer, visit(viewer, "/search/", q="glm-5.3"))
+    assert [link for step in steps for link in step.links()] == [GLM]
+    assert steps[-1].text.partition("The scan found 1. ")[2]
+
+
+def test_an_exact_match_starts_no_scan(viewer, portal, memql):
+    assert not visit(viewer, "/search/", q=PATH).values("hx-trigger")
+
+
+def test_a_scan_with_a_page_of_hits_waits_to_be_asked(viewer, portal, mesh_db):
+    for number in range(3 * scans.PAGE_SIZE):
+        mesh_db.save(f"Acme/{number}", "needle", 1, {})
+    steps = streamed(viewer, visit(viewer, "/search/", q="needle"))
+    assert "Keep looking" in steps[-1].text
+    more = fragment(viewer, steps[-1].values("hx-get")[0]).links()
+    assert more
+    assert set(more).isdisjoint(link for step in steps for link in step.links())
+
+
+def test_an_id_that_does_not_exist_is_parsed(viewer, memql):
+    reading = visit(viewer, "/search/", q=f'"default:{AGENT}:a1"').text.partition("reads here")[2]
+    assert f" {AGENT}:a1" in reading
+
+
+def test_a_store_that_is_down_only_shows_its_own_message(viewer, portal, settings, tmp_path):
+    settings.STORES |= {"down": StoreConfig("down", f"host={tmp_path}")}
+    page = visit(viewer, "/search/", q=PATH)
+    assert GLM in page.links()
+    assert page.html.count('class="notice"') == 1
+
+
+def test_a_store_that_hangs_is_asked_again_by_the_page(viewer, settings, monkeypatch):
+    monkeypatch.setattr(search, "PATIENCE_SECONDS", 0.05)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        settings.STORES = {"slow": StoreConfig("slow", f"host=127.0.0.1 port={silent.getsockname()[1]}")}
+        page = visit(viewer, "/search/", q=PATH)
+    assert "Waiting for this store" in page.text
+    assert 'class="notice"' in streamed(viewer, page)[0].html
+
+
+def test_an_old_id_and_a_repairs_id_are_found_through_the_journal(viewer, memql, memql_db):
+    memql_db.append(AGENT, f"{AGENT}:old", {})
+    repair = Repair(f"{AGENT}:old", to=(f"{AGENT}:new",))
+    entry = memql.engine.apply(repair, memql.engine.preview(repair).id, Signature("tests", "a reason")).entry
+    assert visit(viewer, "/search/", q=f"{AGENT}:old").links(f"{AGENT}:new")
+    assert viewer.get("/search/", {"q": f" {entry.id.upper()} "})["Location"] == f"/stores/memql/journal/{entry.id}/"
+
+
+def test_a_findings_id_leads_to_it(viewer, portal, mesh_db):
+    mesh_db.save("Provider/OpenRouter/z-ai", "glm-5.3", 2, {})
+    sightings.record("portal", portal.node(PATH).faults, timezone.now())
+    finding = Finding.objects.get()
+    assert viewer.get("/search/", {"q": f"`{finding.id}`"})["Location"] == f"/findings/{finding.id}/"
+    assert "No finding or batch" in visit(viewer, "/search/", q="finding-0123456789abcdef").text
+
+
+def test_a_search_past_the_limit_is_refused(viewer):
+    assert "the limit is 4,096" in visit(viewer, "/search/", 400, q="a" * 4097).text
