@@ -1,0 +1,83 @@
+"""Batches and a large merge, on copies of the stores, beside bare statements that keep no promise."""
+
+from contextlib import contextmanager
+
+import psycopg
+
+from tests.benchmark.databases import Shape, run
+from tests.benchmark.product import installation, timed
+from tests.benchmark.report import Row, duration, verdict, within
+
+APPLY = ("--apply", "--reason=benchmark")
+LEAST_RATE = 100
+BARE_REPAIRS = 500
+KEY = "namespace = 'Big/Flat' AND id = %(id)s"
+BARE_REPAIR = [
+    "BEGIN",
+    "SET LOCAL lock_timeout = '200ms'",
+    "SELECT pg_advisory_xact_lock(1)",
+    f"SELECT version FROM big.mesh_nodes WHERE {KEY} FOR UPDATE",
+    f"SELECT md5(content::text) FROM big.mesh_nodes WHERE {KEY}",
+    f"SELECT version FROM big.mesh_node_history WHERE {KEY}",
+    "SELECT image FROM bare_journal WHERE id = %(id)s",
+    f"INSERT INTO bare_journal SELECT id, to_jsonb(n) FROM big.mesh_nodes n WHERE {KEY}",
+    f"INSERT INTO bare_journal SELECT id, to_jsonb(h) FROM big.mesh_node_history h WHERE {KEY}",
+    f"UPDATE big.mesh_node_history SET version = version + 10 WHERE {KEY}",
+    f"DELETE FROM big.mesh_node_history WHERE {KEY} AND version = 11",
+    f"UPDATE big.mesh_nodes SET version = version + 1000 WHERE {KEY}",
+    f"SELECT count(*) FROM big.mesh_nodes WHERE {KEY}",
+    f"SELECT count(*) FROM big.mesh_node_history WHERE {KEY}",
+    "COMMIT",
+]
+
+
+def measure(databases, nodes):
+    mesh, memql = Shape("mesh", nodes), Shape("memql", nodes)
+    with repairable(databases, mesh) as (url, installed):
+        bare = bare_rate(url)
+        yield batch(installed, url, mesh.faults, "mesh merges", bare)
+        yield large_merge(databases, installed, url, nodes // 10)
+    with repairable(databases, memql) as (url, installed):
+        yield batch(installed, url, memql.faults, "memQL repairs", bare)
+
+
+@contextmanager
+def repairable(databases, shape):
+    with databases.copy(shape) as url, installation(writable=True, store=url) as installed:
+        installed.run("enable-repairs", "store")
+        yield url, installed
+
+
+def batch(installed, url, count, what, bare):
+    """The rate is read from the journal, so it leaves out the audit and the searches for references."""
+    done = installed.run("repair", "store", "--all", *APPLY)
+    [(repaired, span)] = run(url, "SELECT count(*), max(at) - min(at) FROM idadmin_journal.entries")
+    assert repaired == count, done.output[-2000:]
+    rate = (repaired - 1) / span.total_seconds()
+    measured = f"{rate:.0f} a second ({duration(done.seconds)} in all)"
+    work, baseline = f"`repair --all --apply`, {count:,} {what}", f"a bare loop: {bare:.0f} a second"
+    return Row(work, measured, baseline, f"{LEAST_RATE} a second", verdict(rate >= LEAST_RATE))
+
+
+def bare_rate(url):
+    ids = run(url, f"SELECT id FROM big.mesh_nodes WHERE namespace = 'Big/Flat' LIMIT {BARE_REPAIRS}")
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("CREATE TABLE bare_journal (id text, image jsonb); CREATE INDEX ON bare_journal (id)")
+        seconds, _ = timed(lambda: [connection.execute(step, {"id": id}) for (id,) in ids for step in BARE_REPAIR])
+    return len(ids) / seconds
+
+
+def large_merge(databases, installed, url, versions):
+    """Each side has a node of its own, and starts just after a checkpoint."""
+    for id in ("bare", "merged"):
+        databases.script(url, "long_stray", id=id, versions=versions)
+    update = (
+        "UPDATE big.mesh_node_history SET namespace = 'Big', id = 'Long/bare' WHERE namespace = 'Big/Long' AND id = %s"
+    )
+    run(url, "CHECKPOINT")
+    baseline, _ = timed(lambda: run(url, update, "bare"))
+    run(url, "CHECKPOINT")
+    done = installed.run("repair", "store", "Big/Long/merged", '--to=["Big", "Long/merged"]', "--large", *APPLY)
+    [(moved,)] = run(url, "SELECT count(*) FROM big.mesh_node_history WHERE namespace = 'Big' AND id = 'Long/merged'")
+    assert moved > versions
+    return within(f"A merge that moves {versions:,} history rows", done.seconds, baseline, "the bare `UPDATE`", 2)

@@ -1,0 +1,54 @@
+"""Stores of other shapes, each beside the ordinary store of the same size. All have a tenth of the nodes or fewer."""
+
+from typing import NamedTuple
+
+from tests.benchmark.addresses import PAGES, settle
+from tests.benchmark.databases import PARTITIONS, Shape, run
+from tests.benchmark.product import installation, medians
+from tests.benchmark.report import duration
+
+HEADER = ("Store", "`audit`", "Peak memory", "Median page", "Slowest page")
+
+
+class Survey(NamedTuple):
+    audit: object
+    pages: dict[str, float]
+
+    def row(self, title):
+        slowest = max(self.pages, key=self.pages.get)
+        median = sorted(self.pages.values())[len(self.pages) // 2]
+        times = duration(median), f"{duration(self.pages[slowest])} ({slowest})"
+        return title, duration(self.audit.seconds), self.audit.megabytes, *times
+
+
+def measure(databases, nodes):
+    nodes //= 10
+    shapes = {
+        f"Mesh of {nodes:,} nodes": Shape("mesh", nodes),
+        f"… with {10 * PARTITIONS:,} partitions": Shape("mesh", nodes, partitions=10 * PARTITIONS),
+        "… all ids with slashes": Shape("mesh", nodes, "slashes"),
+        f"… with a satellite table of {3 * nodes:,} rows": Shape("mesh", nodes, "satellite"),
+        f"memQL of {nodes:,} nodes": Shape("memql", nodes),
+        "… without the concept index": Shape("memql", nodes, "unindexed"),
+        f"memQL of {nodes // 5:,} nodes, every id legacy": Shape("memql", nodes // 5, "legacy"),
+        f"memQL of {nodes // 20:,} nodes": Shape("memql", nodes // 20),
+        "… with payloads of 50 KB": Shape("memql", nodes // 20, "payloads"),
+    }
+    for title, shape in shapes.items():
+        yield survey(databases, shape).row(title)
+
+
+def measure_hypertable(databases, nodes):
+    nodes //= 10
+    yield survey(databases, Shape("memql", nodes)).row(f"memQL of {nodes:,} nodes")
+    shape = Shape("memql", nodes, "hypertable")
+    [(chunks,)] = run(databases.url(shape), "SELECT count(*) FROM timescaledb_information.chunks")
+    yield survey(databases, shape).row(f"… as a hypertable of {chunks} chunks")
+
+
+def survey(databases, shape):
+    with installation(**{shape.kind: databases.url(shape)}) as installed:
+        audit = installed.audit(shape.kind, shape.faults)
+        with installed.serve() as site:
+            settle(site, shape.kind)
+            return Survey(audit, {work: medians(page, requests=5)[0] for work, page in PAGES[shape.kind](site).items()})
