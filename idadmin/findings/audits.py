@@ -75,7 +75,7 @@ class Audit:
         self.run.job.result = {
             "errors": counts.get("error", 0),
             "warnings": counts.get("warning", 0),
-            "lag": lag and lag.total_seconds(),
+            "lag": None if lag is None else lag.total_seconds(),
             "problems": [
                 {"scope": scope, "rules": sorted(rules), "message": message}
                 for (scope, message), rules in sorted(self.unchecked.items())
