@@ -5,6 +5,7 @@ from collections.abc import Sequence
 Key = tuple[str, str]  # namespace, id
 
 NODE_TABLE = "mesh_nodes"
+HISTORY_TABLE = "mesh_node_history"
 ACCESS_TABLE = "access"
 MIRROR_SCHEMA = "auth"
 LANGUAGE_MODEL = "LanguageModel"
@@ -21,10 +22,11 @@ SATELLITE_TABLES = {
     "Source": "code",
     "Test": "code",
 }
+NODE_TABLES = (NODE_TABLE, *sorted(set(SATELLITE_TABLES.values())))
 MIRRORED_TYPES = frozenset({"User", "Group", "Role", "VUser", "ApiToken", "Space", "GroupMembership"})
 PERMISSION_TYPES = frozenset({"Role", "PartitionAccessPolicy", "Group", "GroupMembership", "AccessAssignment"})
+LONGEST_FIRST = [(name.lower(), SATELLITE_TABLES[name]) for name in sorted(SATELLITE_TABLES, key=len, reverse=True)]
 
-_LONGEST_FIRST = [(name.lower(), SATELLITE_TABLES[name]) for name in sorted(SATELLITE_TABLES, key=len, reverse=True)]
 _REGISTERED_SCHEMAS = {"_access": "system_access"}
 _IDENTIFIER_BYTES = 63
 
@@ -43,6 +45,22 @@ def gives_path(key: Sequence[str], path: str) -> bool:
     return len(key) == 2 and path_of(key) == path
 
 
+def folder_of(path: str) -> str:
+    """The folder that shows this path. A leading slash belongs to the first segment, as the root's path is empty."""
+    return path[: max(path.rfind("/"), 0)]
+
+
+def prefix_of(folder: str) -> str:
+    """What every path in this folder starts with."""
+    return f"{folder}/" if folder else ""
+
+
+def child_of(folder: str, path: str) -> str:
+    """The entry of this folder that is the path or leads to it."""
+    end = path.find("/", len(folder) + 1)
+    return path if end < 0 else path[:end]
+
+
 def schema_of(path: str) -> str | None:
     """The schema that a path picks; None where only the application's register of partitions knows."""
     # Letter by letter, as .NET does: str.lower() expands "İ" and gives a final sigma its own form.
@@ -57,7 +75,7 @@ def table_of(path: str, node_type: str | None = None) -> str:
     if node_type == "AccessAssignment":
         return ACCESS_TABLE
     segments = path.lower().split("/")
-    return next((table for segment, table in _LONGEST_FIRST if segment in segments), NODE_TABLE)
+    return next((table for segment, table in LONGEST_FIRST if segment in segments), NODE_TABLE)
 
 
 def named_key(path: str, node_type: str | None, content_id: str | None, provider_ref: str | None) -> Key | None:

@@ -1,7 +1,22 @@
 """A mesh, as the rest of idadmin sees it."""
 
-from idadmin.identity.mesh import NODE_TABLE
+from collections.abc import Collection, Sequence
+
+from idadmin.content import Content
+from idadmin.identity.mesh import NODE_TABLE, folder_of, keys_of, prefix_of, schema_of
+from idadmin.stores.config import StoreConfig
+from idadmin.stores.faults import Check, Fault, Key
+from idadmin.stores.limits import check_text
+from idadmin.stores.mesh import audit, browse, node, search, survey
+from idadmin.stores.mesh.directory import Directory
+from idadmin.stores.mesh.examiner import Examiner
+from idadmin.stores.mesh.layout import Layout, read_layout, split_place
+from idadmin.stores.mesh.planner import MeshPlanner
+from idadmin.stores.mesh.reading import Reader, batches
 from idadmin.stores.mesh.rules import RULES
+from idadmin.stores.nodes import Browse, Fact, History, Link, Listing, Node, Row, Scan
+from idadmin.stores.postgres.connection import Database, Transaction
+from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
 
 
@@ -11,3 +26,71 @@ class MeshStore(PostgresStore):
     separator = "/"
     keeps_vanished = True
     rules = RULES
+
+    def __init__(self, config: StoreConfig, reader: Database) -> None:
+        super().__init__(config, reader)
+        self._directory = Directory(reader)
+
+    def close(self) -> None:
+        self._directory.close()
+        super().close()
+
+    def crumbs(self, folder: str) -> list[Link]:
+        links = []
+        while folder:
+            parent = folder_of(folder)
+            links.append(Link(folder.removeprefix(prefix_of(parent)), folder))
+            folder = parent
+        return links[::-1]
+
+    def browse(self, request: Browse) -> Listing:
+        check_text(request.path)
+        check_text(request.type, "type")
+        return browse.browse(Reader(self.reader), self._directory, request)
+
+    def node(self, address: str, place: str | None = None) -> Node:
+        check_text(place or "", "place")
+        return node.node(Reader(self.reader), self._directory, check_text(address), place or None)
+
+    def history(self, address: str, place: str, after: str = "") -> History:
+        reader = Reader(self.reader)
+        layout = self._layout_with(reader, place)
+        return node.history(reader, layout, layout.place(place), check_text(address), after)
+
+    def content(self, place: str, ref: str) -> Content:
+        reader = Reader(self.reader)
+        return node.content(reader, self._layout_with(reader, place).place(place), ref)
+
+    def search(self, readings: Sequence[str]) -> list[Row]:
+        return search.search(Reader(self.reader), self._directory, [check_text(text, "search") for text in readings])
+
+    def scan(self, readings: Sequence[str], after: str = "") -> Scan:
+        texts = [check_text(text, "search") for text in readings]
+        return search.scan(Reader(self.reader), self._directory, texts, after)
+
+    def parse(self, text: str) -> list[Fact]:
+        return search.parse(check_text(text))
+
+    def possible_keys(self, address: str) -> Sequence[Key]:
+        return keys_of(check_text(address))
+
+    def checks(self, rules: Collection[str]) -> list[Check]:
+        reader = Reader(self.reader, patient=True)
+        return audit.checks(Examiner(reader, read_layout(reader), self._directory), rules)
+
+    def examine(self, place: str, addresses: Collection[str], primary: bool = False) -> list[Fault]:
+        reader = Reader(self.database(primary), patient=True)
+        paths = sorted({check_text(address) for address in addresses})
+        layout = read_layout(reader, {split_place(check_text(place, "place"))[0], *map(schema_of, paths)})
+        examiner, examined = Examiner(reader, layout, self._directory), layout.place(place)
+        faults = (fault for batch in batches(paths, audit.JUDGED_AT_ONCE) for fault in examiner.faults(examined, batch))
+        return list(dict.fromkeys(faults))
+
+    def planner(self) -> MeshPlanner:
+        return MeshPlanner(self._directory)
+
+    def survey(self, tx: Transaction) -> Survey:
+        return survey.survey(tx)
+
+    def _layout_with(self, reader: Reader, place: str) -> Layout:
+        return self._directory.covering(reader, [split_place(check_text(place, "place"))[0]]).layout

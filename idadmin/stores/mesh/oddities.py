@@ -1,0 +1,116 @@
+"""The rules that only warn: case twins, misplaced rows and stale mirror rows."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+
+from idadmin.identity.mesh import MIRROR_SCHEMA, Key, is_mirrored, path_of, schema_of, table_of
+from idadmin.stores.faults import Fault
+from idadmin.stores.mesh import rules
+from idadmin.stores.mesh.directory import MOST_TOPS, Atlas, tops
+from idadmin.stores.mesh.layout import SHARED_SCHEMA, Layout, Place, Relation
+from idadmin.stores.mesh.reading import TABLES_AT_ONCE, Asks, Rows, batches
+from idadmin.stores.mesh.sighting import Live, Sighting, present
+from idadmin.stores.mesh.verdict import fault_at, spell
+from idadmin.stores.postgres.connection import LAST_INSTANT, Query
+from idadmin.stores.postgres.queries import Queries
+
+query = Queries(__file__, "oddities.sql")
+
+
+def twin_questions(place: Place, paths: Collection[str]) -> list[Query]:
+    table = place.table
+    common = {"table": table.source, "author": table.author, "created": table.created, "paths": list(paths)}
+    if table.case_folded:
+        return [query("twins", near=True, **common)]
+    return [query("twins", near=query("between_cases"), **common), query("twins_in_bytes", **common)]
+
+
+def case_twins(place: Place, sightings: Sequence[Sighting], answers: Sequence[Rows]) -> dict[str, Fault]:
+    """The fault of each wanted path that has twins. It stands at the oldest of them."""
+    own = {seen.path: list(seen.live.values()) for seen in sightings}
+    groups: dict[tuple[str, str], list[Live]] = defaultdict(list)
+    for row in (row for rows in answers for row in rows if not place.mirrors(row.wanted)):
+        twin = Live(
+            (row.namespace, row.id), "", "", 0, row.written, row.author or "", None, None, row.created, "", "", True
+        )
+        groups[row.wanted, row.folded].append(twin)
+    faults = {}
+    for (wanted, folded), others in groups.items():
+        rows = sorted(
+            [*others, *own.get(wanted, ())], key=lambda row: (row.created or row.written or LAST_INSTANT, row.key)
+        )
+        paths = list(dict.fromkeys(path_of(row.key) for row in rows))
+        if len(paths) > 1:
+            seen = Sighting(place, paths[0], {row.key: row for row in rows}, {})
+            evidence = [f"{path} differs from the older {paths[0]} only by case." for path in paths[1:]]
+            later = [row for row in rows if path_of(row.key) != paths[0]]
+            faults[wanted] = fault_at(seen, rules.CASE_TWIN, evidence, later, canonical=folded, needs=("key",))
+    return faults
+
+
+def misplaced_rows(ask: Asks, layout: Layout, place: Place, sightings: Sequence[Sighting]) -> list[Fault]:
+    rows = [seen for seen in sightings if seen.live and not place.mirrors(seen.path)]
+    strangers = in_wrong_schema(ask, layout, place, [seen.path for seen in rows])
+    faults = []
+    for seen in rows:
+        evidence = []
+        if seen.path in strangers:
+            evidence.append(f"Its path picks the schema {schema_of(seen.path)}, but it is in {place.schema}.")
+        for table in sorted({table_of(seen.path, live.type) for live in seen.live.values()} - {place.table.name}):
+            # A partition without that satellite table has nowhere else to keep the row.
+            if layout.find(place.schema, table):
+                evidence.append(f"Its path and type pick the table {table}, but it is in {place.table.name}.")
+        if evidence:
+            live = seen.live.values()
+            faults.append(
+                fault_at(seen, rules.MISPLACED_ROW, evidence, live, keys=tuple(sorted(seen.live)), needs=("key",))
+            )
+    return faults
+
+
+def in_wrong_schema(ask: Asks, layout: Layout, place: Place, paths: Collection[str]) -> set[str]:
+    """Those paths that belong in another schema than this place's.
+
+    A partition may be registered under any schema. So a path is out of place only if the schema that it picks exists,
+    or if this schema is named after a partition of its own.
+    """
+    foreign = {path for path in paths if schema_of(path) not in (None, place.schema)}
+    homeless = {path for path in foreign if schema_of(path) not in layout.partitions}
+    if homeless and place.schema != SHARED_SCHEMA:
+        [marks] = ask.each(tops((layout.find(place.schema) or place).table, MOST_TOPS))
+        if any(schema_of(mark) == place.schema for (mark,) in marks):
+            return foreign
+    return foreign - homeless
+
+
+def stale_mirrors(ask: Asks, layout: Layout, atlas: Callable[[], Atlas], sightings: Sequence[Sighting]) -> list[Fault]:
+    copies = [seen for seen in sightings if seen.place.mirrors(seen.path)]
+    orphans = {key: live.type for seen in copies for key, live in seen.live.items()}
+    _drop_sourced(ask, orphans, lambda path: [layout.find(schema_of(path))])
+    _drop_sourced(ask, orphans, lambda path: atlas().places_for(path))
+    if not orphans:
+        return []
+    # A node that was deleted meanwhile took its copy with it.
+    [rows] = ask.each(present(copies[0].place.table, orphans))
+    remaining = {(row.namespace, row.id) for row in rows}
+    faults = []
+    for seen in copies:
+        if keys := sorted(remaining & set(seen.live)):
+            evidence = [f"No partition has a mirrored node under {spell(key)}." for key in keys]
+            stale = [seen.live[key] for key in keys]
+            faults.append(fault_at(seen, rules.STALE_MIRROR, evidence, stale, keys=tuple(keys), needs=("key",)))
+    return faults
+
+
+def _drop_sourced(ask: Asks, orphans: dict[Key, str], homes: Callable[[str], Sequence[Place | None]]) -> None:
+    """Remove the mirror rows that have a source in one of their path's homes."""
+    wanted: dict[Relation, list[Key]] = defaultdict(list)
+    for key in orphans:
+        for home in homes(path_of(key)):
+            if home and not home.is_satellite and home.schema != MIRROR_SCHEMA:
+                wanted[home.table].append(key)
+    for tables in batches(list(wanted), TABLES_AT_ONCE):
+        for rows in ask.each(*(present(table, wanted[table]) for table in tables)):
+            for namespace, id_, type_ in rows:
+                if is_mirrored(type_) or orphans.get((namespace, id_)) == (type_ or ""):
+                    orphans.pop((namespace, id_), None)

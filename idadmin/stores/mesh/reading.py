@@ -1,0 +1,91 @@
+"""Short reads. Planning a query locks every index of its table, so a transaction keeps to a few tables."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+from idadmin.stores.errors import BadInput, ConnectionLost, StoreError, TimedOut, Unavailable
+from idadmin.stores.limits import UNSTORABLE
+from idadmin.stores.postgres.connection import Database, Query, Transaction
+
+T = TypeVar("T")
+Rows = list[Any]
+
+TABLES_AT_ONCE = 12
+# Every query here is written for an index, which statistics skewed by one huge folder or node must not rule out.
+SETTINGS = ("SET LOCAL enable_seqscan = off", "SET LOCAL enable_bitmapscan = off", "SET LOCAL lock_timeout = '300ms'")
+WHOLE_STORE_ERRORS = (ConnectionLost, TimedOut, Unavailable)
+
+
+class Asks(Protocol):
+    def each(self, *queries: Query) -> list[Rows]: ...
+
+
+class Reader:
+    """Reads for one page or job. Each call is one snapshot and one round trip."""
+
+    def __init__(self, database: Database, patient: bool = False) -> None:
+        self._database = database
+        self.patient = patient  # A job's reads may take longer, and are tried again.
+        self.notes: dict[str, str] = {}
+
+    def each(self, *queries: Query) -> list[Rows]:
+        def read(tx: Transaction) -> list[Rows]:
+            return tx.each(*SETTINGS, *queries, "COMMIT")[len(SETTINGS) : -1]
+
+        if not queries:
+            return []
+        if self.patient:
+            return self._database.read_piece(read)
+        with self._database.read() as tx:
+            return read(tx)
+
+    def gather(self, questions: Mapping[T, Sequence[Query]]) -> dict[T, list[Rows]]:
+        """The answers of each table or place that can be read. Any other gets a note."""
+        answers: dict[T, list[Rows]] = {}
+        for batch in batches(list(questions), TABLES_AT_ONCE):
+            try:
+                results = iter(self.each(*(query for subject in batch for query in questions[subject])))
+                answers |= {subject: [next(results) for _ in questions[subject]] for subject in batch}
+            except StoreError as error:
+                if len(batch) == 1 or isinstance(error, WHOLE_STORE_ERRORS):
+                    self.excuse(batch[0], error)
+                    continue
+                for subject in batch:
+                    answers |= self.gather({subject: questions[subject]})
+        return answers
+
+    def rows(self, questions: Mapping[T, Query]) -> dict[T, Rows]:
+        """As `gather`, with one query for each."""
+        answers = self.gather({subject: [query] for subject, query in questions.items()})
+        return {subject: rows for subject, [rows] in answers.items()}
+
+    def excuse(self, subject: object, error: StoreError) -> None:
+        """Note that one table could not be read, unless the trouble is the whole store's."""
+        if isinstance(error, WHOLE_STORE_ERRORS):
+            raise error
+        self.notes[str(subject)] = f"{subject} could not be read in full. {error}"
+
+
+def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def pack(*parts: object) -> str:
+    """A cursor or a ref."""
+    return json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
+
+
+def unpack(text: str, *types: type) -> list[Any]:
+    """The parts of a cursor or a ref, which has been through a URL."""
+    try:
+        parts = json.loads(text)
+    except (ValueError, RecursionError):
+        parts = None
+    if not isinstance(parts, list) or tuple(map(type, parts)) != types or UNSTORABLE.search("".join(map(str, parts))):
+        raise damaged_link()
+    return parts
+
+
+def damaged_link() -> BadInput:
+    return BadInput("This link is damaged or out of date. Start again from the first page.")

@@ -1,0 +1,146 @@
+"""The rules about one node's key and version. Pages, audits and plans all get their answer here."""
+
+import json
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from itertools import combinations
+from typing import Any, NamedTuple
+
+from idadmin.identity.mesh import Key, carries_permissions, folder_of, is_mirrored, table_of
+from idadmin.stores.faults import NEEDS, Fault, Rule
+from idadmin.stores.mesh import rules
+from idadmin.stores.mesh.evidence import Weighed, weigh
+from idadmin.stores.mesh.layout import Layout
+from idadmin.stores.mesh.numbering import kept_renumbered
+from idadmin.stores.mesh.reading import Asks
+from idadmin.stores.mesh.sighting import Chain, Sighting, State
+
+WAY_FORWARD = (
+    "Copy its content, delete the path in the application, which removes every key, and create the node again there."
+)
+
+
+class Verdict(NamedTuple):
+    fault: Fault | None
+    weighed: Weighed
+
+
+def broken_rule(seen: Sighting) -> Rule | None:
+    """At most one: whatever mends a node's key also lifts its version."""
+    if seen.place.mirrors(seen.path):
+        return None
+    if len(seen.live) > 1:
+        return rules.DUPLICATE_PATH
+    if len(seen.keys) > 1:
+        return rules.SPLIT_HISTORY if seen.live else rules.LOST_NODE
+    for key, live in seen.live.items():
+        if live.named not in (None, key):
+            return rules.WRONG_SPLIT
+        if key in seen.chains and live.version < seen.chains[key].version:
+            return rules.VERSION_BEHIND_HISTORY
+    return None
+
+
+def judge(ask: Asks, layout: Layout, sightings: Sequence[Sighting]) -> list[Verdict]:
+    """The verdict on each of these sightings of one place, whose live rows have been compared."""
+    weighings = list(zip(sightings, weigh(ask, layout, sightings), strict=True))
+    merges = [(seen, weighed.target) for seen, weighed in weighings if len(seen.keys) > 1]
+    renumbered = kept_renumbered(ask, merges)
+    return [Verdict(_fault(seen, weighed, seen.path in renumbered), weighed) for seen, weighed in weighings]
+
+
+def refusal(seen: Sighting, states: Iterable[State]) -> str:
+    """Why a node that is or becomes one of these must not be written to, and the way forward."""
+    if seen.place.mirrors(seen.path):
+        return "This row is the auth mirror's copy of a node. Repair that node in its own partition."
+    for state in states:
+        table = seen.place.table.name if seen.live else table_of(seen.path, state.type)
+        if carries_permissions(seen.path, state.type, table):
+            return (
+                "This node carries permissions: writing it rebuilds the permission tables, and a changed key can drop "
+                f"a grant or a deny. {WAY_FORWARD if seen.live else 'Create it again in the application.'}"
+            )
+        if is_mirrored(state.type):
+            return (
+                f"A {state.type} node is mirrored into the auth schema, which would keep a changed key for good. "
+                f"{WAY_FORWARD if seen.live else 'Create it again in the application.'}"
+            )
+    return ""
+
+
+def fault_at(seen: Sighting, rule: Rule, evidence: Iterable[str], faulty: Collection[State], **details: Any) -> Fault:
+    """A fault at this path, which the writes of the `faulty` rows made."""
+    times = [time for state in faulty for time in _times(state)]
+    fields: dict[str, Any] = {"address": seen.path, "canonical": seen.path, "keys": tuple(seen.keys)} | details
+    return Fault(
+        rule=rule,
+        scope=str(seen.place),
+        place=str(seen.place),
+        folder=folder_of(fields["address"]),
+        evidence=tuple(evidence),
+        authors=tuple(sorted({state.author for state in faulty if state.author})),
+        first_written=min(times, default=None),
+        last_written=max(times, default=None),
+        **fields,
+    )
+
+
+def in_order(needs: Collection[str]) -> tuple[str, ...]:
+    return tuple(need for need in NEEDS if need in needs)
+
+
+def spell(key: Sequence[str]) -> str:
+    """A key as the operator types it."""
+    return json.dumps(list(key), ensure_ascii=False)
+
+
+def _fault(seen: Sighting, weighed: Weighed, renumbered: bool) -> Fault | None:
+    rule = broken_rule(seen)
+    if rule is None:
+        return None
+    latest = seen.latest
+    common = {"content_from": latest.key, "refusal": refusal(seen, seen.current)}
+    if rule is rules.VERSION_BEHIND_HISTORY:
+        top = seen.chains[latest.key].version
+        evidence = [f"The live row is at version {latest.version}, and its history goes up to {top}."]
+        return fault_at(seen, rule, evidence, [latest], target=latest.key, **common)
+    contested = _contested(seen)
+    judgements = {"key": not (weighed.certain and seen.live), "content": contested, "numbers": renumbered}
+    evidence = [_holdings(seen, key) for key in seen.keys]
+    evidence += [f"For {spell(option.key)}: {sign}" for option in weighed.options for sign in option.evidence]
+    if not any(option.evidence for option in weighed.options):
+        evidence.append("Nothing speaks for one key over another.")
+    if contested:
+        evidence.append("The live rows differ, and their keys were written over the same period.")
+    faulty = [state for state in seen.states if state.key != weighed.target]
+    needs = tuple(need for need, open_ in judgements.items() if open_)
+    return fault_at(seen, rule, evidence, faulty, target=weighed.target, needs=needs, **common)
+
+
+def _holdings(seen: Sighting, key: Key) -> str:
+    live = f"a live row at version {seen.live[key].version}" if key in seen.live else "no live row"
+    if chain := seen.chains.get(key):
+        span = f"version {chain.low}" if chain.low == chain.version else f"versions {chain.low} to {chain.version}"
+        return f"{spell(key)} has {live}, and history with {span}."
+    return f"{spell(key)} has {live}, and no history."
+
+
+def _contested(seen: Sighting) -> bool:
+    """Whether two live rows differ, and neither was written wholly after the other."""
+    for one, other in combinations(seen.live.values(), 2):
+        ours, theirs = _period(seen, one.key), _period(seen, other.key)
+        in_turn = ours and theirs and (max(ours) < min(theirs) or max(theirs) < min(ours))
+        if one.digest != other.digest and not in_turn:
+            return True
+    return False
+
+
+def _period(seen: Sighting, key: Key) -> list[datetime]:
+    live = seen.live[key]
+    if key in seen.chains:
+        return [*_times(live), *_times(seen.chains[key])]
+    return [*_times(live), *([live.created] if live.created else [])]
+
+
+def _times(state: State) -> list[datetime]:
+    return [time for time in (state.written, state.first if isinstance(state, Chain) else None) if time]
