@@ -27,7 +27,7 @@ def delete(table: Table, where: sql.Composable, label: str, only_copy: Condition
     return _journaling("delete_rows", table, where, label, only_copy)
 
 
-def saved(table: Table, entry: str, label: str, columns: list[str]) -> sql.Composed:
+def saved(table: Table, entry: str | sql.Composable, label: str, columns: list[str]) -> sql.Composed:
     """A SELECT of these columns of the rows that an entry saved."""
     typed = sql.SQL(", ").join(
         sql.SQL("(image ->> {})::{} AS {}").format(name, sql.SQL(table.columns[name].type), sql.Identifier(name))
@@ -41,7 +41,7 @@ def save_moves(table: Table, mapping: sql.Composable) -> sql.Composed:
     return query("save_moves", relation=str(table), mapping=mapping)
 
 
-def saved_moves(table: Table, entry: str) -> sql.Composed:
+def saved_moves(table: Table, entry: str | sql.Composable) -> sql.Composed:
     """A SELECT of `old_key` and `new_key`."""
     return query("saved_moves", entry=entry, relation=str(table))
 
