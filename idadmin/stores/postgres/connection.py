@@ -67,7 +67,8 @@ class Transaction:
             cursor.execute((opening + ";\n".join(self.text(query) for query in queries)).encode())
             for _ in range(opening.count(";")):
                 cursor.nextset()
-            return [Result(cursor.fetchall() if cursor.description else [], cursor.rowcount) for _ in cursor.results()]
+            # A row number is None only for a statement that returns no rows; a SELECT may have no columns.
+            return [Result([] if c.rownumber is None else c.fetchall(), c.rowcount) for c in cursor.results()]
 
     def text(self, query: Query) -> str:
         return query if isinstance(query, str) else query.as_string(self._connection)
