@@ -64,7 +64,7 @@ class Atlas:
 
     @cached_property
     def _hosts(self) -> dict[str, list[Relation]]:
-        hosts = defaultdict(list)
+        hosts: dict[str, list[Relation]] = defaultdict(list)
         for mark, tables in self.marks.items():
             hosts[child_of("", mark).lower()] += tables
         return dict(hosts)

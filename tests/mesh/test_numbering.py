@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from idadmin.identity.renumber import keep_numbers, renumber
+from tests.mesh.renumber import keep_numbers, renumber
 
 
 def timed(chains):

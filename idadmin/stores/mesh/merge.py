@@ -1,0 +1,194 @@
+"""The steps of a merge. A rekey merges one chain, a restore has no live row, and a lift changes only the version."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from psycopg import sql
+
+from idadmin.identity.mesh import Key, keys_of
+from idadmin.stores.mesh import steps
+from idadmin.stores.mesh.layout import PAYLOAD
+from idadmin.stores.mesh.numbering import Numbering, Stretch
+from idadmin.stores.mesh.sighting import Chain, Sighting, State
+from idadmin.stores.mesh.steps import BEFORE, RESULT, SET_ASIDE, SOURCE, THIS_ENTRY, Draft, Memo, Site, keyed
+from idadmin.stores.postgres import images
+from idadmin.stores.postgres.catalog import Table
+from idadmin.stores.postgres.queries import Queries
+
+query = Queries(__file__, "merge.sql")
+
+# A hub that has not heard of the repair counts on from its old number, and must not reach the new one soon.
+HEADROOM = 1000
+CREATION = ("created_date", "created_by")
+SET_BY_THE_MERGE = frozenset({"namespace", "id", "path", "version", "last_modified", *CREATION})
+
+
+@dataclass(frozen=True)
+class Merge:
+    action: str
+    site: Site
+    seen: Sighting
+    target: Key
+    winner: State  # Whose content becomes current.
+    numbering: Numbering
+
+    @cached_property
+    def version(self) -> int:
+        numbers = [state.version for state in self.seen.states]
+        return max(*numbers, *(stretch.new_last or 0 for stretch in self.numbering.stretches), 0) + HEADROOM
+
+    @property
+    def survivor(self) -> Key | None:
+        """The live row that stays."""
+        return next((key for key in (self.target, self.winner.key, *self.seen.live) if key in self.seen.live), None)
+
+    @property
+    def losers(self) -> list[Key]:
+        return sorted(key for key in self.seen.live if key != self.survivor)
+
+    @property
+    def histories(self) -> list[Table]:
+        return self.site.histories if self.seen.keeps_history else []
+
+    @property
+    def added(self) -> list[Stretch]:
+        return [stretch for stretch in self.numbering.stretches if stretch.live and not stretch.set_aside]
+
+    @property
+    def unsaved(self) -> list[Key]:
+        """The live rows whose content only the journal will have."""
+        in_history = {stretch.key for stretch in self.added}
+        if not any(stretch.set_aside for stretch in self.numbering.stretches):
+            in_history |= {key for key, live in self.seen.live.items() if live.recorded and self.seen.keeps_history}
+        return [key for key in sorted(self.seen.live) if key not in in_history and self.replaces(key)]
+
+    def replaces(self, key: Key) -> bool:
+        """Whether the content of this live row differs from the one that is kept."""
+        winner = self.seen.live.get(self.winner.key)
+        return winner is None or winner.digest != self.seen.live[key].digest
+
+    def moves(self, stretch: Stretch) -> bool:
+        return not (stretch.live or stretch.set_aside) and (stretch.key != self.target or stretch.renumbered)
+
+    def count(self, test: Callable[[Stretch], bool], history: Table | None = None) -> int:
+        """How many rows of one history table, or of all, belong to the stretches that pass the test."""
+        return sum(
+            stretch.versions
+            for stretch in filter(test, self.numbering.stretches)
+            for table in stretch.tables
+            if history is None or table.schema == history.schema
+        )
+
+    @property
+    def rows(self) -> int:
+        history = self.count(lambda stretch: stretch.set_aside or self.moves(stretch))
+        return history + len(self.added) + max(len(self.seen.live), 1)
+
+    @property
+    def memo(self) -> Memo:
+        return Memo(
+            version=self.version,
+            survivor=list(self.survivor) if self.survivor else None,
+            added=[[*stretch.key, stretch.new_first] for stretch in self.added],
+            histories=[history.schema for history in self.histories],
+        )
+
+    def steps(self) -> list[Draft]:
+        """History moves before any live row is written, or the trigger's copies would take its keys."""
+        return [
+            *self._saving(),
+            *self._moving_history(),
+            *steps.quiet_removal(self.site, self.losers),
+            self._writing(),
+            Draft("Save the result in the journal", images.save(self.site.table, keyed([self.target]), RESULT), 1),
+            *self._checking(),
+        ]
+
+    def _saving(self) -> Iterator[Draft]:
+        table, live = self.site.table, sorted(self.seen.live)
+        if live:
+            saving = images.save(table, keyed(live), BEFORE, only_copy=keyed(self.unsaved))
+            yield Draft("Save the live rows in the journal", saving, len(live))
+        if isinstance(self.winner, Chain):
+            snapshot = keyed([(*self.winner.key, self.winner.version)])
+            saving = images.save(self.site.described(self.winner.table), snapshot, SOURCE)
+            yield Draft("Save the version that becomes current in the journal", saving, 1)
+        if pairs := [query("key_move", old=list(key), new=list(self.target)) for key in live if key != self.target]:
+            mapping = query("key_moves", pairs=steps.commas(pairs))
+            yield Draft("Record the old keys", images.save_moves(table, mapping), len(pairs))
+
+    def _moving_history(self) -> Iterator[Draft]:
+        if self.numbering.runs and self.count(lambda stretch: stretch.set_aside or self.moves(stretch)):
+            recording = images.save_moves(self.histories[0], self.numbering.runs)
+            yield Draft("Record the old and new version numbers", recording, None)
+            for history in self.histories:
+                yield from self._moving(history, steps.runs(self.histories[0], THIS_ENTRY))
+        for stretch in self.added:
+            table, history = self.site.table, self.histories[0]
+            values: dict[str, object] = {**steps.as_they_are(name for name in history.written if name in table.columns)}
+            if "changed_by" in history.columns and "last_modified_by" in table.columns:
+                values["changed_by"] = sql.Identifier("t", "last_modified_by")
+            values |= {**steps.key_columns(history, self.target), "version": stretch.new_first}
+            row = steps.select(table, keyed([stretch.key]), "*")
+            yield Draft("Add a live row that history lacks", steps.insert(history, values, row), 1)
+
+    def _moving(self, history: Table, runs: sql.Composable) -> Iterator[Draft]:
+        if rows := self.count(lambda stretch: stretch.set_aside, history):
+            deleting = images.delete(history, query("losing", runs=runs), SET_ASIDE, only_copy=True)
+            yield Draft("Set the colliding versions aside in the journal", deleting, rows)
+        common = {"history": history.sql, "namespace": self.target[0], "id": self.target[1], "runs": runs}
+        # Those that go above the old top go first, as the others may take the numbers that they leave.
+        if rows := self.count(lambda stretch: stretch.renumbered, history):
+            yield Draft("Move the versions that get new numbers", query("move", test=sql.SQL("<>"), **common), rows)
+        if rows := self.count(lambda stretch: self.moves(stretch) and not stretch.renumbered, history):
+            yield Draft("Move the versions that keep their numbers", query("move", test=sql.SQL("="), **common), rows)
+
+    def _writing(self) -> Draft:
+        table = self.site.table
+        # A restore to an instant takes the highest version dated before it, so this one must not be dated back.
+        stamps = {"version": self.version, "last_modified": sql.SQL("now()")}
+        values = steps.key_columns(table, self.target) | {
+            name: stamps[name] for name in stamps if name in table.written
+        }
+        if self.survivor is None:
+            return Draft("Insert the node", steps.insert(table, {**values, **self.carried}, *self._source), 1)
+        copies = (
+            [steps.copied(self.carried, *self._source)] if self.carried and self.winner.key != self.survivor else []
+        )
+        if self.losers and "created_date" in table.written:
+            columns = [name for name in CREATION if name in table.written]
+            rows = images.saved(table, THIS_ENTRY, BEFORE, columns)
+            copies.append(steps.copied(steps.as_they_are(columns), rows, query("earliest")))
+        return Draft("Update the row that stays, once", steps.update(table, keyed([self.survivor]), values, *copies), 1)
+
+    def _checking(self) -> Iterator[Draft]:
+        table, kept = self.site.table, keyed([self.target])
+        others = keyed(key for key in keys_of(self.seen.path) if key != self.target)
+        content = steps.same_as([name for name in PAYLOAD if name in self.carried], *self._source)
+        yield Draft("Check the current content", steps.select(table, sql.SQL(" AND ").join([kept, content])), 1)
+        yield Draft("Check that no other key has a live row", steps.select(table, others), 0)
+        for history in self.histories:
+            strays = query("strays", history=history.sql, others=others, kept=kept, version=self.version)
+            yield Draft("Check that history has one key, and nothing above the live row", strays, 0)
+
+    @cached_property
+    def carried(self) -> dict[str, sql.Composable]:
+        """The columns that come with the kept content, known or not."""
+        table, origin = self.site.table, self._origin
+        columns = [name for name in table.written if name not in SET_BY_THE_MERGE and not table.columns[name].identity]
+        carried = steps.as_they_are(name for name in columns if name in origin.written)
+        if "last_modified_by" in columns and "changed_by" in origin.written:
+            carried.setdefault("last_modified_by", sql.Identifier("t", "changed_by"))
+        return carried
+
+    @property
+    def _origin(self) -> Table:
+        return self.site.described(self.winner.table) if isinstance(self.winner, Chain) else self.site.table
+
+    @cached_property
+    def _source(self) -> tuple[sql.Composable, sql.Composable]:
+        """The journal's images, and the condition for the one with the kept content. Its row may be gone by then."""
+        label = SOURCE if isinstance(self.winner, Chain) else BEFORE
+        rows = images.saved(self._origin, THIS_ENTRY, label, self._origin.written)
+        return sql.SQL(rows.as_string()), keyed([self.winner.key])

@@ -1,0 +1,156 @@
+"""The statements that repairs and their undos are made of. Rows go by full key, and their values stay inside SQL."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypedDict
+
+from psycopg import sql
+
+from idadmin.identity.mesh import HISTORY_TABLE, NODE_TABLE, Key, keys_of, path_of, table_of
+from idadmin.stores.errors import NotFound
+from idadmin.stores.mesh.layout import Layout, Place, Relation, split_place, with_versions
+from idadmin.stores.plans import Step
+from idadmin.stores.postgres import images
+from idadmin.stores.postgres.catalog import Table, describe
+from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import Queries
+
+query = Queries(__file__, "steps.sql")
+
+THIS_ENTRY = query("this_entry")
+# The labels of a repair's images. With Memo, and the runs that numbering.sql records, they are a stored format.
+BEFORE = "before"  # The live rows.
+RESULT = "result"  # The one live row afterwards.
+SOURCE = "source"  # The snapshot whose content became current.
+SET_ASIDE = "set aside"  # Snapshots that lost their number.
+# The application routes no path whose first segment starts with an underscore.
+PARKING = "_idadmin"
+
+
+class Memo(TypedDict):
+    version: int  # Of the live row afterwards.
+    survivor: list[str] | None  # The former key of the row that stayed. None: it was inserted.
+    added: list[list[Any]]  # Live rows that were copied to history: their former key, and the version of the copy.
+    histories: list[str]  # The schemas of the history tables. The runs are recorded under the first.
+
+
+class Draft(NamedTuple):
+    title: str
+    sql: sql.Composable
+    rows: int | None
+
+
+@dataclass(frozen=True)
+class Site:
+    """A place as the catalog has it right now."""
+
+    layout: Layout
+    place: Place
+    tables: dict[tuple[str, str], Table]
+
+    @property
+    def table(self) -> Table:
+        return self.described(self.place.table)
+
+    @property
+    def histories(self) -> list[Table]:
+        return [self.described(history) for history in self.place.histories]
+
+    def described(self, relation: Relation) -> Table:
+        return self.tables[relation.schema, relation.name]
+
+
+def read_site(tx: Transaction, place: str, path: str) -> Site:
+    schema, name = split_place(place)
+    names = [(home, table) for home in with_versions([schema]) for table in (NODE_TABLE, HISTORY_TABLE)]
+    tables = describe(tx, [*names, (schema, name), (schema, table_of(path))])
+    layout = Layout(Relation(table.schema, table.name, frozenset(table.columns)) for table in tables.values())
+    return Site(layout, layout.place(place), tables)
+
+
+def finished(tx: Transaction, drafts: Iterable[Draft]) -> tuple[Step, ...]:
+    return tuple(Step(draft.title, tx.text(draft.sql), draft.rows) for draft in drafts)
+
+
+def lock(place: str, path: str) -> sql.Composed:
+    schema, name = split_place(place)
+    if not schema:
+        raise NotFound(f"The store has no node table {place}.")
+    return query("lock", table=sql.Identifier(schema, name), where=keyed(keys_of(path)))
+
+
+def keyed(keys: Iterable[Sequence[object]]) -> sql.Composable:
+    """The condition for these keys of `t`, all with or all without a version."""
+    listed = list(keys)
+    if not listed:
+        return sql.SQL("false")
+    rows = commas(sql.SQL("({})").format(commas(map(sql.Literal, key))) for key in listed)
+    return query("keyed" if len(listed[0]) == 2 else "numbered", keys=rows)
+
+
+def key_columns(table: Table, key: Key) -> dict[str, object]:
+    path = {"path": path_of(key)} if "path" in table.written else {}
+    return {"namespace": key[0], "id": key[1], **path}
+
+
+def update(table: Table, where: sql.Composable, values: Mapping[str, object], *more: sql.Composable) -> sql.Composed:
+    changes = [sql.SQL("{} = {}").format(sql.Identifier(name), value) for name, value in values.items()]
+    return query("update", table=table.sql, changes=sql.SQL(",\n    ").join([commas(changes), *more]), where=where)
+
+
+def insert(table: Table, values: Mapping[str, object], source: sql.Composable, where: object = True) -> sql.Composed:
+    selected = commas(sql.SQL("{}").format(value) for value in values.values())
+    return query("insert", table=table.sql, columns=names(values), values=selected, source=source, where=where)
+
+
+def select(table: Table, where: sql.Composable, columns: str = "") -> sql.Composed:
+    return query("select", columns=sql.SQL(columns), table=table.sql, where=where)
+
+
+def copied(values: Mapping[str, object], source: sql.Composable, where: sql.Composable) -> sql.Composed:
+    selected = commas(sql.SQL("{}").format(value) for value in values.values())
+    return query("copied", columns=names(values), values=selected, source=source, where=where)
+
+
+def same_as(columns: Iterable[str], source: sql.Composable, where: sql.Composable) -> sql.Composed:
+    return query("same_as", values=commas(as_they_are(columns).values()), source=source, where=where)
+
+
+def as_they_are(columns: Iterable[str]) -> dict[str, sql.Composable]:
+    return {name: sql.Identifier("t", name) for name in columns}
+
+
+def runs(history: Table, entry: str | sql.Composable) -> sql.Composed:
+    return query("runs", moves=images.saved_moves(history, entry))
+
+
+def quiet_removal(site: Site, keys: Collection[Key]) -> list[Draft]:
+    """Delete rows without the application hearing that their path is gone, which it would believe unchecked."""
+    if not keys:
+        return []
+    table = site.table
+    parked = {key: (PARKING, f"removed-{number}") for number, key in enumerate(keys, 1)}
+    where = keyed(parked.values())
+    return [
+        *(
+            Draft(
+                "Give a row that goes a key that nobody listens to",
+                update(table, keyed([key]), key_columns(table, to)),
+                1,
+            )
+            for key, to in parked.items()
+        ),
+        Draft("Delete it under that key", query("delete", table=table.sql, where=where), len(keys)),
+        *(
+            Draft("Delete what the trigger copied for that key", query("delete", table=history.sql, where=where), None)
+            for history in site.histories
+        ),
+    ]
+
+
+def names(columns: Iterable[str]) -> sql.Composed:
+    return commas(map(sql.Identifier, columns))
+
+
+def commas(parts: Iterable[sql.Composable]) -> sql.Composed:
+    return sql.SQL(", ").join(parts)

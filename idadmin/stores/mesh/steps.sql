@@ -1,0 +1,38 @@
+-- this_entry: the journal entry of the running repair.
+current_setting('idadmin.entry');
+
+-- keyed: the rows under some keys.
+(t.namespace, t.id) IN ({keys});
+
+-- numbered: the rows under some keys with given versions.
+(t.namespace, t.id, t.version) IN ({keys});
+
+-- lock: the rows at a path, in one order for every repair.
+SELECT FROM {table} t WHERE {where} ORDER BY t.namespace, t.id FOR UPDATE;
+
+-- update: some columns of some rows.
+UPDATE {table} t
+SET {changes}
+WHERE {where};
+
+-- insert: rows from a SELECT. A row that has appeared meanwhile shows in the count.
+INSERT INTO {table} ({columns}) OVERRIDING SYSTEM VALUE
+SELECT {values} FROM ({source}) t WHERE {where}
+ON CONFLICT DO NOTHING;
+
+-- delete: some rows.
+DELETE FROM {table} t WHERE {where};
+
+-- select: some rows.
+SELECT {columns} FROM {table} t WHERE {where};
+
+-- copied: the assignment of columns from the one row that a SELECT gives.
+({columns}) = (SELECT {values} FROM ({source}) t WHERE {where});
+
+-- same_as: the condition that a row's columns read as those of the one row that a SELECT gives.
+ROW({values})::text = (SELECT ROW({values})::text FROM ({source}) t WHERE {where});
+
+-- runs: the runs of versions that an entry moved, or set aside if they have no shift.
+SELECT old_key[1] AS namespace, old_key[2] AS id, old_key[3]::bigint AS first, old_key[4]::bigint AS last,
+       new_key[3]::bigint - old_key[3]::bigint AS shift
+FROM ({moves}) moves;

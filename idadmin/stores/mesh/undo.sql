@@ -1,0 +1,37 @@
+-- images: what an entry saved, and which columns the tables had then.
+SELECT relation, label, count(*) AS rows,
+       ARRAY(SELECT jsonb_object_keys((SELECT image FROM idadmin_journal.images one
+                                       WHERE (one.entry, one.relation, one.label) = ({entry}, every.relation, every.label)
+                                       LIMIT 1))) AS columns
+FROM idadmin_journal.images every WHERE entry = {entry} GROUP BY relation, label;
+
+-- former_rows: the live rows before a repair, as a page shows them.
+SELECT image ->> 'namespace' AS namespace, image ->> 'id' AS id, image ->> 'name' AS name,
+       image ->> 'node_type' AS node_type, image ->> 'version' AS version,
+       (image ->> 'last_modified')::timestamptz AS written, image ->> 'last_modified_by' AS author,
+       image ->> 'content' AS content
+FROM idadmin_journal.images WHERE entry = {entry} AND label = {label};
+
+-- changed: the columns in which the live row differs from the repair's result. Those added or dropped since do not count.
+SELECT saved.key FROM (SELECT {image} AS image FROM {table} t WHERE {where} OFFSET 0) now,
+     idadmin_journal.images result, jsonb_each(result.image) saved
+WHERE result.entry = {entry} AND result.label = {label} AND now.image -> saved.key <> saved.value;
+
+-- moved: the rows that the recorded runs brought to the kept key.
+t.namespace = {namespace} AND t.id = {id} AND t.version BETWEEN run.first + run.shift AND run.last + run.shift;
+
+-- count_moved: how many of them retention has left.
+SELECT count(*) FILTER (WHERE run.shift = 0) AS kept, count(*) FILTER (WHERE run.shift <> 0) AS renumbered
+FROM ({runs}) run JOIN {history} t ON {moved};
+
+-- move_back: either those that kept their numbers or those that got new ones.
+UPDATE {history} t SET namespace = run.namespace, id = run.id, version = t.version - run.shift
+FROM ({runs}) run
+WHERE {moved} AND run.shift {test} 0{unless_taken};
+
+-- unless_taken: leaves a version where it is if a later write has the key and number that it would get.
+AND NOT EXISTS (SELECT FROM {history} taken
+                WHERE taken.namespace = {namespace} AND taken.id = {id} AND taken.version = {version} OFFSET 0);
+
+-- later: the versions of a key from the repair's on, and some others.
+{key} AND (t.version >= {version} OR t.version = ANY ({others}::bigint[])) {unless_taken};

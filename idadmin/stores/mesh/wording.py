@@ -1,0 +1,88 @@
+"""A merge in plain words: what it does, what to mind, and what to do afterwards."""
+
+from collections.abc import Iterator
+
+from idadmin.stores.mesh.merge import CREATION, SET_BY_THE_MERGE, Merge
+from idadmin.stores.mesh.steps import Site
+from idadmin.stores.mesh.survey import KNOWN_TRIGGERS
+from idadmin.stores.mesh.verdict import spell
+
+DOING = {"merge": "Merge", "rekey": "Rekey", "restore": "Restore"}
+
+
+def sentence(merge: Merge) -> str:
+    seen, winner = merge.seen, merge.winner
+    if merge.action == "lift":
+        return (
+            f"Lift {seen.path} from version {winner.version} to {merge.version}, above its history. Its content stays."
+        )
+    kept = (
+        f"the content of {spell(winner.key)} (version {winner.version})" if len(seen.keys) > 1 else "its last content"
+    )
+    version = f" as version {merge.version}" if "version" in merge.site.table.columns else ""
+    parts = [f"{DOING[merge.action]} {seen.path} under the key {spell(merge.target)}, keeping {kept}{version}."]
+    if moved := merge.count(merge.moves):
+        renumbered = merge.count(lambda stretch: stretch.renumbered)
+        numbers = f"{renumbered:,} of them with a new number" if renumbered else "with no number changed"
+        parts.append(f"Move {counted(moved, 'version')} of its history, {numbers}.")
+    if aside := merge.count(lambda stretch: stretch.set_aside):
+        parts.append(f"Set {counted(aside, 'colliding version')} aside in the journal.")
+    if merge.added:
+        parts.append(f"Add {counted(len(merge.added), 'live row')} to history, which lacks that content.")
+    if merge.losers:
+        parts.append(
+            f"Remove the {'row' if len(merge.losers) == 1 else 'rows'} under {', '.join(map(spell, merge.losers))}."
+        )
+    return " ".join(parts)
+
+
+def warnings(merge: Merge) -> Iterator[str]:
+    seen, winner = merge.seen, merge.winner
+    if seen.live and merge.replaces(seen.latest.key):
+        yield (
+            f"The current content changes: what was last written, under {spell(seen.latest.key)}, "
+            f"gives way to version {winner.version} of {spell(winner.key)}."
+        )
+    if winner.named not in (None, merge.target):
+        yield f"The kept content names the key {spell(winner.named or ())}, so the node will count as wrongly split."
+    if renumbers_kept(merge):
+        yield (
+            "Versions of the kept key get new numbers, and comments and activity logs may cite the old ones. "
+            "Keeping the numbers sets the colliding versions aside instead."
+        )
+    for key in merge.unsaved:
+        yield f"History will not have the content of {spell(key)}. The journal keeps it, and never prunes it."
+    if not seen.live:
+        table = merge.site.table
+        lost = [name for name in table.written if name in CREATION or name not in {*SET_BY_THE_MERGE, *merge.carried}]
+        author = " last_modified_by is taken from changed_by." if "last_modified_by" in merge.carried else ""
+        if lost:
+            yield f"History cannot bring back {', '.join(lost)}: they get their defaults.{author}"
+    yield from surprises(merge.site)
+
+
+def surprises(site: Site) -> list[str]:
+    return [warning for table in (site.table, *site.histories) for warning in table.surprises(KNOWN_TRIGGERS)]
+
+
+def aftercare(merge: Merge) -> Iterator[str]:
+    why = {
+        "lift": "its hub counts on from the old version, and those saves would change nothing",
+        "restore": "a cached “not found” can outlive the restore",
+    }.get(merge.action, "a hub that still holds an old key writes the duplicate again on its next save")
+    yield recycle(merge.seen.path, why)
+    if any(key != merge.target for key in merge.seen.live):
+        namespace = merge.target[0] or "the root"
+        yield f"The application now lists the node under {namespace} only. References by path are unaffected."
+
+
+def recycle(path: str, why: str) -> str:
+    return f"Recycle {path} in the application, or restart the portal: {why}."
+
+
+def renumbers_kept(merge: Merge) -> bool:
+    return bool(merge.count(lambda stretch: stretch.renumbered and stretch.key == merge.target))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
