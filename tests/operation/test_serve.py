@@ -34,6 +34,7 @@ def test_a_url_is_all_the_set_up_that_it_takes(start, run, mesh_db):
     assert "Traceback" not in server.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 0), (signal.SIGHUP, 0), (signal.SIGKILL, -9)])
 def test_the_port_is_free_however_the_server_ends(start, number, status):
     server = start("serve", "--port", 0)
@@ -46,6 +47,7 @@ def test_the_port_is_free_however_the_server_ends(start, number, status):
     assert "ERROR" not in server.stderr
 
 
+@pytest.mark.slow
 def test_behind_a_proxy_an_admin_signs_in_with_a_password_and_no_link_is_printed(start, run):
     env = {"IDADMIN_URL": "https://ids.example.com", "DJANGO_SUPERUSER_PASSWORD": "correct horse"}
     assert run("createsuperuser", "--noinput", "--username=lead", "--email=lead@example.com", env=env).returncode == 0

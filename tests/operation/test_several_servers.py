@@ -1,9 +1,12 @@
 import re
 
+import pytest
+
 from tests.support.incidents import duplicate, legacy, store_variables
 from tests.support.processes import eventually
 
 
+@pytest.mark.slow
 def test_two_servers_and_two_workers_share_sessions_and_work(start, tmp_path, empty_db, mesh_db, memql_db):
     path, old_id = duplicate(mesh_db), legacy(memql_db)
     mesh, memql = store_variables("portal", mesh_db), store_variables("memql", memql_db)

@@ -10,6 +10,7 @@ def state(request):
     return {"IDADMIN_DATABASE_URL": request.getfixturevalue("empty_db").url} if request.param != "sqlite" else {}
 
 
+@pytest.mark.slow
 def test_first_starts_at_once_all_succeed_and_keep_the_state_private(run, state):
     with ThreadPoolExecutor() as pool:
         done = list(pool.map(lambda name: run("login-link", name, env=state), ["first", "second", "third"]))
