@@ -1,7 +1,7 @@
 import pytest
 
 from idadmin.demo.stores import load_store
-from tests.memql.world import World
+from tests.memql.world import World, request
 from tests.support.planted import PLANTED
 
 
@@ -30,3 +30,24 @@ def test_a_nodes_page_shows_the_audits_fault(demo):
     for fault in faults:
         for (id,) in fault.keys:
             assert fault in world.store.node(id, fault.place).faults
+
+
+def test_every_plan_agrees_with_its_finding_and_its_undo_is_exact(demo):
+    world, faults = demo
+    checksums, applied = world.db.checksums(), []
+    for fault in (fault for fault in faults if fault.repairable):
+        to = fault.target[0] if fault.target else f"given-{len(applied)}"
+        plan = world.preview(fault.address, to, place=fault.place)
+        assert (plan.content_from, plan.needs) == (fault.content_from, fault.needs)
+        assert fault in plan.faults
+        applied.append((fault, plan))
+    references = world.references(*(id for _, plan in applied for id in plan.sought))
+    done = [
+        world.apply(request(fault.address, plan.address, place=fault.place, references=references))
+        for fault, plan in applied
+    ]
+    assert {fault.rule.name for fault in world.audit()} == {"bare-reference"}
+    assert not [found for found in world.references(*(id for _, plan in applied for id in plan.sought)) if found.exact]
+    for each in reversed(done):
+        world.undo(each)
+    assert world.db.checksums() == checksums

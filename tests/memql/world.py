@@ -19,6 +19,7 @@ OLD = f"default:{A1}"
 AGENTS = f"MemoryNodes/{AGENT}"
 SIGNED = Signature("operator", "a test")
 MICROSECOND = timedelta(microseconds=1)
+KEY_RULES = [rule.name for rule in MemqlStore.rules if rule.family == "key"]
 SEED = {"kind": "seed", "name": "assistant"}
 
 PARTITIONED = """
@@ -33,7 +34,8 @@ LAYOUTS = {
     "partitioned": PARTITIONED,
     "no concept index": "DROP INDEX memory_nodes_concept_idx, memory_nodes_concept_id_created_at_desc_idx",
     "extra columns": """
-        ALTER TABLE "MemoryNodes" ADD shard int NOT NULL DEFAULT 7, ADD size int GENERATED ALWAYS AS (length(id)) STORED;
+        ALTER TABLE "MemoryNodes" ADD shard int NOT NULL DEFAULT 7,
+            ADD size int GENERATED ALWAYS AS (length(id)) STORED;
         ALTER TABLE memory_liveness ADD shard int NOT NULL DEFAULT 7, ADD size int
     """,
 }

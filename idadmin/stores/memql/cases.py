@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from idadmin.identity.memql import Verdict, canonical_id, judge, spellings
+from idadmin.identity.memql import ERRORS, Verdict, canonical_id, judge, spellings
 from idadmin.identity.memql_hash import daily_space_id
 from idadmin.stores.faults import Fault
 from idadmin.stores.memql import evidence
@@ -40,6 +40,11 @@ class Problem(NamedTuple):
     address: str
     ids: Sequence[str]  # Its stored keys.
     target: str | None
+
+    @property
+    def derived(self) -> bool:
+        """The target follows from the ids alone."""
+        return self.target is not None and self.rule in ("duplicate-key", *ERRORS)
 
 
 @dataclass
@@ -155,8 +160,7 @@ class Judge:
 
     def _fault(self, problem: Problem) -> Fault:
         rule = RULES["shared-id" if self._is_shared(problem) else problem.rule]
-        is_error = rule.severity == "error"
-        terms = self.terms(problem.ids, problem.target, derived=is_error and problem.target is not None)
+        terms = self.terms(problem.ids, problem.target, problem.derived)
         trails = [self.trails[source.id] for source in terms.sources]
         members = [self.states[id] for id in sorted(problem.ids)]
         return Fault(
@@ -164,7 +168,7 @@ class Judge:
             scope=self.place.nodes.name,
             place=str(self.place),
             address=problem.address,
-            canonical=problem.target if is_error and problem.target else problem.address,
+            canonical=problem.target if problem.derived and problem.target else problem.address,
             folder=self.place.concept,
             keys=tuple((member.id,) for member in members),
             evidence=evidence.of(rule.name, terms, [(member, self.verdict(member)) for member in members]),

@@ -30,6 +30,7 @@ def _checked(part: Any, wanted: type) -> Any:
         if instant.tzinfo is None or instant.utcoffset():
             raise ValueError(part)
         return instant
-    if type(part) is not wanted or (wanted is str and UNSTORABLE.search(part)) or (wanted is int and part < 0):
+    unfit = (isinstance(part, str) and UNSTORABLE.search(part)) or (isinstance(part, int) and part < 0)
+    if unfit or type(part) is not wanted:
         raise ValueError(part)
     return part

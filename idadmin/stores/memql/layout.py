@@ -54,8 +54,19 @@ class NodeTable:
     @cached_property
     def rows(self) -> sql.SQL:
         """What to read from when looking rows up by id."""
-        by_partition = self.table.key[:1] == ("partition",) and not self.is_indexed_by("id")
-        return rendered(query("by_partition", table=self.table.sql) if by_partition else self.table.sql)
+        if self._any_partition is None:
+            return rendered(self.table.sql)
+        return rendered(query("by_partition", table=self.table.sql, any_partition=self._any_partition))
+
+    @cached_property
+    def reach(self) -> sql.SQL:
+        """What to put before a condition on the id of a row `t` that is to change."""
+        return rendered(sql.SQL("{} AND ").format(self._any_partition)) if self._any_partition else sql.SQL("")
+
+    @property
+    def _any_partition(self) -> sql.Composed | None:
+        needed = self.table.key[:1] == ("partition",) and not self.is_indexed_by("id")
+        return query("any_partition", table=self.table.sql) if needed else None
 
     @cached_property
     def heartbeat_rows(self) -> sql.SQL:

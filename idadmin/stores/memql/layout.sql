@@ -20,12 +20,15 @@ SELECT hypertable_name::text AS name,
 FROM timescaledb_information.chunks
 WHERE hypertable_schema = {schema} AND hypertable_name = ANY ({names}::name[]) GROUP BY 1;
 
--- by_partition: a table whose key leads with `partition`. Naming every value lets a lookup by id use that key.
-(SELECT * FROM {table} WHERE partition = ANY (ARRAY(
+-- any_partition: true for every row `t`. Naming each value lets a lookup by id use a key that leads with `partition`.
+t.partition = ANY (ARRAY(
     WITH RECURSIVE walk (value) AS (
         SELECT min(partition) FROM {table}
         UNION ALL SELECT (SELECT min(partition) FROM {table} WHERE partition > value) FROM walk WHERE value IS NOT NULL
-    ) SELECT value FROM walk)));
+    ) SELECT value FROM walk));
+
+-- by_partition: such a table, to read from.
+(SELECT * FROM {table} t WHERE {any_partition});
 
 -- no_rows: stands for a table that is not there.
 (SELECT * FROM {table} WHERE false);

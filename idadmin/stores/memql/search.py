@@ -1,7 +1,6 @@
 """Finds nodes from pasted text: by index where one serves, and otherwise in bounded steps."""
 
 import json
-import re
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from collections.abc import Sequence
 from psycopg import sql
 
 from idadmin.identity import memql
+from idadmin.identity.memql_mentions import like_escaped
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.memql import evidence
 from idadmin.stores.memql.cases import FOLDER, Judge
@@ -69,10 +69,6 @@ def parse(text: str) -> list[Fact]:
     if verdict and verdict.rule == "colon-in-short-id":
         facts["Or else"] = f"It is a valid id if its concept is {text.rpartition(':')[0]}."
     return [Fact(name, value) for name, value in facts.items() if value]
-
-
-def like_escaped(text: str) -> str:
-    return re.sub(r"([\\%_])", r"\\\1", text)
 
 
 def _spelled(tx: Transaction, nodes: NodeTable, concepts: list[str], readings: Sequence[str]) -> list[Match]:

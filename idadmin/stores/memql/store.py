@@ -1,17 +1,18 @@
 """A memQL database as a Store."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from idadmin.content import Content
 from idadmin.stores.config import StoreConfig
-from idadmin.stores.errors import Refused
-from idadmin.stores.faults import Check, Fault
+from idadmin.stores.faults import Check, Fault, Piece
 from idadmin.stores.limits import check_text
-from idadmin.stores.memql import checks, contents, folders, nodes, search, survey
+from idadmin.stores.memql import checks, contents, folders, nodes, references, search, survey
 from idadmin.stores.memql.index import Index
 from idadmin.stores.memql.layout import NODES
+from idadmin.stores.memql.planner import MemqlPlanner
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.nodes import Browse, Fact, History, Listing, Node, Row, Scan
+from idadmin.stores.plans import Reference
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.engine import Planner
@@ -69,7 +70,11 @@ class MemqlStore(PostgresStore):
         return checks.examine(self.database(primary), self._index, place, addresses)
 
     def planner(self) -> Planner:
-        raise Refused("memQL repairs are not available yet.")
+        return MemqlPlanner(self._index)
+
+    def find_references(self, sought: Collection[str]) -> Iterator[Piece[Reference]]:
+        # A replica that lags would miss new references, and report rewritten ones as left over.
+        return references.find_references(self.database(primary=True), sought)
 
     def survey(self, tx: Transaction) -> Survey:
         return survey.survey(tx)

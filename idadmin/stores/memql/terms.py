@@ -31,7 +31,7 @@ class Terms:
 
     @cached_property
     def last_written(self) -> State:
-        return max(self.members, key=lambda state: state.written)
+        return max(self.members, key=lambda state: (state.written, not state.is_heartbeat))
 
     @cached_property
     def kept(self) -> State:
@@ -69,7 +69,7 @@ class Terms:
                 "stored id to an id of its own, or migrate the store to one partition first."
             )
         if any(trail.ends_compressed if trail is target else trail.compressed for trail in trails):
-            return self._decompress(trails)
+            return self.decompress()
         if target and target.others:
             return (
                 f"{target.id} has rows of {', '.join(target.others)}, so the two nodes would share an id. "
@@ -98,8 +98,8 @@ class Terms:
         default = max(self.members, key=self._last_decision)
         return any(self.differ(rival, self.resident) for rival in (self.kept, default, self.last_written))
 
-    def _decompress(self, trails: Sequence[Trail]) -> str:
-        first = min(trail.first for trail in trails if trail.first)
+    def decompress(self) -> str:
+        first = min(self.trails[member.id].first or member.written for member in self.members)
         return (
             "Some of its rows are in compressed chunks, where a change of id can fail or duplicate a key. Decompress "
             "them first: SELECT decompress_chunk(format('%I.%I', chunk_schema, chunk_name)::regclass) FROM "

@@ -1,0 +1,124 @@
+"""What bringing some ids under one changes, row by row. A rekey is a merge into an id that has no rows."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
+
+from psycopg import sql
+
+from idadmin.identity.digest import digest_id
+from idadmin.identity.memql_mentions import could_name_another
+from idadmin.stores.memql import rewrites
+from idadmin.stores.memql.contents import PAYLOAD
+from idadmin.stores.memql.instants import Crowding
+from idadmin.stores.memql.layout import HEARTBEATS, Layout
+from idadmin.stores.memql.sides import SideRow, plan_sides
+from idadmin.stores.memql.terms import Terms
+from idadmin.stores.memql.versions import Versions
+from idadmin.stores.plans import Reference, Step
+from idadmin.stores.postgres.connection import Transaction
+
+
+class Merge:
+    def __init__(
+        self, tx: Transaction, layout: Layout, terms: Terms, target: str, references: Sequence[Reference]
+    ) -> None:
+        self._tx, self._versions = tx, Versions(tx, terms.place)
+        self.terms, self.target = terms, target
+        self.sources = sorted(source.id for source in terms.sources)
+        self.unclear = [
+            id for id in self.sources if terms.trails[id].others or could_name_another(terms.place.concept, id)
+        ]
+        self.crowding = Crowding(tx, self._versions, terms)
+        self.sides = plan_sides(tx, layout, terms, target)
+
+        # A heartbeat that is left under the target, without any version, must not become current either.
+        last = terms.last_written
+        top = max([last.written, *(row.written for side in self.sides for row in side.kept if row.written)])
+        self.copies = top > last.written or terms.differ(terms.kept, last)
+        self.newest = top + timedelta(microseconds=1) if self.copies else top
+
+        nodes = terms.place.nodes
+        self.rewrites = rewrites.Rewrites(layout, references, self.sources, self.unclear)
+        own_tables = [nodes.name, HEARTBEATS] if nodes.heartbeats else [nodes.name]
+        self.rewrites.read(tx, own_tables, [target, *self.sources], self.newest)
+        kept = terms.kept
+        self._names_itself = self.rewrites.covers(
+            (HEARTBEATS if kept.is_heartbeat else nodes.name, kept.id, kept.written)
+        )
+        removed = {(nodes.name, id, at) for id, at in self.crowding.collapsed}
+        removed |= {(HEARTBEATS, row.id, row.written) for side in self.sides for row in side.removed if row.written}
+        self.referrers = self.rewrites.counts(removed, nodes.name if self.copies and self._names_itself else None)
+
+    @property
+    def action(self) -> str:
+        return "merge" if len(self.terms.members) > 1 else "rekey"
+
+    @property
+    def versions(self) -> int:
+        return sum(source.versions for source in self.terms.sources)
+
+    @property
+    def versions_after(self) -> int:
+        return sum(member.versions for member in self.terms.members) - len(self.crowding.collapsed) + self.copies
+
+    @property
+    def rows(self) -> int:
+        beside = sum(len(side.moved(self.target)) + len(side.removed) for side in self.sides)
+        return self.versions + self.copies + beside + sum(self.referrers.values())
+
+    @property
+    def payload(self) -> sql.Composable:
+        """The SQL of what the kept row `t` holds afterwards."""
+        return rewrites.forward("t.payload", self.rewrites.olds, self.target) if self._names_itself else PAYLOAD
+
+    def steps(self) -> tuple[Step, ...]:
+        """Heartbeats move before any version is deleted, because a trigger drops the heartbeat of an emptied id."""
+        tx, versions, target, kept = self._tx, self._versions, self.target, self.terms.kept
+        plain = {source.id: source.versions - self.crowding.settled(source.id) for source in self.terms.sources}
+        return (
+            versions.note_content(kept, self.payload),
+            *(versions.append_copy(kept, target, self.newest) if self.copies else ()),
+            *(step for side in self.sides for step in side.steps(tx, target)),
+            *self.crowding.steps(target),
+            *(versions.move(id, target, rows) for id, rows in sorted(plain.items()) if rows),
+            *self.rewrites.steps(tx, target, self.referrers),
+            *versions.checks(self.sources, target, self.newest),
+        )
+
+    @property
+    def fingerprint(self) -> str:
+        """It leaves out what the kept key's writers append, so that a busy node can be repaired."""
+        kept, trails = self.terms.kept, self.terms.trails
+        others = [
+            [member.id, member.versions, str(trails[member.id].first), str(member.written), trails[member.id].digest]
+            for member in self.terms.members
+            if member is not kept
+        ]
+
+        def keys(rows: list[SideRow]) -> list[list[str]]:
+            return sorted([row.id, *row.slot] for row in rows if row.id != kept.id)
+
+        beside = {side.side.table.name: found for side in self.sides if (found := keys(side.kept + side.removed))}
+        return digest_id("rows", kept.id, others, beside)
+
+    @property
+    def memo(self) -> dict[str, Any]:
+        """A stored format, which every later release has to undo. The journal's moves map [id, instant] pairs."""
+        kept, resident = self.terms.kept, self.terms.resident
+        copy = {
+            "id": kept.id,
+            "of": kept.written.isoformat(),
+            "last_version": kept.last_version.isoformat(),
+            "collapsed": (kept.id, kept.last_version) in self.crowding.collapsed,
+        }
+        return {
+            "newest": self.newest.isoformat(),  # Whatever is later was written after the repair.
+            "resident": resident.versions if resident else 0,
+            "copy": copy if self.copies else None,  # It stands at `newest`.
+            "collapsed": self._versions.table.written if self.crowding.collapsed else [],  # The columns of the images.
+            "sides": {side.side.table.name: side.memo for side in self.sides},
+            "referrers": sorted(self.referrers),  # The tables with rewritten rows.
+            "rewritten": self.rewrites.olds,
+            "unclear": self.unclear,
+        }

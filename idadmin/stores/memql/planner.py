@@ -1,0 +1,166 @@
+"""Plans memQL's merges and rekeys, and their undo."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from idadmin.identity.memql import canonical_id, short_id
+from idadmin.stores.errors import BadInput, Interrupted, NeedsPlace, NotFound, NothingToDo, Refused
+from idadmin.stores.limits import check_size, check_text
+from idadmin.stores.memql import sides, undo, wording
+from idadmin.stores.memql.cases import EXACT, Case, Judge
+from idadmin.stores.memql.choice import Choice, choose, only_part
+from idadmin.stores.memql.contents import PAYLOAD, read_content, with_contents
+from idadmin.stores.memql.index import Index
+from idadmin.stores.memql.layout import read_layout
+from idadmin.stores.memql.merge import Merge
+from idadmin.stores.memql.places import likely_places, occurrences
+from idadmin.stores.memql.rows import row_of
+from idadmin.stores.memql.survey import KNOWN_TRIGGERS
+from idadmin.stores.memql.terms import Terms
+from idadmin.stores.nodes import Row
+from idadmin.stores.plans import Entry, Option, Plan, Repair
+from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import Queries
+
+query = Queries(__file__, "planner.sql")
+
+
+class MemqlPlanner:
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._locked: dict[Transaction, tuple[Judge, list[str]]] = {}
+
+    def lock(self, tx: Transaction, repair: Repair) -> None:
+        judge, case = self._find(tx, repair)
+        ids = choose(judge.place.concept, case, repair).addresses
+        _lock(tx, ids)
+        self._locked[tx] = judge, ids
+
+    def plan(self, tx: Transaction, repair: Repair) -> Plan:
+        if tx not in self._locked:
+            judge, case = self._find(tx, repair)
+            return _plan(judge, case, choose(judge.place.concept, case, repair), repair)
+        judge, locked = self._locked.pop(tx)
+        for case in judge.gather([repair.address]):
+            if (choice := choose(judge.place.concept, case, repair)).addresses == locked:
+                return _plan(judge, case, choice, repair)
+        raise Interrupted("The node's keys changed while the repair waited for its locks. Nothing was changed.")
+
+    def lock_undo(self, tx: Transaction, entry: Entry) -> None:
+        _lock(tx, entry.addresses)
+
+    def plan_undo(self, tx: Transaction, entry: Entry, keep_later: bool) -> Plan:
+        layout = read_layout(tx)
+        return undo.plan(Judge(tx, self._index, layout, layout.place(entry.place), EXACT), entry, keep_later)
+
+    def _find(self, tx: Transaction, repair: Repair) -> tuple[Judge, Case]:
+        address, place = check_text(repair.address), repair.place and check_text(repair.place, "place")
+        layout = read_layout(tx)
+        found = occurrences(tx, self._index, layout, address, place, EXACT)
+        if len(found) > 1:
+            raise NeedsPlace(address, [str(judge.place) for judge, _ in found])
+        if found:
+            return found[0]
+        for likely in likely_places(tx, layout, address, place, None):
+            canonical = canonical_id(likely.concept, address)
+            if occurrences(tx, self._index, layout, canonical, str(likely), EXACT):
+                raise NothingToDo(f"Nothing is stored under {address}. The node is at {canonical}.")
+        raise NotFound(" ".join([f"Nothing is stored at {address}{f' in {place}' if place else ''}.", *layout.notes]))
+
+
+def _lock(tx: Transaction, ids: Collection[str]) -> None:
+    tx.run(query("lock", ids=sorted(ids)))
+
+
+def _plan(judge: Judge, case: Case, choice: Choice, repair: Repair) -> Plan:
+    tx, layout, target = judge.tx, judge.layout, choice.target
+    judge.read([*choice.addresses, *(id for problem in case.problems for id in (*problem.ids, problem.target))])
+    judge.weigh([case])
+    terms = _with_content(judge.terms(choice.ids, target, choice.derived), repair)
+    if terms.refusal:
+        raise Refused(terms.refusal)
+    check_size(sum(source.versions for source in terms.sources), repair.large)
+    merge = Merge(tx, layout, terms, target, repair.references)
+    rows = [row_of(judge, member, case.faults if member.id in choice.ids else ()) for member in terms.members]
+    before = with_contents(tx, layout, judge.place, rows)
+    changed = [judge.place.nodes.table, *(change.side.table for change in merge.sides)]
+    changed += [layout.tables[name] for name in merge.referrers]
+    warnings = [
+        *wording.warnings(merge),
+        *sides.reported(tx, layout, merge.sources),
+        *(warning for table in changed for warning in table.surprises(KNOWN_TRIGGERS)),
+    ]
+    return Plan(
+        action=merge.action,
+        place=str(judge.place),
+        address=target,
+        addresses=tuple(choice.addresses),
+        fingerprint=merge.fingerprint,
+        sentence=wording.sentence(merge),
+        steps=merge.steps(),
+        rows=merge.rows,
+        target=(target,),
+        content_from=(terms.kept.id,),
+        needs=terms.needs,
+        faults=case.faults,
+        options=_options(case, choice),
+        takes_typed_key=True,
+        before=before,
+        after=(_after(judge, merge, before[terms.members.index(terms.kept)]),),
+        moves=wording.moves(merge),
+        sought=tuple(merge.sources),
+        rewritten=tuple(merge.rewrites.rewritten),
+        left_alone=tuple(merge.rewrites.left_alone),
+        warnings=tuple(dict.fromkeys([*warnings, *_bystanders(judge, case, choice)])),
+        aftercare=tuple(wording.aftercare(merge)),
+        memo=merge.memo,
+    )
+
+
+def _with_content(terms: Terms, repair: Repair) -> Terms:
+    if repair.content_from is None:
+        return terms
+    id = only_part(repair.content_from)
+    for member in terms.members:
+        if member.id == id:
+            return replace(terms, chosen=member)
+    ids = wording.named([member.id for member in terms.members])
+    raise BadInput(f"The content cannot come from {wording.named([id])}: this repair has only {ids}.")
+
+
+def _after(judge: Judge, merge: Merge, kept: Row) -> Row:
+    content = kept.content
+    if merge.payload is not PAYLOAD:
+        content = read_content(judge.tx, judge.layout, judge.place, kept.ref, merge.payload)
+    return replace(
+        kept,
+        address=merge.target,
+        key=(merge.target,),
+        name=short_id(judge.place.concept, merge.target),
+        version=f"{merge.versions_after:,}",
+        written=merge.newest,
+        faults=(),
+        flaw=None,
+        content=content,
+        facts=(),
+    )
+
+
+def _options(case: Case, choice: Choice) -> tuple[Option, ...]:
+    options: dict[str, tuple[str, ...]] = {}
+    for problem, fault in zip(case.problems, case.faults, strict=True):
+        if problem.target:
+            options.setdefault(problem.target, fault.evidence)
+        for id in problem.ids if problem.rule == "same-entity" else ():
+            options.setdefault(id, ("One of the ids that this thing has now.",))
+    options.setdefault(choice.target, ("You gave this id, and it breaks no error rule.",))
+    return tuple(Option((id,), evidence) for id, evidence in options.items())
+
+
+def _bystanders(judge: Judge, case: Case, choice: Choice) -> list[str]:
+    """Warnings for the spellings of the old and the new id that this repair does not take along."""
+    if choice.derived:
+        return []
+    cases = [case, *judge.gather(choice.addresses)]
+    ids = sorted({id for each in cases for id in each.ids} - set(choice.addresses))
+    return [f"This repair leaves {wording.named(ids)} as stored, although it spells one of these ids."] if ids else []

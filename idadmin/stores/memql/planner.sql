@@ -1,0 +1,2 @@
+-- lock: memQL's own row locks, in the order given.
+SELECT pg_advisory_xact_lock(1296387415, hashtext(id)) FROM unnest({ids}::text[]) id;

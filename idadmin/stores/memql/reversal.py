@@ -1,0 +1,20 @@
+"""One part of an undo, as it is put together."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from idadmin.stores.plans import Step
+
+
+@dataclass
+class Reversal:
+    steps: list[Step] = field(default_factory=list)
+    last: list[Step] = field(default_factory=list)  # These run once every version is back.
+    done: Counter[tuple[str, str]] = field(default_factory=Counter)  # Rows, by a verb and a noun.
+    later: list[str] = field(default_factory=list)  # The writes that rule out an exact undo.
+    notes: list[str] = field(default_factory=list)
+
+
+def moment(at: datetime) -> str:
+    return f"{at:%F %T} UTC"

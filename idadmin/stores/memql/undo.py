@@ -1,0 +1,62 @@
+"""Plans the undo of a merge or rekey: exactly, or around later writes."""
+
+from collections import Counter
+
+from idadmin.identity.digest import digest_id
+from idadmin.identity.memql import short_id
+from idadmin.stores.errors import LaterWrites
+from idadmin.stores.memql import wording
+from idadmin.stores.memql.cases import Judge
+from idadmin.stores.memql.contents import with_contents
+from idadmin.stores.memql.evidence import counted
+from idadmin.stores.memql.rows import row_of
+from idadmin.stores.memql.undo_references import undo_references
+from idadmin.stores.memql.undo_sides import undo_sides
+from idadmin.stores.memql.undo_versions import undo_versions
+from idadmin.stores.nodes import Row
+from idadmin.stores.plans import Entry, Plan
+
+MOST_NAMED = 3
+
+
+def plan(judge: Judge, entry: Entry, keep_later: bool) -> Plan:
+    judge.read(entry.addresses)
+    versions, counts = undo_versions(judge, entry)
+    sides, references = undo_sides(judge, entry), undo_references(judge, entry)
+    parts = (references, sides, versions)
+    later = [*versions.later, *sides.later, *references.later]
+    if later and not keep_later:
+        raise LaterWrites(
+            f"{' '.join(later[:MOST_NAMED])} An exact undo is no longer possible. "
+            "You can undo it and keep the later writes (--keep-later)."
+        )
+    stored = [row_of(judge, judge.states[id], ()) for id in entry.addresses if id in judge.states]
+    place, concept = str(judge.place), judge.place.concept
+    after = [
+        Row(place, id, (id,), name=short_id(concept, id), version=f"{count:,}") for id, count in counts.items() if count
+    ]
+    done = sum((part.done for part in reversed(parts)), Counter())
+    return Plan(
+        action="undo",
+        place=place,
+        address=entry.sought[0] if entry.action == "rekey" else entry.address,
+        addresses=tuple(entry.addresses),
+        fingerprint=digest_id("rows", sorted(done.items())),
+        sentence=_sentence(entry, done),
+        # References were rewritten last, and heartbeats can come back only to an id that has versions again.
+        steps=(*references.steps, *sides.steps, *versions.steps, *sides.last, *versions.last),
+        rows=done.total(),
+        before=with_contents(judge.tx, judge.layout, judge.place, stored),
+        after=tuple(after),
+        warnings=(*(f"{write} It is kept." for write in later), *(note for part in parts for note in part.notes)),
+        aftercare=(
+            wording.CACHE,
+            f"Whatever came to name {wording.named([entry.address])} since still does. Look up its referrers.",
+        ),
+    )
+
+
+def _sentence(entry: Entry, done: Counter[tuple[str, str]]) -> str:
+    actions = [f"{verb} {counted(number, noun)}" for (verb, noun), number in done.items()]
+    what = wording.listed(actions) if actions else "none of its rows is stored any more"
+    return f"Undo the {entry.action} of {wording.named(entry.sought)} to {wording.named([entry.address])}: {what}."

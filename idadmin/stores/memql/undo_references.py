@@ -1,0 +1,99 @@
+"""Puts the old id back in the rows whose references a repair rewrote."""
+
+from datetime import datetime
+
+from psycopg import sql
+
+from idadmin.stores.memql.cases import Judge
+from idadmin.stores.memql.evidence import counted
+from idadmin.stores.memql.layout import HEARTBEATS
+from idadmin.stores.memql.references import Holder, holders, obstacle
+from idadmin.stores.memql.reversal import Reversal, moment
+from idadmin.stores.memql.rewrites import LABEL, backward, forward, query, referring
+from idadmin.stores.memql.versions import moves_of
+from idadmin.stores.memql.wording import named
+from idadmin.stores.plans import Entry, Step
+from idadmin.stores.postgres import images, journal
+from idadmin.stores.postgres.connection import LAST_INSTANT, Transaction
+
+Key = tuple[str, datetime]
+Trace = list[tuple[Key, Key]]  # The key of an image, and the key that its row, or a copy of it, has now.
+
+
+def undo_references(judge: Judge, entry: Entry) -> Reversal:
+    reversal = Reversal()
+    for name, holder in holders(judge.layout).items():
+        if name in entry.memo["referrers"]:
+            _undo_table(judge.tx, entry, holder, reversal)
+    return reversal
+
+
+def _undo_table(tx: Transaction, entry: Entry, holder: Holder, reversal: Reversal) -> None:
+    table, olds, new = holder.table, entry.memo["rewritten"], entry.address
+    partition = ["partition"] if "partition" in table.columns else []
+    saved = images.saved(table, entry.id, LABEL, ["id", "createdAt", "createdBy", "payload", *partition])
+    keys = query("image_keys", images=saved)
+    trace = _trace(tx, entry, holder, [tuple(row) for row in tx.rows(keys)], reversal)
+    same_partition = sql.SQL("t.partition = was.partition" if partition else "true")
+    shared = {
+        "table": table.sql,
+        "originals": _originals(saved, trace),
+        "same_row": query("same_row", reach=holder.reach, same_partition=same_partition),
+        "fenced": holder.fenced,
+        "compressed": holder.compressed,
+        "olds": olds,
+        "new": new,
+    }
+    rows = tx.rows(query("rewritten", forward=forward("was.payload", olds, new), **shared))
+    for row in rows:
+        if row.changed or obstacle(row, unclear=False):
+            what = f"is now {obstacle(row, unclear=False)}" if not row.changed else "has changed since"
+            reversal.later.append(f"The rewritten reference in {named([row.id])} at {moment(row.at)} {what}.")
+            break
+    if entry.action == "rekey" and rows:
+        newer = referring(holder, {row.id for row in rows} - {new}, entry.at, LAST_INSTANT, [new])
+        for row in tx.rows(query("newer_referrer", table=table.sql, referring=newer, keys=keys)):
+            reversal.later.append(f"{named([row.id])} got a version at {moment(row.at)} that names {named([new])}.")
+    if count := sum(not obstacle(row, unclear=False) for row in rows):
+        restore = query("restore", payload=backward(olds, new), **shared)
+        title = f"Restore the references in {counted(count, 'row')} of {table.name}"
+        reversal.steps.append(Step(title, tx.text(restore), count))
+        reversal.done["restore the references in", "row"] += count
+
+
+def _trace(tx: Transaction, entry: Entry, holder: Holder, keys: list[Key], reversal: Reversal) -> Trace:
+    """Follow the rows through the repairs that came later."""
+    trace, seq = [(key, key) for key in keys], entry.seq
+    while True:
+        touching = journal.entries(tx, addresses={id for _, (id, _) in trace})
+        later = [each for each in touching if each.seq > seq and each.is_repair and not each.undone]
+        if not later:
+            return trace
+        repair, seq = later[-1], later[-1].seq
+        if (followed := _follow(tx, repair, holder, trace)) != trace:
+            reversal.later.append(
+                f"The later repair {repair.id} moved a rewritten reference to {named([repair.address])}."
+            )
+            trace = followed
+
+
+def _follow(tx: Transaction, repair: Entry, holder: Holder, trace: Trace) -> Trace:
+    if holder.table.name == HEARTBEATS:
+        return [(was, (repair.address if id in repair.sought else id, at)) for was, (id, at) in trace]
+    rows = tx.rows(sql.SQL("SELECT * FROM {}").format(moves_of(holder.table, repair.id)))
+    moved = {(row.old_id, row.old_at): (row.new_id, row.new_at) for row in rows}
+    followed = [(was, moved.get(now, now)) for was, now in trace]
+    if copy := repair.memo["copy"]:
+        original, newest = (
+            (copy["id"], datetime.fromisoformat(copy["of"])),
+            datetime.fromisoformat(repair.memo["newest"]),
+        )
+        followed += [(was, (repair.address, newest)) for was, now in trace if now == original]
+    return followed
+
+
+def _originals(saved: sql.Composable, trace: Trace) -> sql.Composed:
+    elsewhere = {was for was, now in trace if was != now}
+    pairs = [(*was, *now) for was, now in trace if was in elsewhere]
+    ids, ats, now_ids, now_ats = ([pair[column] for pair in pairs] for column in range(4))
+    return query("originals", images=saved, ids=ids, ats=ats, now_ids=now_ids, now_ats=now_ats)

@@ -1,0 +1,114 @@
+"""The steps that move, shift, add and check one node's versions, for repairs and their undo."""
+
+import json
+from collections.abc import Collection, Mapping
+from datetime import datetime
+
+from psycopg import sql
+
+from idadmin.stores.memql.evidence import counted
+from idadmin.stores.memql.layout import Place
+from idadmin.stores.memql.states import State
+from idadmin.stores.plans import Step
+from idadmin.stores.postgres import images
+from idadmin.stores.postgres.catalog import Table
+from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import Queries
+
+query = Queries(__file__, "versions.sql")
+
+SCRATCH = "idadmin-scratch"
+THIS_ENTRY = sql.SQL("current_setting('idadmin.entry')")
+PROVENANCE = json.dumps({"kind": "migration", "name": "idadmin-merge"})
+COLLAPSED, SHIFTED, COPY = "collapsed", "shifted", "copy"
+
+
+def moves_of(table: Table, entry: str | sql.Composable) -> sql.Composed:
+    """An entry's moves, to select `old_id`, `old_at`, `new_id` and `new_at` from."""
+    return query("moves", saved=images.saved_moves(table, entry))
+
+
+class Versions:
+    """TimescaleDB cannot move a row in time, and a trigger can divert an insert. So a row changes its id by UPDATE,
+    and its instant by a copy that is inserted under a scratch id."""
+
+    def __init__(self, tx: Transaction, place: Place) -> None:
+        self._tx, self.place, self.nodes, self.table = tx, place, place.nodes, place.nodes.table
+
+    def step(self, title: str, statement: sql.Composable, rows: int | None) -> Step:
+        return Step(title, self._tx.text(statement), rows)
+
+    def under(self, ids: Collection[str]) -> sql.Composed:
+        return query("under", reach=self.nodes.reach, ids=list(ids), concept=self.place.concept)
+
+    def row(self, state: State) -> sql.Composed:
+        """An id's current row, be it a version or a heartbeat."""
+        rows = self.nodes.heartbeat_rows if state.is_heartbeat else self.nodes.rows
+        return query("row_at", rows=rows, id=state.id, at=state.written, concept=self.place.concept)
+
+    def move(self, old: str, new: str, rows: int, where: sql.Composable | None = None) -> Step:
+        record = images.save_moves(self.table, query("mapping", old=old, new=new))
+        move = query("move", table=self.table.sql, new=new, where=where or self.under([old]), record=record)
+        return self.step(f"Move {counted(rows, 'version')} to {new}", move, rows)
+
+    def shift(self, new: str, rows: int) -> list[Step]:
+        """Carry out the moves to another instant under `new` that this entry has just recorded."""
+        shared = {"moves": moves_of(self.table, THIS_ENTRY), "reach": self.nodes.reach, "new": new}
+        source = query("shifting", table=self.table.sql, **shared)
+        insert, adopt = self.insert("Copy them to their new instants", source, sql.SQL("new_at"), new, rows)
+        remove = images.delete(self.table, query("is_shifting", **shared), SHIFTED)
+        return [insert, self.step("Remove them from their old instants", remove, rows), adopt]
+
+    def append_copy(self, kept: State, new: str, at: datetime) -> list[Step]:
+        """A heartbeat may lack some of a version's columns, which then come from its id's last version."""
+        version = self.row(kept._replace(written=kept.last_version))
+        source = sql.SQL("{} t").format(version)
+        given: dict[str, sql.Composable | None] = {}
+        if kept.is_heartbeat and self.nodes.heartbeats:
+            source = sql.SQL("{} t, {} h").format(version, self.row(kept))
+            given = {name: sql.Identifier("h", name) for name in self.nodes.heartbeats.columns}
+        given["provenance"] = sql.SQL("{}::jsonb").format(PROVENANCE)
+        given |= {name: None for name, column in self.table.columns.items() if column.identity}
+        return self.insert("Append a copy of the chosen content", source, sql.Literal(at), new, 1, given)
+
+    def insert(
+        self,
+        title: str,
+        source: sql.Composable,
+        at: sql.Composable,
+        new: str,
+        rows: int,
+        given: Mapping[str, sql.Composable | None] | None = None,
+    ) -> list[Step]:
+        """Add the rows `t` of `source` under `new`. `given` replaces columns, or with None leaves them to default."""
+        own = {"id": sql.Literal(SCRATCH), "createdAt": at}
+        chosen = {name: {**(given or {}), **own}.get(name, sql.Identifier("t", name)) for name in self.table.written}
+        values = {name: value for name, value in chosen.items() if value is not None}
+        insert = query(
+            "insert",
+            table=self.table.sql,
+            columns=sql.SQL(", ").join(map(sql.Identifier, values)),
+            values=sql.SQL(", ").join(values.values()),
+            source=source,
+            at=at,
+        )
+        adopt = query("adopt", table=self.table.sql, reach=self.nodes.reach, new=new, scratch=SCRATCH)
+        return [self.step(title, insert, rows), self.step(f"Store the inserted rows under {new}", adopt, rows)]
+
+    def note_content(self, kept: State, payload: sql.Composable) -> Step:
+        return self.step("Note the content to keep", query("note_content", row=self.row(kept), payload=payload), 1)
+
+    def checks(self, sources: Collection[str], target: str, newest: datetime) -> list[Step]:
+        content = query(
+            "check_content",
+            rows=self.nodes.rows,
+            heartbeats=self.nodes.heartbeat_rows,
+            id=target,
+            concept=self.place.concept,
+            newest=newest,
+        )
+        leftovers = query("leftovers", table=self.table.sql, under=self.under(sources))
+        return [
+            self.step("Check that no version is left behind", leftovers, 0),
+            self.step("Check the current content", content, 1),
+        ]
