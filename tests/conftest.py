@@ -1,12 +1,11 @@
 """Fixtures for every test. tests/support/servers.py lists the variables that choose the server."""
 
-import os
-from contextlib import closing, nullcontext
+from contextlib import closing
 
 import pytest
 
 from tests.support.programs import require
-from tests.support.servers import PGBOUNCER, ExistingServer, pgbouncer, scratch_server
+from tests.support.servers import chosen_server, front_of
 from tests.support.templates import Databases
 
 pytest_plugins = ["tests.support.dashboard"]
@@ -24,18 +23,14 @@ QUIET_CHROMIUM = [
 @pytest.fixture(scope="session")
 def postgres():
     """This process's server: `postgres.url(database)` is a superuser's URL."""
-    url = os.environ.get("TEST_POSTGRES_URL")
-    with nullcontext(ExistingServer(url)) if url else scratch_server() as server:
+    with chosen_server() as server:
         yield server
 
 
 @pytest.fixture(scope="session")
 def new_database(postgres):
     """`with new_database("mesh") as database`, or "memql" or "empty": for wider scopes and property tests."""
-    with (
-        pgbouncer(postgres) if PGBOUNCER else nullcontext(postgres) as front,
-        closing(Databases(postgres, front)) as databases,
-    ):
+    with front_of(postgres) as front, closing(Databases(postgres, front)) as databases:
         yield databases.new
 
 

@@ -11,7 +11,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -80,6 +80,16 @@ def scratch_server(**settings):
         run_postgres(folder, bin_folder=chosen_binaries(), settings=SETTINGS | settings) as server,
     ):
         yield server
+
+
+def chosen_server():
+    url = os.environ.get("TEST_POSTGRES_URL")
+    return nullcontext(ExistingServer(url)) if url else scratch_server()
+
+
+def front_of(server):
+    """What the product connects to."""
+    return pgbouncer(server) if PGBOUNCER else nullcontext(server)
 
 
 @contextmanager
