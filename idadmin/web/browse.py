@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -11,6 +12,7 @@ from django.views.decorators.http import require_safe
 from idadmin.configured import get_store
 from idadmin.findings import audits, inbox
 from idadmin.findings.changes import cached
+from idadmin.identity.pasted import readings
 from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound
 from idadmin.stores.limits import PAGE_SIZE
@@ -34,24 +36,31 @@ def browse(request: HttpRequest, name: str) -> HttpResponse:
         problems = _problems(store, asked, query.text(request, "after_folder", "folder"))
         return render(request, "browse/problems.html", context | problems)
 
-    try:
-        found = store.browse(asked)
-    except NotFound as error:
-        found = Listing((), notes=(str(error),))
-    is_no_folder = not (found.children or found.next or asked.after or asked.type)
-    if asked.path and is_no_folder and _is_node(store, asked.path):
-        return HttpResponseRedirect(links.node_url(store.name, asked.path))
+    found = _list(store, asked)
+    is_no_folder = asked.path and not (found.children or found.next or asked.after or asked.type)
+    if is_no_folder and (meant := _meant(store, asked)):
+        return HttpResponseRedirect(meant)
     types = sorted({row.type for child in found.children for row in child.rows if row.type})
     lines = listing.lines(store.name, asked, found.children, below)
     return render(request, "browse/folder.html", context | {"listing": found, "lines": lines, "types": types})
 
 
-def _is_node(store: Store, path: str) -> bool:
+def _list(store: Store, asked: Browse) -> Listing:
     try:
-        store.node(path)
-    except NotFound:
-        return False
-    return True
+        return store.browse(asked)
+    except NotFound as error:
+        return Listing((), notes=(str(error),))
+
+
+def _meant(store: Store, asked: Browse) -> str:
+    """Where a path leads that is no folder: to its node, or to the folder without stray slashes or quotes."""
+    with suppress(NotFound):
+        store.node(asked.path)
+        return links.node_url(store.name, asked.path)
+    clean = readings(asked.path)[-1].removesuffix(store.separator)
+    if clean != asked.path and _list(store, Browse(clean)).children:
+        return links.browse_url(store.name, clean)
+    return ""
 
 
 def _problems(store: Store, asked: Browse, after_folder: str) -> dict[str, Any]:

@@ -74,11 +74,15 @@ def _keyed(store: str, row: Row, child: Child) -> dict[str, Any]:
 
 
 def _cells(row: Row) -> SafeString:
-    type_, author = (markup.shown(text) if text else "" for text in (row.type, row.author))
     return SafeString(
-        f'<td class="type" title="{escape(visible(row.type))}">{type_}</td><td class="num">{escape(row.version)}</td>'
-        f'<td class="fit">{markup.when(row.written)}</td><td class="author" title="{escape(visible(row.author))}">{author}</td>'
+        f'{_clipped("type", row.type)}<td class="num">{escape(row.version)}</td>'
+        f'<td class="fit">{markup.when(row.written)}</td>{_clipped("author", row.author)}'
     )
+
+
+def _clipped(column: str, text: str) -> str:
+    """A narrow cell, with all of its text in a tooltip."""
+    return f'<td class="{column}" title="{escape(visible(text))}">{markup.shown(text)}</td>'
 
 
 _FOLDER, _NODE = markup.icon("folder"), markup.icon("node")

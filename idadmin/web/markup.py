@@ -16,7 +16,7 @@ _EMPTY = '<span class="unseen">empty</span>'
 _SPLIT = '<span class="split"><span class="sr-only">, </span></span>'
 _STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
 _QUOTED_KEY = re.compile(rf"(\[{_STRING}(?:, {_STRING})*+\])")
-_UNITS = ((365 * 86400, "y"), (30 * 86400, "mo"), (86400, "d"), (3600, "h"), (60, "min"))
+_UNITS = ((365 * 86400, "y"), (365 * 86400 // 12, "mo"), (86400, "d"), (3600, "h"), (60, "min"))
 
 
 def shown(text: object) -> SafeString:

@@ -41,11 +41,7 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
         return render(request, "node/history.html", context)
 
     with _apart(context, "journal_problem"):
-        context["entries"] = entries = _entries(store, {node.address, *(row.address for row in node.rows)})
-        was = request.GET.get("was", address)
-        if all(row.address != was for row in node.rows):
-            context["moved_by"] = next((entry for entry in entries if was in entry.addresses), None)
-            context["was"] = was
+        context |= _journal(store, node, query.text(request, "was") or address)
     context |= {"crumbs": store.crumbs(node.folder), "faults": _faults(store, node), "action": _action(store, node)}
     return render(request, "node/node.html", context | _keys(request, store, node))
 
@@ -61,6 +57,15 @@ def _apart(context: dict[str, Any], problem: str) -> Iterator[None]:
 
 def _entries(store: Store, addresses: set[str]) -> list[Entry]:
     return store.engine.entries(addresses=addresses, limit=PAGE_SIZE) if store.has_repairs else []
+
+
+def _journal(store: Store, node: Node, was: str) -> dict[str, Any]:
+    """The node's entries; and, if the journal bears it out, how the id that was asked for became this node."""
+    stored = {row.address for row in node.rows}
+    trail = [] if was in stored else _trail(store, was)
+    if not trail or trail[-1].address not in stored:
+        return {"entries": _entries(store, {node.address, *stored})}
+    return {"entries": _entries(store, {was, *stored, *(step.address for step in trail)}), "was": was, "trail": trail}
 
 
 def _faults(store: Store, node: Node) -> list[dict[str, Any]]:
@@ -98,20 +103,21 @@ def _keys(request: HttpRequest, store: Store, node: Node) -> dict[str, Any]:
 def _missing(request: HttpRequest, store: Store, address: str, place: str, error: NotFound) -> HttpResponse:
     context: dict[str, Any] = {"store": store, "address": address, "message": str(error)}
     with _apart(context, "journal_problem"):
-        if became := _successor(store, address):
-            url = links.store_url(store.name, "node", path=became.address, place=became.place, was=address)
+        if trail := _trail(store, address):
+            url = links.store_url(store.name, "node", path=trail[-1].address, place=trail[-1].place, was=address)
             return HttpResponseRedirect(url)
     context["facts"] = store.parse(address)
     context["place"] = place
     return render(request, "node/missing.html", context, status=404)
 
 
-def _successor(store: Store, address: str) -> Entry | None:
-    """The last of the repairs and undos that led from an old id to the node that it became."""
-    last = None
-    for _ in range(MOST_HOPS):
-        newest = next(iter(_entries(store, {address})), None)
-        if not newest or newest.address == address:
-            return last
-        last, address = newest, newest.address
-    return None
+def _trail(store: Store, address: str) -> list[Entry]:
+    """The repairs and undos that led from an old id to the node that it became, oldest first."""
+    trail: list[Entry] = []
+    while len(trail) < MOST_HOPS:
+        newest = _entries(store, {address})[:1]
+        if not newest or newest[0].address == address:
+            return trail
+        trail += newest
+        address = newest[0].address
+    return []

@@ -14,6 +14,12 @@ from tests.support.processes import Running, eventually
 # Playwright keeps an event loop in this thread until the run ends, and Django takes that for async code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 
+# Axe's whole result takes longer to hand over than to compute.
+VIOLATIONS = """async (options) => {
+    const {violations} = await axe.run({resultTypes: ["violations"], preload: false, ...options});
+    return violations.flatMap(({id, nodes}) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`));
+}"""
+
 
 class Demo(Running):
     """`idadmin demo` in a scratch home. Tests share its stores, so each repairs nodes that no other test reads."""
@@ -75,10 +81,10 @@ def check_axe(page):
     """`check_axe()` fails on any axe violation in the page as it is now, light or dark."""
 
     def check():
+        page.evaluate(Axe().axe_script)
         # Only the colours depend on the scheme.
         for scheme, options in (("dark", {"runOnly": ["color-contrast"]}), ("light", {})):
             page.emulate_media(color_scheme=scheme)
-            results = Axe().run(page, options={"resultTypes": ["violations"], "preload": False, **options})
-            assert not results.violations_count, f"{page.url}, {scheme}:\n{results.generate_report()}"
+            assert page.evaluate(VIOLATIONS, options) == [], f"{page.url}, {scheme}"
 
     return check

@@ -97,7 +97,7 @@ def test_a_refusal_a_network_failure_and_a_lost_session_each_show_a_message(page
     page.goto(f"/stores/portal/node/?path={TWINS}")
     reveal, message = page.get_by_role("button", name="Reveal masked values"), page.get_by_role("alert")
 
-    page.route("**/diff/*", lambda route: route.continue_(url=route.request.url + "&left=%00"), times=1)
+    page.route("**/diff/**", lambda route: route.continue_(url=route.request.url + "&left=%00"), times=1)
     reveal.click()
     expect(message).to_contain_text("Refused. This link is damaged")
 

@@ -85,6 +85,12 @@ def test_a_path_that_is_a_node_leads_to_it(viewer, mesh):
     assert viewer.get(FOLDER, {"path": "Acme/guide"})["Location"] == "/stores/portal/node/?path=Acme/guide"
 
 
+def test_a_folder_typed_with_stray_slashes_or_quotes_leads_to_it(viewer, mesh):
+    mesh.save("Acme/Docs", "guide", 1, {})
+    for typed in ("Acme/Docs/", "/Acme/Docs", '"Acme/Docs" '):
+        assert viewer.get(FOLDER, {"path": typed})["Location"] == f"{FOLDER}?path=Acme/Docs"
+
+
 def test_an_empty_folder_offers_the_search(viewer, mesh):
     assert visit(viewer, FOLDER, path="Acme/none").link("Search for it") == "/search/?q=Acme/none"
 

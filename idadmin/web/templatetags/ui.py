@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString
 from idadmin import content as contents
 from idadmin.accounts.roles import is_operator
 from idadmin.configured import configs
+from idadmin.content.text import visible
 from idadmin.stores.base import Store
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.faults import Key
@@ -25,6 +26,7 @@ Named = Store | StoreConfig | str
 
 register = template.Library()
 register.filter("shown", markup.shown)
+register.filter("visible", visible)
 register.filter("prose", markup.prose)
 register.filter("address", markup.address)
 register.filter("key", markup.key)
