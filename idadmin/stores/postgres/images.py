@@ -4,6 +4,8 @@ An image maps each column to its text form, which keeps JSON null, 1.10 and vect
 server. In `where` and `only_copy`, the table goes by `t`. A label tells one plan's sets of images apart.
 """
 
+from functools import lru_cache
+
 from psycopg import sql
 
 from idadmin.stores.postgres.catalog import Table
@@ -12,9 +14,8 @@ from idadmin.stores.postgres.journal import query
 Condition = sql.Composable | bool
 
 
-def image_of(table: Table, alias: str = "t") -> sql.Composed:
-    values = sql.SQL(", ").join(sql.SQL("{}::text").format(sql.Identifier(alias, name)) for name in table.written)
-    return sql.SQL("jsonb_object({}::text[], ARRAY[{}])").format(table.written, values)
+def image_of(table: Table, alias: str = "t") -> sql.SQL:
+    return _image(tuple(table.written), alias)
 
 
 def save(table: Table, where: sql.Composable, label: str, only_copy: Condition = False) -> sql.Composed:
@@ -29,10 +30,7 @@ def delete(table: Table, where: sql.Composable, label: str, only_copy: Condition
 
 def saved(table: Table, entry: str | sql.Composable, label: str, columns: list[str]) -> sql.Composed:
     """A SELECT of these columns of the rows that an entry saved."""
-    typed = sql.SQL(", ").join(
-        sql.SQL("(image ->> {})::{} AS {}").format(name, sql.SQL(table.columns[name].type), sql.Identifier(name))
-        for name in columns
-    )
+    typed = _typed(tuple((name, table.columns[name].type) for name in columns))
     return query("saved_rows", columns=typed, entry=entry, relation=str(table), label=label)
 
 
@@ -44,6 +42,20 @@ def save_moves(table: Table, mapping: sql.Composable) -> sql.Composed:
 def saved_moves(table: Table, entry: str | sql.Composable) -> sql.Composed:
     """A SELECT of `old_key` and `new_key`."""
     return query("saved_moves", entry=entry, relation=str(table))
+
+
+# Quoting each column anew for every repair of a batch would cost more than running the statement.
+@lru_cache
+def _image(columns: tuple[str, ...], alias: str) -> sql.SQL:
+    values = sql.SQL(", ").join(sql.SQL("{}::text").format(sql.Identifier(alias, name)) for name in columns)
+    return sql.SQL(sql.SQL("jsonb_object({}::text[], ARRAY[{}])").format(list(columns), values).as_string())
+
+
+@lru_cache
+def _typed(columns: tuple[tuple[str, str], ...]) -> sql.SQL:
+    form = sql.SQL("(image ->> {})::{} AS {}")
+    typed = (form.format(name, sql.SQL(type_), sql.Identifier(name)) for name, type_ in columns)
+    return sql.SQL(sql.SQL(", ").join(typed).as_string())
 
 
 def _journaling(name: str, table: Table, where: sql.Composable, label: str, only_copy: Condition) -> sql.Composed:
