@@ -59,3 +59,12 @@ def test_mirrored_and_permission_nodes_are_recognised():
     assert mesh.carries_permissions("Acme/x", None, "access")
     assert mesh.carries_permissions("Acme/x", "Role", "mesh_nodes")
     assert not mesh.carries_permissions("Acme/Policy", "Markdown", "mesh_nodes")
+
+
+@pytest.mark.parametrize(
+    ("path", "folder"), [("a/b", "a"), ("a/", "a"), ("a//b", "a/"), ("/a", ""), ("//a", "/"), ("", "")]
+)
+def test_every_path_is_an_entry_of_its_folder(path, folder):
+    assert mesh.folder_of(path) == folder
+    assert mesh.child_of(folder, path) == path
+    assert path.startswith(mesh.prefix_of(folder))

@@ -1,4 +1,4 @@
-"""The version numbers of a mesh merge.
+"""The version numbers of a merge, written plainly: the reference that the store's SQL is tested against.
 
 A chain is one key's snapshots as (version, time), in any order. The first chain is the kept one; it may be empty.
 A number may occur twice in a chain, as when a live row differs from its snapshot: the one listed first is the older.
@@ -7,9 +7,8 @@ Each result has the shape of the chains, with the snapshot's number after the me
 
 import heapq
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 
-Chain = Sequence[tuple[int, datetime]]
+Chain = Sequence[tuple[int, int]]
 
 
 def renumber(chains: Sequence[Chain]) -> list[list[int]]:
@@ -47,6 +46,6 @@ def interleave(chains: Sequence[Chain]) -> Iterator[tuple[int, int]]:
     return ((chain, position) for _, chain, position in heapq.merge(*lanes))
 
 
-def _lane(index: int, chain: Chain) -> list[tuple[datetime, int, int]]:
+def _lane(index: int, chain: Chain) -> list[tuple[int, int, int]]:
     by_version = sorted(range(len(chain)), key=lambda position: chain[position][0])
     return [(chain[position][1], index, position) for position in by_version]

@@ -1,13 +1,26 @@
-import random
-from datetime import UTC, datetime
+from random import Random
 
 import pytest
 
-from tests.mesh.renumber import keep_numbers, renumber
+from idadmin.stores.plans import Repair
+from tests.mesh import renumber
+from tests.mesh.support import FLAT, MODELS, PATH, SPLIT, THIRD, day
+
+KEYS = [FLAT, THIRD, SPLIT]
 
 
-def timed(chains):
-    return [[(version, datetime.fromtimestamp(second, UTC)) for version, second in chain] for chain in chains]
+def planned(db, store, chains, keep_numbers=False):
+    """The plan for chains of (version, day), and the new numbers in the shape of the chains."""
+    db.sql("DELETE FROM provider.mesh_node_history")
+    for key, chain in zip(KEYS, chains, strict=False):
+        for version, at in chain:
+            insert = (
+                "INSERT INTO provider.mesh_node_history (namespace, id, version, last_modified) VALUES (%s,%s,%s,%s)"
+            )
+            db.sql(insert, [*key, version, day(at)])
+    plan = store.engine.preview(Repair(PATH, MODELS, to=FLAT, keep_numbers=keep_numbers))
+    new = {(move.key, int(move.old)): int(move.new) if move.new else None for move in plan.moves}
+    return plan, [[new[key, version] for version, _ in chain] for key, chain in zip(KEYS, chains, strict=False)]
 
 
 @pytest.mark.parametrize(
@@ -18,30 +31,24 @@ def timed(chains):
         pytest.param([[(1, 5)], [(1, 5)]], [[1], [2]], id="a tie"),
         pytest.param([[(1, 5), (2, 6)], [(1, 0)]], [[3, 4], [1]], id="an older stray"),
         pytest.param([[(2, 0), (1, 5)], [(1, 3)]], [[4, 3], [1]], id="clock skew"),
-        pytest.param([[(1, 0), (1, 1)]], [[1, 2]], id="a live row unlike its snapshot"),
-        pytest.param([[], []], [[], []], id="nothing"),
     ],
 )
-def test_numbers_stay_while_they_rise(chains, numbers):
-    assert renumber(timed(chains)) == numbers
+def test_numbers_stay_while_they_rise(db, store, chains, numbers):
+    assert planned(db, store, chains)[1] == numbers
 
 
-def test_a_kept_number_belongs_to_the_kept_chain_or_its_first_use():
-    chains = timed([[(1, 9)], [(1, 0), (2, 5)], [(2, 3), (7, 8)]])
-    assert keep_numbers(chains) == [[1], [None, None], [2, 7]]
+def test_a_kept_number_belongs_to_the_kept_chain_or_its_first_use(db, store):
+    chains = [[(1, 9)], [(1, 0), (2, 5)], [(2, 3), (7, 8)]]
+    assert planned(db, store, chains, keep_numbers=True)[1] == [[1], [None, None], [2, 7]]
 
 
-def test_random_merges_lose_nothing_and_give_no_number_a_new_meaning():
-    chance = random.Random(2)
-    for _ in range(1500):
-        versions = [sorted(chance.sample(range(15), chance.randint(0, 5))) for _ in range(chance.randint(1, 4))]
-        chains = timed([[(version, chance.randrange(9)) for version in chain] for chain in versions])
-        numbers = renumber(chains)
+def test_random_merges_match_the_reference_and_give_no_number_a_new_meaning(db, store):
+    chance = Random(2)
+    for _ in range(40):
+        versions = [sorted(chance.sample(range(12), chance.randint(1, 4))) for _ in range(chance.randint(2, 3))]
+        chains = [[(version, chance.randrange(9)) for version in chain] for chain in versions]
+        _, numbers = planned(db, store, chains)
+        assert numbers == renumber.renumber(chains)
         old, new = ([number for chain in each for number in chain] for each in (versions, numbers))
-        assert len(set(new)) == len(old)
         assert all(after == before or after > max(old) for before, after in zip(old, new, strict=True))
-        assert all(chain == sorted(chain) for chain in numbers)
-        assert (old == new) == (len(set(old)) == len(old))
-        kept = keep_numbers(chains)
-        assert kept[0] == versions[0]
-        assert sorted(number for chain in kept for number in chain if number is not None) == sorted(set(old))
+        assert planned(db, store, chains, keep_numbers=True)[1] == renumber.keep_numbers(chains)

@@ -22,10 +22,10 @@ SNAPSHOTS = " UNION ALL ".join(
 
 
 def write_path(db, chance, number):
-    top, table = chance.choice(HOMES)
+    top, table = HOMES[number % len(HOMES)]
     path = "/".join([top, f"n{number}", *chance.choices(SEGMENTS, k=chance.randint(1, 2))])
-    keys = chance.sample(keys_of(path), chance.randint(1, 3))
-    for _ in range(chance.randint(2, 9)):
+    keys = chance.sample(keys_of(path), chance.choice([1, 2, 2, 3]))
+    for _ in range(chance.randint(4, 10)):
         key, version, at = chance.choice(keys), chance.randint(1, 9), day(chance.randint(1, 9))
         content = chance.choice(CONTENTS)
         kind = chance.random()
@@ -71,6 +71,7 @@ def test_random_faults_are_repaired_without_loss_and_undone_exactly(mesh_db, own
         plan = store.engine.preview(Repair(fault.address, fault.place, to=fault.target))
         assert (plan.target, plan.content_from, plan.needs) == (fault.target, fault.content_from, fault.needs)
         assert plan.faults == (fault,)
+    for fault in faults:
         choices = {"to": chance.choice(keys_of(fault.address)), "content_from": chance.choice(fault.keys)}
         request = Repair(fault.address, fault.place, keep_numbers=chance.random() < 0.3, **choices)
         snapshots, untouched = Counter(db.sql(SNAPSHOTS)), sorted(others(db, fault))

@@ -114,7 +114,7 @@ class Directory:
     def _sweep(self) -> None:
         started, reader, first = time.monotonic(), Reader(self._database), self._atlas is None
         layout = read_layout(reader)
-        tables = [table for table in layout.tables if table.rows and not _is_mirror_history(layout, table)]
+        tables = [table for table in layout.tables if table.rows and _is_swept(layout.owner(table), table)]
         marks: dict[str, list[Relation]] = {}
         mixed: list[Relation] = []
         for done, batch in enumerate(batches(tables, TABLES_PER_UPDATE)):
@@ -150,5 +150,6 @@ def marking(folder: str) -> dict[str, sql.Composed]:
     return {"mark": query("mark", skip=skip), "is_folder": query("is_folder", skip=skip)}
 
 
-def _is_mirror_history(layout: Layout, table: Relation) -> bool:
-    return table.is_history and layout.owner(table).is_mirror
+def _is_swept(place: Place, table: Relation) -> bool:
+    """Every page reads the shared schema anyway, and none reads the mirror's history."""
+    return place.schema != SHARED_SCHEMA and not (table.is_history and place.is_mirror)

@@ -150,7 +150,7 @@ def _examine(examiner: Examiner, hits: Iterable[tuple[Relation, str]]) -> list[E
     wanted: dict[Place, set[str]] = defaultdict(set)
     for table, path in hits:
         wanted[examiner.layout.owner(table)].add(path)
-    return examiner.for_page(wanted)
+    return sorted(examiner.for_page(wanted), key=lambda each: each.seen.path)
 
 
 def _rows(examined: Iterable[Examined]) -> list[Row]:

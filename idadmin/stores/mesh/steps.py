@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple, TypedDict
 
 from psycopg import sql
@@ -99,7 +100,7 @@ def update(table: Table, where: sql.Composable, values: Mapping[str, object], *m
 
 
 def insert(table: Table, values: Mapping[str, object], source: sql.Composable, where: object = True) -> sql.Composed:
-    selected = commas(sql.SQL("{}").format(value) for value in values.values())
+    selected = commas(map(_value, values.values()))
     return query("insert", table=table.sql, columns=names(values), values=selected, source=source, where=where)
 
 
@@ -108,7 +109,7 @@ def select(table: Table, where: sql.Composable, columns: str = "") -> sql.Compos
 
 
 def copied(values: Mapping[str, object], source: sql.Composable, where: sql.Composable) -> sql.Composed:
-    selected = commas(sql.SQL("{}").format(value) for value in values.values())
+    selected = commas(map(_value, values.values()))
     return query("copied", columns=names(values), values=selected, source=source, where=where)
 
 
@@ -117,7 +118,7 @@ def same_as(columns: Iterable[str], source: sql.Composable, where: sql.Composabl
 
 
 def as_they_are(columns: Iterable[str]) -> dict[str, sql.Composable]:
-    return {name: sql.Identifier("t", name) for name in columns}
+    return {name: _quoted("t", name) for name in columns}
 
 
 def runs(history: Table, entry: str | sql.Composable) -> sql.Composed:
@@ -149,8 +150,17 @@ def quiet_removal(site: Site, keys: Collection[Key]) -> list[Draft]:
 
 
 def names(columns: Iterable[str]) -> sql.Composed:
-    return commas(map(sql.Identifier, columns))
+    return commas(map(_quoted, columns))
 
 
 def commas(parts: Iterable[sql.Composable]) -> sql.Composed:
     return sql.SQL(", ").join(parts)
+
+
+def _value(value: object) -> sql.Composable:
+    return value if isinstance(value, sql.Composable) else sql.Literal(value)
+
+
+@lru_cache(maxsize=1024)
+def _quoted(*name: str) -> sql.SQL:
+    return sql.SQL(sql.Identifier(*name).as_string())

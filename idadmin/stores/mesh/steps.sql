@@ -1,11 +1,11 @@
 -- this_entry: the journal entry of the running repair.
 current_setting('idadmin.entry');
 
--- keyed: the rows under some keys.
-(t.namespace, t.id) IN ({keys});
+-- keyed: the rows under some keys. VALUES makes it a join by key, where a plain list would be one long OR.
+(t.namespace, t.id) IN (VALUES {keys});
 
 -- numbered: the rows under some keys with given versions.
-(t.namespace, t.id, t.version) IN ({keys});
+(t.namespace, t.id, t.version) IN (VALUES {keys});
 
 -- lock: the rows at a path, in one order for every repair.
 SELECT FROM {table} t WHERE {where} ORDER BY t.namespace, t.id FOR UPDATE;
