@@ -14,10 +14,14 @@ def lines(rendered: Rendered) -> SafeString:
 def diff_rows(run: Run) -> SafeString:
     return SafeString(
         "".join(
-            f'<tr class="{change}"><th scope="row">{escape(path)}</th>{_side("left", left)}{_side("right", right)}</tr>'
+            f'<tr class="{change}"><th scope="row">{_path(path)}</th>{_side("left", left)}{_side("right", right)}</tr>'
             for change, path, left, right in run.rows
         )
     )
+
+
+def _path(path: str) -> str:
+    return escape(path).replace(".", "<wbr>.").replace("$<wbr>", "$")
 
 
 def _side(side: str, token: Token | None) -> str:

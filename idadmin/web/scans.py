@@ -1,6 +1,8 @@
 """Searches that no index serves. Each request takes one bounded step, and the page asks for the next."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -24,13 +26,26 @@ def scan(request: HttpRequest, name: str) -> HttpResponse:
     store, sought = get_store(name), query.text(request, "q", "search")
     if not sought:
         raise Refused("There is nothing to search for.")
-    return _step(request, store, "Nodes that match", sought, lambda after: store.scan(readings(sought), after))
+    return _step(
+        request,
+        store,
+        "Beyond the indexes, nodes that match",
+        sought,
+        partial(_beyond_indexes, store, readings(sought)),
+    )
 
 
 @require_safe
 def referrers(request: HttpRequest, name: str) -> HttpResponse:
     store, address = get_store(name), query.address(request)
-    return _step(request, store, "Nodes that name", address, lambda after: store.referrers(address, after))
+    return _step(request, store, "Nodes that name", address, partial(store.referrers, address))
+
+
+def _beyond_indexes(store: Store, forms: list[str], after: str) -> Scan:
+    """A step without the rows that the page has shown already."""
+    step = store.scan(forms, after)
+    shown = {(row.place, row.key) for row in store.search(forms)} if step.rows else set()
+    return replace(step, rows=tuple(row for row in step.rows if (row.place, row.key) not in shown))
 
 
 def _step(request: HttpRequest, store: Store, heading: str, sought: str, take: Callable[[str], Scan]) -> HttpResponse:

@@ -58,6 +58,13 @@ def test_versions_on_different_pages_are_compared_oldest_first(viewer, mesh):
     assert "$.n 59 1" in visit(viewer, compared.link("Swap sides")).text
 
 
+def test_a_snapshot_is_compared_with_a_live_row_that_history_lacks(viewer, mesh):
+    mesh.save("Acme", "guide", 1, {"text": "recorded"})
+    mesh.save("Acme", "guide", 1, {"text": "overwritten"})
+    page = visit(viewer, NODE, path="Acme/guide")
+    assert '$.text "recorded" "overwritten"' in visit(viewer, page.link("Changes")).text
+
+
 def test_a_healthy_node_can_be_rekeyed_and_a_vanished_one_restored(viewer, mesh):
     mesh.save("Acme", "guide", 1, {"text": "hello"})
     assert visit(viewer, NODE, path="Acme/guide").links("Rekey")

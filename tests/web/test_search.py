@@ -57,6 +57,14 @@ def test_a_name_streams_in_and_the_scan_says_how_far_it_looked(viewer, portal):
     assert steps[-1].text.partition("The scan found 1. ")[2]
 
 
+def test_a_scan_does_not_repeat_what_the_indexes_found(viewer, memql, memql_db):
+    for short_id in ("scribe", "old-scribe"):
+        memql_db.append(AGENT, f"{AGENT}:{short_id}", {})
+    page = visit(viewer, "/search/", q="scribe")
+    found = [text for part in (page, *streamed(viewer, page)) for text in part.values("data-copy")]
+    assert found == [f'"{AGENT}:scribe"', f'"{AGENT}:old-scribe"']
+
+
 def test_an_exact_match_starts_no_scan(viewer, portal, memql):
     assert not visit(viewer, "/search/", q=PATH).values("hx-trigger")
 

@@ -110,7 +110,9 @@ def merge_lanes(moves: Sequence[Move], target: Sequence[str] | None) -> dict[str
         (move, lanes.colour(move.key), lanes.row(at, "plain" if move.new else "aside", joined=True))
         for at, move in enumerate(newest_first)
     ]
-    return {"rows": rows, "join": lanes.join(), "target": target}
+    # Versions that have no numbers go by their times, which need no second column.
+    needs_times = any(move.written and move.written.date().isoformat() not in move.old for move in moves)
+    return {"rows": rows, "join": lanes.join(), "target": target, "needs_times": needs_times}
 
 
 def _name(store: Named) -> str:
