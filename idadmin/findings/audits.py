@@ -4,13 +4,14 @@ from collections.abc import Collection, Sequence
 from contextlib import closing
 from datetime import datetime, timedelta
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from idadmin.configured import get_store
 from idadmin.findings import sightings, triage
-from idadmin.findings.changes import CHUNK, changing, in_chunks
+from idadmin.findings.changes import CHUNK, PER_COMMIT, changing, in_chunks, in_commits
 from idadmin.findings.checking import run_checks
+from idadmin.findings.inbox import Selection
 from idadmin.findings.models import ACTIVE, Finding, Status
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
@@ -68,10 +69,11 @@ class Audit:
         self.run.report(CHECKING_SHARE, "Confirming what is gone")
         self._resolve(checks)
         self._report_vanished({check.scope for check in checks})
-        with changing():
-            self.findings.filter(status=Status.NEW, first_seen__lt=self.started).update(status=Status.OPEN)
-        active = Finding.objects.filter(store=self.store.name, status__in=ACTIVE)
-        counts = dict(active.values_list("severity").annotate(Count("id")))
+        for part in in_commits(self.findings.filter(status=Status.NEW, first_seen__lt=self.started)):
+            with changing() as ids:
+                ids += part.values_list("id", flat=True)
+                part.update(status=Status.OPEN)
+        counts = Selection(store=(self.store.name,)).facets()["severity"]
         self.run.job.result = {
             "errors": counts.get("error", 0),
             "warnings": counts.get("warning", 0),
@@ -99,7 +101,7 @@ class Audit:
                         faults += [fault for fault in outcome.found if fault.rule.name in self.rules]
                     elif outcome:
                         self._could_not_check(check.scope, check.rules, str(outcome))
-                if len(faults) >= CHUNK:
+                if len(faults) >= PER_COMMIT:
                     self._record(faults)
                 self.run.report(CHECKING_SHARE * done / whole, note)
         self._record(faults)

@@ -1,15 +1,17 @@
 """The one way to change findings, and counts that stay cached until somebody does."""
 
+import json
 import secrets
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache, wraps
+from functools import cache, lru_cache, wraps
 from typing import Any, ParamSpec, TypeVar
 
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db import connection, transaction
+from django.db.models import Model, QuerySet
 from django.utils import timezone
 
+from idadmin.findings import tallies
 from idadmin.findings.models import Activity, Finding, Revision
 
 P = ParamSpec("P")
@@ -17,15 +19,19 @@ T = TypeVar("T")
 
 SYSTEM = "idadmin"
 CHUNK = 500
+PER_COMMIT = 4000  # A commit rewrites most of the index of ids, however few findings it has.
 NOT_IGNORED: dict[str, Any] = {"ignored_because": "", "ignored_until": None, "mute": None}
 
 
 @contextmanager
-def changing() -> Iterator[None]:
+def changing() -> Iterator[list[str]]:
+    """Add to the list the id of each finding that is written, unless nothing that is tallied can differ."""
+    written: list[str] = []
     with transaction.atomic():
         revision = Revision(id=1, token=secrets.token_hex(8))
         Revision.objects.bulk_create([revision], update_conflicts=True, unique_fields=["id"], update_fields=["token"])
-        yield
+        yield written
+        tallies.recount(written)
 
 
 def cached(count: Callable[P, T]) -> Callable[P, T]:
@@ -43,7 +49,7 @@ def cached(count: Callable[P, T]) -> Callable[P, T]:
     return current
 
 
-def in_chunks(findings: QuerySet[Finding]) -> Iterator[list[Finding]]:
+def in_chunks(findings: QuerySet[Finding, Any]) -> Iterator[list[Any]]:
     """In the inbox's order, with no cursor held between chunks, so that the caller may change them."""
     after = ""
     while chunk := list(findings.filter(position__gt=after).order_by("position")[:CHUNK]):
@@ -51,17 +57,42 @@ def in_chunks(findings: QuerySet[Finding]) -> Iterator[list[Finding]]:
         yield chunk
 
 
+def in_commits(findings: QuerySet[Finding]) -> Iterator[QuerySet[Finding]]:
+    """The findings that match now, in parts. Each part tests the conditions again when it is used."""
+    ids = list(findings.order_by("block").values_list("id", flat=True))
+    return (findings.filter(id__in=ids[start : start + PER_COMMIT]) for start in range(0, len(ids), PER_COMMIT))
+
+
 def transition(findings: QuerySet[Finding], status: str, note: Activity, **fields: Any) -> int:
     """Give these findings a status, and each a copy of the note in its trail."""
-    ids = list(findings.values_list("id", flat=True))
+    line = {"at": note.at, "by": note.by, "verb": note.verb, "text": note.text, "entry": note.entry}
     moved = 0
-    for start in range(0, len(ids), CHUNK):
-        with changing():
-            chunk = list(findings.filter(id__in=ids[start : start + CHUNK]).values_list("id", flat=True))
-            moved += Finding.objects.filter(id__in=chunk).update(
-                status=status, changed=timezone.now(), **NOT_IGNORED | fields
-            )
-            Activity.objects.bulk_create(
-                Activity(finding_id=id_, by=note.by, verb=note.verb, text=note.text, entry=note.entry) for id_ in chunk
-            )
+    for part in in_commits(findings):
+        with changing() as ids:
+            ids += part.values_list("id", flat=True)
+            changes = {"status": status, "changed": timezone.now()} | NOT_IGNORED | fields
+            moved += Finding.objects.filter(id__in=ids).update(**changes)
+            insert(Activity, [{"finding_id": id_, **line} for id_ in ids])
     return moved
+
+
+def insert(model: type[Model], rows: Sequence[dict[str, Any]]) -> None:
+    """Like `bulk_create`, which takes ten times as long. Every row has the same columns, in the same order."""
+    if not rows:
+        return
+    encoders: dict[str, Callable[[Any], Any]] = {
+        "JSONField": json.dumps,
+        "DateTimeField": cache(connection.ops.adapt_datetimefield_value),
+    }
+    by_column = {field.column: encoders.get(field.get_internal_type()) for field in model._meta.fields}
+    encoding = [by_column[column] for column in rows[0]]
+    columns, marks = ", ".join(map(connection.ops.quote_name, rows[0])), ", ".join(["%s"] * len(encoding))
+    values = [
+        [
+            encode(value) if encode and value is not None else value
+            for encode, value in zip(encoding, row.values(), strict=True)
+        ]
+        for row in rows
+    ]
+    with connection.cursor() as cursor:
+        cursor.executemany(f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})", values)

@@ -16,8 +16,8 @@ FIELDS = ("id", "store", "rule", "severity", "status", "place", "address", "keys
 
 
 def records(findings: QuerySet[Finding]) -> Iterator[dict[str, Any]]:
-    for chunk in in_chunks(findings.only(*FIELDS, "position")):
-        yield from ({field: getattr(finding, field) for field in FIELDS} for finding in chunk)
+    for chunk in in_chunks(findings.values_list(*FIELDS, "position", named=True)):
+        yield from (dict(zip(FIELDS, row, strict=False)) for row in chunk)
 
 
 def as_jsonl(findings: QuerySet[Finding]) -> Iterator[str]:

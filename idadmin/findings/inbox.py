@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Max, Min, Q, QuerySet
-from django.db.models.functions import Left
+from django.db.models import Aggregate, Count, Max, Min, Q, QuerySet, Sum, TextField, Value
+from django.db.models.functions import Greatest, Left
 
 from idadmin.findings.changes import cached
-from idadmin.findings.models import ACTIVE, Finding
+from idadmin.findings.models import ACTIVE, Finding, Tally
 from idadmin.stores.base import Store
 from idadmin.stores.limits import PAGE_SIZE
 
@@ -31,22 +31,28 @@ class Selection:
     ids: tuple[str, ...] = ()
 
     def findings(self) -> QuerySet[Finding]:
-        found = Finding.objects.filter(
-            **{f"{facet}__in": getattr(self, facet) for facet in FACETS if getattr(self, facet)}
-        )
+        found = Finding.objects.filter(self._coarsely())
         if self.prefix:
             # Not `startswith`, which ignores case on SQLite. A batch must not reach further than was asked.
             found = found.alias(stored=Left("address", len(self.prefix)), right=Left("canonical", len(self.prefix)))
             found = found.filter(Q(stored=self.prefix) | Q(right=self.prefix))
         if self.ids:
             found = found.filter(id__in=self.ids)
-        if self.folder is not None:
-            found = found.filter(folder=self.folder)
         return found.filter(changed__gte=self.since) if self.since else found
+
+    def tallies(self) -> QuerySet[Tally]:
+        """They cover these findings, and others too if a prefix, a date or ids narrow the selection."""
+        return Tally.objects.filter(self._coarsely())
+
+    def counted(self) -> tuple[QuerySet[Any], Aggregate]:
+        """The rows to group, and what gives a group's number of findings."""
+        if self.prefix or self.since or self.ids:
+            return self.findings(), Count("*")
+        return self.tallies(), Sum("findings")
 
     def page(self, after: str = "", size: int = PAGE_SIZE) -> tuple[list[Finding], str]:
         """Errors first, then by rule and address; and the `after` of the next page, if there is one."""
-        found = list(self.findings().filter(position__gt=after).order_by("position")[: size + 1])
+        found = _first(self, after, size + 1)
         return found[:size], found[size - 1].position if len(found) > size else ""
 
     def count(self) -> int:
@@ -61,6 +67,10 @@ class Selection:
             for facet in FACETS if not misses else misses if len(misses) == 1 else ():
                 counts[facet][row[facet]] += row["count"]
         return {facet: dict(sorted(values.items())) for facet, values in counts.items()}
+
+    def _coarsely(self) -> Q:
+        facets = Q(**{f"{facet}__in": getattr(self, facet) for facet in FACETS if getattr(self, facet)})
+        return facets if self.folder is None else facets & Q(folder=self.folder)
 
 
 class Group(NamedTuple):
@@ -84,24 +94,42 @@ class Writer(NamedTuple):
 
 
 @cached
+def _first(selection: Selection, after: str, size: int) -> list[Finding]:
+    """The tallies say in which stretch of the order to look."""
+    remaining = selection.tallies().filter(last_position__gt=after)
+    first, last = remaining.aggregate(Min("first_position"), Max("last_position")).values()
+    if first is None:
+        return []
+    # Of two lower bounds, SQLite may start from the lesser.
+    start = Greatest(Value(first), Value(after), output_field=TextField())
+    found = selection.findings().filter(position__gte=start, position__lte=last).exclude(position=after)
+    return list(found.order_by("position")[:size])
+
+
+@cached
 def _tally(selection: Selection) -> list[Any]:
-    return list(selection.findings().values(*FACETS).annotate(count=Count("*")))
+    rows, count = selection.counted()
+    return list(rows.values(*FACETS).annotate(count=count))
 
 
 @cached
 def warning_groups(selection: Selection) -> list[Group]:
     """The largest first."""
-    warnings = selection.findings().filter(severity="warning").values_list("store", "rule", "folder")
-    return [Group(*row) for row in warnings.annotate(count=Count("*")).order_by("-count", "store", "rule", "folder")]
+    if "warning" not in selection.facets()["severity"]:
+        return []
+    rows, count = selection.counted()
+    warnings = rows.filter(severity="warning").values_list("store", "rule", "folder")
+    return [Group(*row) for row in warnings.annotate(count=count).order_by("-count", "store", "rule", "folder")]
 
 
 @cached
 def writers(selection: Selection) -> list[Writer]:
     """The latest writer first."""
-    grouped = selection.findings().exclude(last_written=None).values_list("store", "rule", "authors")
+    rows, total = selection.counted()
+    grouped = rows.exclude(last_written=None).values_list("store", "rule", "authors")
     found: dict[tuple[str, str, str], Writer] = {}
     for store, rule, authors, count, first, last in grouped.annotate(
-        Count("id"), Min("first_written"), Max("last_written")
+        total=total, first=Min("first_written"), last=Max("last_written")
     ):
         for author in authors or [""]:
             if seen := found.get((store, rule, author)):
@@ -118,7 +146,7 @@ def writers(selection: Selection) -> list[Writer]:
 def open_below(store: Store) -> dict[str, int]:
     """How many open findings lie in or below each folder. The root is the empty path."""
     below: Counter[str] = Counter()
-    for folder, count in Selection(store=(store.name,)).findings().values_list("folder").annotate(Count("id")):
+    for folder, count in Selection(store=(store.name,)).tallies().values_list("folder").annotate(Sum("findings")):
         for path in {"", *(crumb.address for crumb in store.crumbs(folder))}:
             below[path] += count
     return dict(below)

@@ -62,6 +62,8 @@ class Finding(models.Model):
     first_written = models.DateTimeField(null=True)
     last_written = models.DateTimeField(null=True)
     position = models.TextField()  # The inbox's order, as one short value to page by.
+    sighting = models.TextField()  # A digest of the fields above.
+    block = models.IntegerField(db_index=True)  # Findings fill numbered blocks as they come, and are tallied by block.
     status = models.TextField(choices=Status)
     first_seen = models.DateTimeField()
     last_seen = models.DateTimeField()
@@ -71,9 +73,12 @@ class Finding(models.Model):
     mute = models.ForeignKey(Mute, null=True, on_delete=models.SET_NULL, db_index=False)
 
     class Meta:
+        # With an index that starts with a facet, SQLite would sort all that facet's findings for each page or chunk.
         indexes = [
-            models.Index(fields=["position"], name="finding_order"),
-            models.Index(fields=["status", "store", "rule", "severity", "safe"], name="finding_facets"),
+            models.Index(fields=["position", "status", "store", "rule", "severity", "safe"], name="finding_order"),
+            models.Index(
+                fields=["ignored_until"], condition=models.Q(ignored_until__isnull=False), name="finding_wake"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -90,6 +95,27 @@ class Finding(models.Model):
     @property
     def judgements(self) -> list[tuple[str, str]]:
         return [(need, NEEDS[need]) for need in self.needs]
+
+
+class Tally(models.Model):
+    """The findings of one block that are alike in all that is counted. A change recounts only the blocks it touches."""
+
+    block = models.IntegerField(db_index=True)
+    store = models.TextField()
+    rule = models.TextField()
+    severity = models.TextField()
+    status = models.TextField()
+    safe = models.BooleanField()
+    folder = models.TextField()
+    authors = models.JSONField()
+    findings = models.IntegerField()
+    first_written = models.DateTimeField(null=True)
+    last_written = models.DateTimeField(null=True)
+    first_position = models.TextField()
+    last_position = models.TextField()
+
+    def __str__(self) -> str:
+        return f"{self.findings} {self.status} {self.rule} in {self.folder}"
 
 
 class Activity(models.Model):

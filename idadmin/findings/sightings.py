@@ -1,5 +1,6 @@
 """Turns what the rules see into findings: new, changed, reopened, regressed or resolved."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import datetime
@@ -7,12 +8,16 @@ from typing import Any
 
 from django.utils import timezone
 
-from idadmin.findings.changes import CHUNK, NOT_IGNORED, SYSTEM, changing, transition
+from idadmin.findings import tallies
+from idadmin.findings.changes import NOT_IGNORED, PER_COMMIT, SYSTEM, changing, insert, transition
 from idadmin.findings.models import Activity, Finding, Mute, Status, finding_id
 from idadmin.stores.base import Store
 from idadmin.stores.faults import Fault
 
 UPDATED = [field.name for field in Finding._meta.fields if not field.primary_key]
+
+Sighted = dict[str, dict[str, Any]]  # The fields of each sighting, by its finding's id.
+Mutes = dict[tuple[str, str], Mute]
 
 
 def record(store: str, faults: Iterable[Fault], seen_at: datetime, may_lag: bool = False) -> list[Finding]:
@@ -23,9 +28,14 @@ def record(store: str, faults: Iterable[Fault], seen_at: datetime, may_lag: bool
     """
     sighted = list({finding_id(store, fault): fault for fault in faults}.items())
     doubted: list[Finding] = []
-    for start in range(0, len(sighted), CHUNK):
-        with changing():
-            doubted += _record(store, dict(sighted[start : start + CHUNK]), seen_at, may_lag)
+    for start in range(0, len(sighted), PER_COMMIT):
+        unknown = {id_: _fields(id_, fault) for id_, fault in sighted[start : start + PER_COMMIT]}
+        with changing() as written:
+            mutes = {(mute.rule, mute.folder): mute for mute in Mute.objects.filter(store=store)}
+            differing = _see_again(unknown, seen_at)
+            written += [*unknown, *differing]
+            _add(store, unknown, seen_at, mutes)
+            doubted += _revise(differing, seen_at, may_lag, mutes)
     return doubted
 
 
@@ -48,32 +58,63 @@ def _resolve(ids: Collection[str], looked_at: datetime) -> None:
     transition(unseen, Status.RESOLVED, Activity(by=SYSTEM, verb="resolved", text="A check no longer finds it."))
 
 
-def _record(store: str, sighted: dict[str, Fault], seen_at: datetime, may_lag: bool) -> list[Finding]:
-    known = Finding.objects.in_bulk(sighted)
-    mutes = {(mute.rule, mute.folder): mute for mute in Mute.objects.filter(store=store)}
-    written, unchanged, doubted, trail = [], [], [], []
-    for id_, fault in sighted.items():
-        fields = _fields(id_, fault)
-        finding = known.get(id_)
-        if finding is None:
-            finding = Finding(id=id_, store=store, status=Status.NEW, first_seen=seen_at, changed=seen_at, **fields)
-        elif finding.status == Status.RESOLVED and (may_lag or finding.changed > seen_at):
+def _see_again(sighted: Sighted, seen_at: datetime) -> Sighted:
+    """Take the known findings out of `sighted`, and return those that are resolved or look different now."""
+    unchanged, differing = [], {}
+    for id_, status, sighting in Finding.objects.filter(id__in=list(sighted)).values_list("id", "status", "sighting"):
+        fields = sighted.pop(id_)
+        if status != Status.RESOLVED and sighting == fields["sighting"]:
+            unchanged.append(id_)
+        else:
+            differing[id_] = fields
+    Finding.objects.filter(id__in=unchanged, last_seen__lt=seen_at).update(last_seen=seen_at)
+    return differing
+
+
+def _add(store: str, sighted: Sighted, seen_at: datetime, mutes: Mutes) -> None:
+    if not sighted:
+        return
+    times = {"first_seen": seen_at, "last_seen": seen_at, "changed": seen_at}
+    new = {
+        "store": store,
+        **times,
+        "status": Status.NEW.value,
+        "ignored_because": "",
+        "ignored_until": None,
+        "mute_id": None,
+    }
+    rows = [
+        {"id": id_, "block": block, **fields, **new, **_muted(fields, mutes)}
+        for (id_, fields), block in zip(sighted.items(), tallies.free_places(), strict=False)
+    ]
+    insert(Finding, rows)
+
+
+def _revise(sighted: Sighted, seen_at: datetime, may_lag: bool, mutes: Mutes) -> list[Finding]:
+    written, doubted, trail = [], [], []
+    for finding in Finding.objects.filter(id__in=list(sighted)):
+        if finding.status == Status.RESOLVED and (may_lag or finding.changed > seen_at):
             doubted.append(finding)
             continue
-        elif finding.status != Status.RESOLVED and all(getattr(finding, name) == new for name, new in fields.items()):
-            unchanged.append(id_)
-            continue
-        else:
-            trail += _update(finding, fields)
-        if finding.status in (Status.NEW, Status.REGRESSED) and (mute := mutes.get((finding.rule, finding.folder))):
-            finding.status, finding.mute = Status.IGNORED, mute
-            finding.ignored_because, finding.ignored_until = mute.reason, mute.until
-        finding.last_seen = seen_at
+        trail += _update(finding, sighted[finding.id] | {"last_seen": seen_at})
+        if finding.status in (Status.NEW, Status.REGRESSED):
+            _assign(finding, _muted(sighted[finding.id], mutes))
         written.append(finding)
     Finding.objects.bulk_create(written, update_conflicts=True, unique_fields=["id"], update_fields=UPDATED)
-    Finding.objects.filter(id__in=unchanged, last_seen__lt=seen_at).update(last_seen=seen_at)
     Activity.objects.bulk_create(trail)
     return doubted
+
+
+def _muted(fields: dict[str, Any], mutes: Mutes) -> dict[str, Any]:
+    if mute := mutes.get((fields["rule"], fields["folder"])):
+        terms = {"ignored_because": mute.reason, "ignored_until": mute.until, "mute_id": mute.id}
+        return {"status": Status.IGNORED.value, **terms}
+    return {}
+
+
+def _assign(finding: Finding, fields: dict[str, Any]) -> None:
+    for name, value in fields.items():
+        setattr(finding, name, value)
 
 
 def _update(finding: Finding, fields: dict[str, Any]) -> list[Activity]:
@@ -88,8 +129,7 @@ def _update(finding: Finding, fields: dict[str, Any]) -> list[Activity]:
         verb, text = "changed", "It gained a key." if gained else "It lost a key."
     else:
         verb = text = ""
-    for name, value in fields.items():
-        setattr(finding, name, value)
+    _assign(finding, fields)
     if not verb:
         return []
     finding.changed = timezone.now()
@@ -97,7 +137,7 @@ def _update(finding: Finding, fields: dict[str, Any]) -> list[Activity]:
 
 
 def _fields(id_: str, fault: Fault) -> dict[str, Any]:
-    return {
+    fields = {
         "scope": fault.scope,
         "place": fault.place,
         "canonical": fault.canonical,
@@ -118,3 +158,4 @@ def _fields(id_: str, fault: Fault) -> dict[str, Any]:
         "last_written": fault.last_written,
         "position": f"{fault.rule.severity} {fault.rule.name} {fault.address[:200]} {id_}",
     }
+    return fields | {"sighting": hashlib.sha1(repr(list(fields.values())).encode(), usedforsecurity=False).hexdigest()}

@@ -44,9 +44,10 @@ def after_repair(store: Store, plan: Plan, entry: Entry) -> list[Fault]:
 
 def mark_repaired(mended: Sequence[tuple[str, Entry]]) -> None:
     """Each pair is a finding's id and the entry of its repair."""
-    with changing():
+    with changing() as ids:
+        ids += [id_ for id_, _ in mended]
         resolved = {"status": Status.RESOLVED, "changed": timezone.now(), "ignored_until": None, "mute": None}
-        Finding.objects.filter(id__in=[id_ for id_, _ in mended]).update(ignored_because="", **resolved)
+        Finding.objects.filter(id__in=ids).update(ignored_because="", **resolved)
         Activity.objects.bulk_create(
             Activity(finding_id=id_, by=entry.by, verb="repaired", text=entry.reason, entry=entry.id)
             for id_, entry in mended

@@ -47,6 +47,8 @@ class Installation:
         }
         self._folder = folder
         self._env = environment(folder / "home", variables)
+        for unusual in ("PYTHONDONTWRITEBYTECODE", "PYTHONUNBUFFERED"):
+            self._env.pop(unusual, None)
 
     def run(self, *arguments, status=0):
         figures = self._folder / "figures"

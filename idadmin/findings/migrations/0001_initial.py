@@ -33,6 +33,8 @@ class Migration(migrations.Migration):
                 ("first_written", models.DateTimeField(null=True)),
                 ("last_written", models.DateTimeField(null=True)),
                 ("position", models.TextField()),
+                ("sighting", models.TextField()),
+                ("block", models.IntegerField(db_index=True)),
                 (
                     "status",
                     models.TextField(
@@ -81,6 +83,25 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("block", models.IntegerField(db_index=True)),
+                ("store", models.TextField()),
+                ("rule", models.TextField()),
+                ("severity", models.TextField()),
+                ("status", models.TextField()),
+                ("safe", models.BooleanField()),
+                ("folder", models.TextField()),
+                ("authors", models.JSONField()),
+                ("findings", models.IntegerField()),
+                ("first_written", models.DateTimeField(null=True)),
+                ("last_written", models.DateTimeField(null=True)),
+                ("first_position", models.TextField()),
+                ("last_position", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Activity",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -106,10 +127,14 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="finding",
-            index=models.Index(fields=["position"], name="finding_order"),
+            index=models.Index(
+                fields=["position", "status", "store", "rule", "severity", "safe"], name="finding_order"
+            ),
         ),
         migrations.AddIndex(
             model_name="finding",
-            index=models.Index(fields=["status", "store", "rule", "severity", "safe"], name="finding_facets"),
+            index=models.Index(
+                condition=models.Q(("ignored_until__isnull", False)), fields=["ignored_until"], name="finding_wake"
+            ),
         ),
     ]

@@ -1,0 +1,78 @@
+import random
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from django.utils import timezone
+
+from idadmin.findings import inbox, sightings, tallies, triage
+from idadmin.findings.changes import transition
+from idadmin.findings.inbox import Selection
+from idadmin.findings.models import Activity, Finding, Status
+from idadmin.stores.faults import Fault
+from idadmin.stores.kinds import RULES
+
+SELECTIONS = [
+    Selection(),
+    Selection(status=()),
+    Selection(status=("ignored", "resolved"), store=("one",)),
+    Selection(rule=("kind-prefix",), folder="f1"),
+    Selection(safe=(True,), severity=("error",)),
+]
+
+
+def some_fault(chance):
+    number = chance.randrange(40)
+    written = chance.choice([None, datetime(2025, 1, 1, tzinfo=UTC) + timedelta(days=chance.randrange(99))])
+    return Fault(
+        RULES[chance.choice(["legacy-partition", "duplicate-key", "kind-prefix"])],
+        *("table", "place", f"a{number}", f"a{number}", f"f{number % 3}", ((f"a{number}",),), ()),
+        needs=chance.choice([(), ("key",)]),
+        authors=chance.choice([("sync",), ("import", "sync")]),
+        first_written=written,
+        last_written=written,
+    )
+
+
+def change_something(chance):
+    store = chance.choice(["one", "two"])
+    sightings.record(store, [some_fault(chance) for _ in range(12)], timezone.now())
+    some = Finding.objects.filter(address__in=[f"a{chance.randrange(40)}" for _ in range(5)])
+    chance.choice(
+        [
+            lambda: triage.ignore(some, "tester", "known"),
+            lambda: triage.reopen(some, "tester"),
+            lambda: triage.mute(store, "kind-prefix", f"f{chance.randrange(3)}", "tester", "ours"),
+            lambda: transition(some, Status.RESOLVED, Activity(by="tester", verb="resolved")),
+        ]
+    )()
+
+
+def paged(selection):
+    page, after = selection.page(size=9)
+    while after:
+        more, after = selection.page(after, 9)
+        page += more
+    return page
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_counts_writers_and_pages_agree_with_the_findings_after_any_change(db, monkeypatch, seed):
+    monkeypatch.setattr(tallies, "BLOCK", 7)
+    chance = random.Random(seed)
+    for _ in range(12):
+        change_something(chance)
+        for selection in SELECTIONS:
+            findings = list(selection.findings().order_by("position"))
+            assert selection.count() == len(findings)
+            assert paged(selection) == findings
+            warned = Counter((f.store, f.rule, f.folder) for f in findings if f.severity == "warning")
+            assert {group[:3]: group.findings for group in inbox.warning_groups(selection)} == warned
+            times = {}
+            for f in findings:
+                for author in f.authors if f.last_written else ():
+                    times.setdefault((f.store, f.rule, author), []).append(f.last_written)
+            assert {writer[:3]: writer[3:] for writer in inbox.writers(selection)} == {
+                writer: (len(each), min(each), max(each)) for writer, each in times.items()
+            }
+    assert max(Counter(Finding.objects.values_list("block", flat=True)).values()) == 7
