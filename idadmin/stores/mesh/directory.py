@@ -15,7 +15,7 @@ from functools import cached_property
 from psycopg import sql
 
 from idadmin.identity.mesh import child_of, schema_of
-from idadmin.stores.mesh.layout import SHARED_SCHEMA, Layout, Place, Relation, ceiling, read_layout
+from idadmin.stores.mesh.layout import SHARED_SCHEMA, Layout, Place, Relation, read_layout
 from idadmin.stores.mesh.reading import Reader, batches
 from idadmin.stores.postgres.connection import Database
 from idadmin.stores.postgres.queries import Queries
@@ -140,7 +140,7 @@ def tops(table: Relation, limit: int) -> sql.Composed:
     if table.byte_ordered:
         order, beyond = "USING ~<~", query("beyond_in_bytes")
     else:
-        order, beyond = "", query("beyond_in_collation", ceiling=ceiling(sql.SQL("found.mark")))
+        order, beyond = "", query("beyond_in_collation", ceiling=table.ceiling(sql.SQL("found.mark")))
     return query("tops", table=table.source, order=sql.SQL(order), beyond=beyond, limit=limit, **marking(""))
 
 

@@ -6,7 +6,7 @@ from psycopg import sql
 
 from idadmin.identity.mesh import Key, child_of, keys_of, path_of, prefix_of
 from idadmin.stores.mesh import directory
-from idadmin.stores.mesh.layout import Relation, ceiling
+from idadmin.stores.mesh.layout import Relation
 from idadmin.stores.mesh.reading import Reader
 from idadmin.stores.postgres.queries import Queries
 
@@ -43,7 +43,7 @@ def marks(table: Relation, folder: str, floor: str, limit: int) -> sql.Composed:
     if table.byte_ordered:
         within = query("below_in_bytes", end=f"{folder}0") if folder else True
         return query("marks_in_bytes", within=within, beyond=directory.query("beyond_in_bytes"), **common)
-    return query("marks_of_few", prefix=prefix, ceiling=ceiling(prefix), few=FEW, **common)
+    return query("marks_of_few", prefix=prefix, ceiling=table.ceiling(prefix), few=FEW, **common)
 
 
 def walk(reader: Reader, table: Relation, folder: str, after: Stop, limit: int) -> list[Stop]:
@@ -58,7 +58,7 @@ def walk(reader: Reader, table: Relation, folder: str, after: Stop, limit: int) 
 
     def within(start: str, resumed: str | None) -> dict[str, object]:
         floor = {"from": sql.SQL(">="), "start": start} if resumed is None else {"from": sql.SQL(">"), "start": resumed}
-        return {"table": table.source, "ceiling": ceiling(start), "limit": limit, **floor}
+        return {"table": table.source, "ceiling": table.ceiling(start), "limit": limit, **floor}
 
     resumed_ids = {} if after.whole else {after.namespace: after.id}
     ids = [query("ids", namespace=above, **within(start, resumed_ids.get(above))) for above, start in lanes]
@@ -72,7 +72,7 @@ def probe(table: Relation, folder: str, paths: list[str], type_: str) -> sql.Com
     if table.byte_ordered:
         under = query("under_in_bytes")
     else:
-        under = query("under_in_collation", ceiling=ceiling(sql.SQL("entry.path || '/'")))
+        under = query("under_in_collation", ceiling=table.ceiling(sql.SQL("entry.path || '/'")))
     return query(
         "probe",
         table=table.source,
@@ -82,6 +82,6 @@ def probe(table: Relation, folder: str, paths: list[str], type_: str) -> sql.Com
         under=under,
         typed=query("typed", table=table.source, type=type_) if type_ else True,
         with_ids=not table.is_history,
-        label_ceiling=ceiling(sql.SQL("entry.label")),
+        label_ceiling=table.ceiling(sql.SQL("entry.label")),
         most_ids=MOST_SLASH_IDS + 1,
     )

@@ -68,6 +68,14 @@ class Relation:
     def created(self) -> sql.SQL:
         return self._column("created_date", "timestamptz")
 
+    @cached_property
+    def collated(self) -> sql.SQL:
+        return sql.SQL(query("collated", table=sql.Identifier(self.schema, self.name)).as_string())
+
+    def ceiling(self, prefix: str | sql.Composable) -> sql.Composed:
+        """The end of an index range that holds all texts with this prefix, and in a linguistic collation others too."""
+        return query("ceiling", prefix=prefix, collated=self.collated)
+
     def _column(self, name: str, type_: str) -> sql.SQL:
         return sql.SQL(f"t.{name}" if name in self.columns else f"NULL::{type_}")
 
@@ -169,11 +177,6 @@ def split_place(name: str) -> tuple[str, str]:
     """A schema's name may hold dots; a node table's does not."""
     schema, _, table = name.rpartition(".")
     return schema, table
-
-
-def ceiling(prefix: str | sql.Composable) -> sql.Composed:
-    """The end of an index range that holds all texts with this prefix, and in a linguistic collation others too."""
-    return query("ceiling", prefix=prefix)
 
 
 def payload(alias: str, *tables: Relation) -> sql.SQL:

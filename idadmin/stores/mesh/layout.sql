@@ -30,4 +30,8 @@ c.relnamespace = ANY (ARRAY(SELECT oid FROM pg_namespace WHERE nspname = ANY ({s
 CASE WHEN namespace = '' THEN id ELSE namespace || '/' || id END;
 
 -- ceiling: a text above all that start with the prefix. These are the last characters of ICU, of C and of glibc.
-GREATEST({prefix} || repeat(chr(65535), 16), {prefix} || repeat(chr(1114111), 16), {prefix} || repeat(chr(40869), 16));
+GREATEST({prefix} || repeat(chr(65535), 16), {prefix} || repeat(chr(1114111), 16), {prefix} || repeat(chr(40869), 16),
+         {collated});
+
+-- collated: a NULL that lends an expression the collation of a table's keys, which need not be the database's.
+(NULL::{table}).namespace;

@@ -22,7 +22,8 @@ def twin_questions(place: Place, paths: Collection[str]) -> list[Query]:
     common = {"table": table.source, "author": table.author, "created": table.created, "paths": list(paths)}
     if table.case_folded:
         return [query("twins", near=True, **common)]
-    return [query("twins", near=query("between_cases"), **common), query("twins_in_bytes", **common)]
+    between = query("between_cases", collated=table.collated)
+    return [query("twins", near=between, **common), query("twins_in_bytes", collated=table.collated, **common)]
 
 
 def case_twins(place: Place, sightings: Sequence[Sighting], answers: Sequence[Rows]) -> dict[str, Fault]:

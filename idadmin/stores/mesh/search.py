@@ -12,7 +12,7 @@ from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.mesh import keyset
 from idadmin.stores.mesh.directory import Directory
 from idadmin.stores.mesh.examiner import Examined, Examiner
-from idadmin.stores.mesh.layout import Place, Relation, ceiling
+from idadmin.stores.mesh.layout import Place, Relation
 from idadmin.stores.mesh.reading import Reader, pack, unpack
 from idadmin.stores.mesh.verdict import spell
 from idadmin.stores.nodes import Fact, Row, Scan
@@ -100,10 +100,10 @@ def _starting(table: Relation, text: str) -> sql.Composed:
     if table.byte_ordered:
         verbatim = query("in_bytes", text=text)
     else:
-        verbatim = query("in_collation", path=path, start=text, ceiling=ceiling(text))
-    first = lower if table.case_folded else sql.SQL("least({}, upper({}))").format(lower, text)
+        verbatim = query("in_collation", path=path, start=text, ceiling=table.ceiling(text))
+    first = lower if table.case_folded else sql.SQL("least({}, upper({}), {})").format(lower, text, table.collated)
     path = sql.SQL("lower(t.path)") if table.case_folded else path
-    any_case = query("in_collation", path=path, start=first, ceiling=ceiling(lower))
+    any_case = query("in_collation", path=path, start=first, ceiling=table.ceiling(lower))
     return query(
         "starting", table=table.source, text=text, verbatim=verbatim, any_case=any_case, look=NEAR, limit=PAGE_SIZE
     )
