@@ -97,9 +97,15 @@ def test_a_refusal_a_network_failure_and_a_lost_session_each_show_a_message(page
     page.goto(f"/stores/portal/node/?path={TWINS}")
     reveal, message = page.get_by_role("button", name="Reveal masked values"), page.get_by_role("alert")
 
-    page.route("**/diff/**", lambda route: route.continue_(url=route.request.url + "&left=%00"), times=1)
+    held = []
+    page.route("**/diff/**", lambda route: held.append(route), times=1)
     reveal.click()
+    expect(page.locator("body")).to_have_class("busy")
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].continue_(url=held[0].request.url + "&left=%00")
     expect(message).to_contain_text("Refused. This link is damaged")
+    expect(page.locator("body")).not_to_have_class("busy")
 
     page.context.set_offline(True)
     reveal.click()
