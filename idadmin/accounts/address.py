@@ -7,6 +7,7 @@ DEFAULT_PORT = 8000
 
 
 def remember_address(address: str) -> None:
+    (settings.HOME / "address").touch(0o600)
     (settings.HOME / "address").write_text(address)
 
 

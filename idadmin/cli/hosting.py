@@ -1,5 +1,6 @@
 """Runs the web server in a process of its own and the worker in this one, so that no job slows a page."""
 
+import errno
 import os
 import signal
 import socket
@@ -48,7 +49,8 @@ def find_listener(host: str, port: int) -> Listener:
     except (socket.gaierror, UnicodeError):
         stop(f"Cannot listen on {host!r}: it is no address or known host name.")
     except OSError as error:
-        stop(f"Cannot listen on {host} port {port}: {os.strerror(error.errno or 0)}. Choose another with --port.")
+        option = "--host" if error.errno == errno.EADDRNOTAVAIL else "--port"
+        stop(f"Cannot listen on {host} port {port}: {os.strerror(error.errno or 0)}. Choose another with {option}.")
     name = LOOPBACK_FOR.get(ip, host)
     return Listener(ip, port, f"[{name}]" if ":" in name else name)
 

@@ -109,3 +109,24 @@ def test_an_installed_idadmin_runs_the_demo_and_an_audit_from_another_folder(dem
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
     subprocess.run([tmp_path / "venv/bin/pip", "install", "--quiet", package], check=True)
     check_pages_and_audit(demo(program=[str(tmp_path / "venv/bin/idadmin")]))
+
+
+@pytest.mark.slow
+def test_the_two_lines_of_the_readme_work_in_a_fresh_clone(start, run, tmp_path):
+    def line(ending):
+        found = re.search(rf"^.*pip install .*{ending}(?= *(#|$))", (ROOT / "README.md").read_text(), re.MULTILINE)
+        return f"cd {shlex.quote(str(clone))} && {found[0]}"
+
+    clone = tmp_path / "clone"
+    subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
+    # The shell makes way for the demo, so that a signal reaches it.
+    script = line("idadmin demo").removesuffix("idadmin demo") + "exec idadmin demo --port 0"
+    running = start(program=["bash", "-c", script])
+    assert GLM in running.signed_in().get(f"{running.address}/search/", params={"q": GLM}).text
+    assert running.stop() == 0
+    erase_workspace(run.home / "demo/postgres")
+
+    some_tests = environment(run.home, {"PYTEST_ADDOPTS": "-k test_single_sign_on"})
+    script = f". {shlex.quote(str(clone))}/.venv/bin/activate && {line('pytest')}"
+    done = subprocess.run(["bash", "-c", script], env=some_tests, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr

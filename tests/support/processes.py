@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import requests
 
-PATIENCE = 90  # Seconds. Only a failing test waits this long.
+PATIENCE = 180  # Seconds. Only a failing test waits this long.
 
 
 def eventually(look):
