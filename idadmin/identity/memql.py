@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 # What Go trims. Python's bare strip() would also take U+001C to U+001F.
@@ -66,6 +67,7 @@ class ParsedId(NamedTuple):
     short_id: str
 
 
+@lru_cache(maxsize=4096)
 def judge(concept: str, stored_id: str, kind: str | None = None) -> Verdict | None:
     """The verdict on a row's id, or None if it is healthy. `kind` is the row's `payload.kind`."""
     if stored_id == EXEMPT_ID and concept == EXEMPT_CONCEPT:

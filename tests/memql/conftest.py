@@ -9,15 +9,15 @@ def world(memql_db):
         yield opened
 
 
-@pytest.fixture(scope="module")
-def _module_db(new_database):
+@pytest.fixture(scope="package")
+def _shared_db(new_database):
     with new_database("memql") as database:
         yield database
 
 
 @pytest.fixture
-def plain(_module_db):
-    """An empty store in a database that the module's tests share, so they must leave its tables as they are."""
-    with World(_module_db) as opened:
+def plain(_shared_db):
+    """An empty store in a database that these tests share, so they must not alter its tables."""
+    with World(_shared_db) as opened:
         opened.empty()
         yield opened

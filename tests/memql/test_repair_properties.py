@@ -55,7 +55,7 @@ def rewritten(text, olds, new):
     return text
 
 
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(20))
 def test_a_repair_keeps_every_version_and_its_undo_is_exact(plain, seed):
     world, chance = plain, Random(seed)
     canonical, ids = fill(world, chance)

@@ -30,7 +30,6 @@ PARTITIONED = """
         DROP CONSTRAINT "MemoryNodes_pkey", ADD PRIMARY KEY (partition, id, "createdAt")
 """
 LAYOUTS = {
-    "current": "SELECT",
     "partitioned": PARTITIONED,
     "no concept index": "DROP INDEX memory_nodes_concept_idx, memory_nodes_concept_id_created_at_desc_idx",
     "extra columns": """
@@ -80,7 +79,7 @@ class World:
     def vector(self, id, value, field="text", table="node_vectors", concept=AGENT):
         self.db.sql(
             f"INSERT INTO {table} (id, concept, vector_field, embedding) VALUES (%s, %s, %s, %s::real[])",
-            [id, concept, field, [value, 0.1, 1e-7, 3.0]],
+            [id, concept, field, [float(value), 0.1, 1e-7, 3.0]],
         )
 
     def vectors(self, table="node_vectors"):

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from idadmin.identity.memql import ERRORS, Verdict, canonical_id, judge, spellings
@@ -71,12 +70,15 @@ class Judge:
     def __init__(self, tx: Transaction, index: Index, layout: Layout, place: Place, depth: Depth) -> None:
         self.tx, self.layout, self.place, self.depth = tx, layout, place, depth
         self._index = index
+        self._spellers: Spellers | None = None
         self.states: dict[str, State] = {}
         self.trails: dict[str, Trail] = {}
 
-    @cached_property
+    @property
     def spellers(self) -> Spellers:
-        return self._index.spellers(self.tx, self.place, self.depth.thorough)
+        # Not a cached_property: in Python 3.11 all threads would wait for one another's query.
+        self._spellers = self._spellers or self._index.spellers(self.tx, self.place, self.depth.thorough)
+        return self._spellers
 
     def cases(self, addresses: Collection[str]) -> list[Case]:
         """What is stored at these addresses or under another spelling of them, with its faults."""

@@ -39,9 +39,10 @@ LATERAL (SELECT DISTINCT concept
          FROM (SELECT concept FROM {rows} r WHERE id = wanted ORDER BY "createdAt" DESC LIMIT {cap}) newest) found;
 
 -- irregular: true for every id but a concept, a colon and a short id that has no colon and ends in plain characters.
+-- Plain is 33 to 127; BETWEEN would work each character out twice.
 (id <> concept || ':' || split_part(id, ':', -1)
- OR ascii(split_part(id, ':', -1)) NOT BETWEEN 33 AND 126
- OR get_byte(textsend(id), octet_length(id) - 1) NOT BETWEEN 33 AND 126);
+ OR abs(ascii(split_part(id, ':', -1)) - 80) > 47
+ OR abs(get_byte(textsend(id), octet_length(id) - 1) - 80) > 47);
 
 -- shapes: the heads and tails of some ids. The pattern is slow, so it sees each distinct head once.
 SELECT DISTINCT substring(head COLLATE "C" FROM {head_pattern}) AS head, tail FROM (

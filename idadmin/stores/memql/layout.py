@@ -24,6 +24,8 @@ REPORTED = {"account_assignment_conflict": "row_id", "account_row_moves": "row_i
 _NAMES = [NODES, SECRETS, HEARTBEATS, SCHEMAS, UPLOADS, QUEUE, *REPORTED]
 _NEEDED = ("id", "createdAt", "createdBy", "concept", "payload")
 _TIMESCALE = "timescaledb_information"
+_SCHEMAS = [_TIMESCALE, journal.SCHEMA]
+_STAMP = query("stamp", names=_NAMES, schemas=_SCHEMAS).as_string()
 FALSE = sql.SQL("false")
 
 
@@ -96,6 +98,7 @@ class Layout:
     tables: dict[str, Table]
     readable: frozenset[str]
     journaled: bool
+    has_timescale: bool
 
     @property
     def open(self) -> list[NodeTable]:
@@ -126,7 +129,7 @@ class Layout:
 
 
 def read_layout(tx: Transaction) -> Layout:
-    found = {row.name: row for row in tx.rows(query("tables", names=_NAMES, schemas=[_TIMESCALE, journal.SCHEMA]))}
+    found = {row.name: row for row in tx.rows(query("tables", names=_NAMES, schemas=_SCHEMAS))}
     if NODES not in found:
         raise Unavailable(f"This database is no node store any more: it has no table named {NODES}.")
     schema, schemas = found[NODES].schema, found[NODES].schemas
@@ -142,7 +145,22 @@ def read_layout(tx: Transaction) -> Layout:
         nodes[name] = NodeTable(
             tables[name], row.readable, frozenset(row.leads), heartbeats, name in chunks, chunks.get(name)
         )
-    return Layout(nodes, tables, frozenset(name for name in found if found[name].readable), journal.SCHEMA in schemas)
+    readable = frozenset(name for name in found if found[name].readable)
+    return Layout(nodes, tables, readable, journal.SCHEMA in schemas, _TIMESCALE in schemas)
+
+
+class CheckedLayout:
+    """The layout for repairs: reused only when the catalog proves that nothing has changed."""
+
+    def __init__(self) -> None:
+        self._last: tuple[set[object], Layout] | None = None
+
+    def read(self, tx: Transaction) -> Layout:
+        stamp, last = set(tx.rows(_STAMP)), self._last
+        # A chunk can be compressed without any change to the stamp.
+        if last is None or last[0] != stamp or last[1].has_timescale:
+            self._last = last = stamp, read_layout(tx)
+        return last[1]
 
 
 def rendered(part: sql.Composable) -> sql.SQL:

@@ -14,6 +14,13 @@ LATERAL (SELECT oid, relname FROM pg_class
            AND (relname = ANY ({names}::name[]) OR relname ~ '^node_vectors(_[0-9]+(_[0-9a-f]{{16}})?)?$') OFFSET 0) c
 ORDER BY c.relname;
 
+-- stamp: changes with any table that we know, or its columns, keys, triggers or rights. Far quicker than reading those.
+SELECT oid, ARRAY(SELECT c.xmin UNION ALL SELECT xmin FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
+                  UNION ALL SELECT xmin FROM pg_trigger WHERE tgrelid = c.oid
+                  UNION ALL SELECT xmin FROM pg_index WHERE indrelid = c.oid)::text AS changes
+FROM pg_class c WHERE (relname = ANY ({names}::name[]) OR relname LIKE 'node\_vectors%') AND relkind IN ('r', 'p')
+UNION ALL SELECT oid, '' FROM pg_namespace WHERE nspname = ANY ({schemas}::name[]);
+
 -- hypertables: which tables have chunks, and the times that their compressed chunks cover.
 SELECT hypertable_name::text AS name,
        (range_agg(tstzrange(range_start, range_end)) FILTER (WHERE is_compressed))::text AS compressed

@@ -11,7 +11,7 @@ from idadmin.stores.memql.cases import EXACT, Case, Judge
 from idadmin.stores.memql.choice import Choice, choose, only_part
 from idadmin.stores.memql.contents import PAYLOAD, read_content, with_contents
 from idadmin.stores.memql.index import Index
-from idadmin.stores.memql.layout import read_layout
+from idadmin.stores.memql.layout import CheckedLayout
 from idadmin.stores.memql.merge import Merge
 from idadmin.stores.memql.places import likely_places, occurrences
 from idadmin.stores.memql.rows import row_of
@@ -28,6 +28,7 @@ query = Queries(__file__, "planner.sql")
 class MemqlPlanner:
     def __init__(self, index: Index) -> None:
         self._index = index
+        self._layout = CheckedLayout()
         self._locked: dict[Transaction, tuple[Judge, list[str]]] = {}
 
     def lock(self, tx: Transaction, repair: Repair) -> None:
@@ -50,12 +51,12 @@ class MemqlPlanner:
         _lock(tx, entry.addresses)
 
     def plan_undo(self, tx: Transaction, entry: Entry, keep_later: bool) -> Plan:
-        layout = read_layout(tx)
+        layout = self._layout.read(tx)
         return undo.plan(Judge(tx, self._index, layout, layout.place(entry.place), EXACT), entry, keep_later)
 
     def _find(self, tx: Transaction, repair: Repair) -> tuple[Judge, Case]:
         address, place = check_text(repair.address), repair.place and check_text(repair.place, "place")
-        layout = read_layout(tx)
+        layout = self._layout.read(tx)
         found = occurrences(tx, self._index, layout, address, place, EXACT)
         if len(found) > 1:
             raise NeedsPlace(address, [str(judge.place) for judge, _ in found])

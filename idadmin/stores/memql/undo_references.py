@@ -70,11 +70,12 @@ def _trace(tx: Transaction, entry: Entry, holder: Holder, keys: list[Key], rever
         if not later:
             return trace
         repair, seq = later[-1], later[-1].seq
-        if (followed := _follow(tx, repair, holder, trace)) != trace:
-            reversal.later.append(
-                f"The later repair {repair.id} moved a rewritten reference to {named([repair.address])}."
-            )
-            trace = followed
+        followed = _follow(tx, repair, holder, trace)
+        # A row that the repair collapsed has no move.
+        if followed != trace or any(id in repair.sought for _, (id, _) in trace):
+            address = named([repair.address])
+            reversal.later.append(f"The later repair {repair.id} moved a rewritten reference to {address}.")
+        trace = followed
 
 
 def _follow(tx: Transaction, repair: Entry, holder: Holder, trace: Trace) -> Trace:
