@@ -84,8 +84,8 @@ class Transaction:
                 raise ConnectionLost(f"The connection to the store was lost: {cause}.") from None
             if isinstance(error, PASSING):
                 raise Interrupted(f"The store was busy: {cause}.") from None
-            if isinstance(error, errors.UniqueViolation):
-                raise Interrupted(f"Another row got in the way: {cause}. Nothing was changed.") from None
+            if isinstance(error, errors.IntegrityError):
+                raise Interrupted(f"A writer or a constraint got in the way: {cause}. Nothing was changed.") from None
             if isinstance(error, errors.QueryCanceled):
                 raise TimedOut(f"A query was cancelled or passed its limit of {self._seconds:g} s: {cause}.") from None
             if isinstance(error, errors.InsufficientPrivilege):
