@@ -68,7 +68,7 @@ def test_vanished_nodes_and_types_are_shown_on_request(db, store):
 
 
 @pytest.mark.parametrize("collation", COLLATIONS)
-def test_random_trees_list_every_entry_once_under_any_collation(postgres, empty_db, monkeypatch, collation):
+def test_random_trees_list_every_entry_once_under_any_collation(empty_db, monkeypatch, collation):
     for module, name, value in [(browse, "PAGE_SIZE", 5), (browse, "STOPS", 7), (browse, "FEW", 9), (folder, "FEW", 9)]:
         monkeypatch.setattr(module, name, value)
     monkeypatch.setattr(browse, "MOST_SLASH_IDS", 0)

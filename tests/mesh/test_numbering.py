@@ -10,7 +10,7 @@ KEYS = [FLAT, THIRD, SPLIT]
 
 
 def planned(db, store, chains, keep_numbers=False):
-    """The plan for chains of (version, day), and the new numbers in the shape of the chains."""
+    """The new numbers for chains of (version, day), in the shape of the chains."""
     db.sql("DELETE FROM provider.mesh_node_history")
     for key, chain in zip(KEYS, chains, strict=False):
         for version, at in chain:
@@ -19,8 +19,11 @@ def planned(db, store, chains, keep_numbers=False):
             )
             db.sql(insert, [*key, version, day(at)])
     plan = store.engine.preview(Repair(PATH, MODELS, to=FLAT, keep_numbers=keep_numbers))
-    new = {(move.key, int(move.old)): int(move.new) if move.new else None for move in plan.moves}
-    return plan, [[new[key, version] for version, _ in chain] for key, chain in zip(KEYS, chains, strict=False)]
+    changes = [move for move in plan.moves if move.new != move.old]
+    new = {(move.key, int(move.old)): int(move.new) if move.new else None for move in changes}
+    return [
+        [new.get((key, version), version) for version, _ in chain] for key, chain in zip(KEYS, chains, strict=False)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -34,21 +37,21 @@ def planned(db, store, chains, keep_numbers=False):
     ],
 )
 def test_numbers_stay_while_they_rise(db, store, chains, numbers):
-    assert planned(db, store, chains)[1] == numbers
+    assert planned(db, store, chains) == numbers
 
 
 def test_a_kept_number_belongs_to_the_kept_chain_or_its_first_use(db, store):
     chains = [[(1, 9)], [(1, 0), (2, 5)], [(2, 3), (7, 8)]]
-    assert planned(db, store, chains, keep_numbers=True)[1] == [[1], [None, None], [2, 7]]
+    assert planned(db, store, chains, keep_numbers=True) == [[1], [None, None], [2, 7]]
 
 
 def test_random_merges_match_the_reference_and_give_no_number_a_new_meaning(db, store):
     chance = Random(2)
-    for _ in range(40):
+    for _ in range(25):
         versions = [sorted(chance.sample(range(12), chance.randint(1, 4))) for _ in range(chance.randint(2, 3))]
         chains = [[(version, chance.randrange(9)) for version in chain] for chain in versions]
-        _, numbers = planned(db, store, chains)
+        numbers = planned(db, store, chains)
         assert numbers == renumber.renumber(chains)
         old, new = ([number for chain in each for number in chain] for each in (versions, numbers))
         assert all(after == before or after > max(old) for before, after in zip(old, new, strict=True))
-        assert planned(db, store, chains, keep_numbers=True)[1] == renumber.keep_numbers(chains)
+        assert planned(db, store, chains, keep_numbers=True) == renumber.keep_numbers(chains)

@@ -113,7 +113,7 @@ class Directory:
 
     def _sweep(self) -> None:
         started, reader, first = time.monotonic(), Reader(self._database), self._atlas is None
-        layout = read_layout(reader)
+        layout = read_layout(Reader(self._database, patient=True))
         tables = [table for table in layout.tables if table.rows and _is_swept(layout.owner(table), table)]
         marks: dict[str, list[Relation]] = {}
         mixed: list[Relation] = []

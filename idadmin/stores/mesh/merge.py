@@ -114,9 +114,8 @@ class Merge:
             snapshot = keyed([(*self.winner.key, self.winner.version)])
             saving = images.save(self.site.described(self.winner.table), snapshot, SOURCE)
             yield Draft("Save the version that becomes current in the journal", saving, 1)
-        if pairs := [query("key_move", old=list(key), new=list(self.target)) for key in live if key != self.target]:
-            mapping = query("key_moves", pairs=steps.commas(pairs))
-            yield Draft("Record the old keys", images.save_moves(table, mapping), len(pairs))
+        if moves := [(key, self.target) for key in live if key != self.target]:
+            yield Draft("Record the old keys", images.save_moves(table, steps.pairs(moves)), len(moves))
 
     def _moving_history(self) -> Iterator[Draft]:
         if self.numbering.runs and self.count(lambda stretch: stretch.set_aside or self.moves(stretch)):

@@ -1,9 +1,3 @@
--- key_moves: the live rows' old and new keys.
-VALUES {pairs};
-
--- key_move: one of them.
-({old}::text[], {new}::text[]);
-
 -- losing: the snapshots that the recorded runs set aside.
 (t.namespace, t.id, t.version) IN (
     SELECT namespace, id, generate_series(first, last) FROM ({runs}) run WHERE shift IS NULL);

@@ -13,6 +13,7 @@ from idadmin.stores.limits import PAGE_SIZE, REPAIR_ROWS, check_size
 from idadmin.stores.mesh.layout import Relation
 from idadmin.stores.mesh.reading import Asks
 from idadmin.stores.mesh.sighting import Sighting
+from idadmin.stores.mesh.steps import pairs
 from idadmin.stores.plans import Move
 from idadmin.stores.postgres.connection import FIRST_INSTANT
 from idadmin.stores.postgres.queries import Queries
@@ -83,6 +84,8 @@ def number(ask: Asks, seen: Sighting, target: Key, *, keep_numbers: bool, large:
     settled = _settled(ask, seen, target, keep_numbers, large)
     if not large:
         _refuse_too_many(ask, seen, target, settled)
+    if not may_collide(seen) and all(live.recorded for live in seen.live.values()):
+        return _side_by_side(ask, seen, target)
     if settled is None:
         stored = _in_each("whole", histories)
     else:
@@ -112,6 +115,22 @@ def may_collide(seen: Sighting) -> bool:
     spans = [(chain.low, chain.version) for chain in seen.chains.values()]
     spans += [(live.version, live.version) for live in seen.live.values() if not live.recorded]
     return any(later[0] <= earlier[1] for earlier, later in pairwise(sorted(spans)))
+
+
+def _side_by_side(ask: Asks, seen: Sighting, target: Key) -> Numbering:
+    """The common case: no chain reaches into another's range, so each is one run that keeps its numbers."""
+    chains = sorted(seen.chains.values(), key=lambda chain: chain.low)
+    parts = [(chain, history) for chain in chains for history in seen.place.histories]
+    answers = ask.each(
+        *(query("extent", history=history.source, namespace=chain.key[0], id=chain.key[1]) for chain, history in parts)
+    )
+    stretches = [
+        Stretch(chain.key, False, (history,), versions, first, last, first, last, chain.written)
+        for (chain, history), [(versions, first, last)] in zip(parts, answers, strict=True)
+        if versions
+    ]
+    spans = {chain.key: (str(chain.low), str(chain.version)) for chain in chains if chain.key != target}
+    return Numbering(tuple(stretches), runs=pairs(((*key, *span), (*target, *span)) for key, span in spans.items()))
 
 
 def _settled(ask: Asks, seen: Sighting, target: Key, keep_numbers: bool, large: bool) -> int | None:

@@ -86,3 +86,6 @@ WHERE last_modified <= {instant} LIMIT 1;
 -- count: how many versions a chain has within a range in one table, up to a limit.
 SELECT count(*) FROM (SELECT FROM {history} h WHERE namespace = {namespace} AND id = {id}
                       AND version BETWEEN {first} AND {last} LIMIT {limit}) counted;
+
+-- extent: how many versions a chain has in one table, and which.
+SELECT count(*), min(version), max(version) FROM {history} h WHERE namespace = {namespace} AND id = {id};

@@ -15,13 +15,10 @@ from idadmin.stores.mesh.merge import Merge
 from idadmin.stores.mesh.numbering import Numbering, number
 from idadmin.stores.mesh.rules import VERSION_BEHIND_HISTORY
 from idadmin.stores.mesh.sighting import Depth, Sighting, State
-from idadmin.stores.mesh.steps import Site
+from idadmin.stores.mesh.steps import BY_KEY, Site
 from idadmin.stores.mesh.verdict import Verdict, in_order, judge, refusal, spell
 from idadmin.stores.plans import Entry, Option, Plan, Repair
 from idadmin.stores.postgres.connection import Transaction
-
-# Statistics know nothing of the journal's new rows. By them, a join could read all history under the node's lock.
-BY_KEY = tuple(f"SET LOCAL enable_{method} = off" for method in ("seqscan", "bitmapscan", "hashjoin", "mergejoin"))
 
 
 class MeshPlanner:
@@ -29,7 +26,7 @@ class MeshPlanner:
         self._directory = directory
 
     def lock(self, tx: Transaction, repair: Repair) -> None:
-        tx.run(*BY_KEY, steps.lock(self._place(tx, repair), repair.address))
+        tx.run(BY_KEY, steps.lock(self._place(tx, repair), repair.address))
 
     def plan(self, tx: Transaction, repair: Repair) -> Plan:
         site = steps.read_site(tx, self._place(tx, repair), repair.address)
@@ -51,10 +48,10 @@ class MeshPlanner:
         return _plan(tx, Merge(action, site, seen, target, winner, numbering), verdict, repair)
 
     def lock_undo(self, tx: Transaction, entry: Entry) -> None:
-        tx.run(*BY_KEY, steps.lock(entry.place, entry.address))
+        tx.run(BY_KEY, steps.lock(entry.place, entry.address))
 
     def plan_undo(self, tx: Transaction, entry: Entry, keep_later: bool) -> Plan:
-        tx.run(*BY_KEY)
+        tx.run(BY_KEY)
         return undo.plan(tx, entry, keep_later)
 
     def _place(self, tx: Transaction, repair: Repair) -> str:
@@ -77,7 +74,7 @@ class MeshPlanner:
 
 
 def _sight(tx: Transaction, site: Site, path: str) -> Sighting:
-    answers = tx.each(*BY_KEY, *sighting.questions(site.place, [path], Depth.SHOWN))[len(BY_KEY) :]
+    _, *answers = tx.each(BY_KEY, *sighting.questions(site.place, [path], Depth.SHOWN))
     for seen in sighting.with_own_history(tx, site.layout, sighting.collect(site.place, answers)):
         return seen
     raise NotFound(f"Nothing is stored at {path} in {site.place}.")

@@ -19,6 +19,7 @@ from idadmin.stores.postgres.queries import Queries
 query = Queries(__file__, "steps.sql")
 
 THIS_ENTRY = query("this_entry")
+BY_KEY = query("by_key").as_string()
 # The labels of a repair's images. With Memo, and the runs that numbering.sql records, they are a stored format.
 BEFORE = "before"  # The live rows.
 RESULT = "result"  # The one live row afterwards.
@@ -85,7 +86,7 @@ def keyed(keys: Iterable[Sequence[object]]) -> sql.Composable:
     listed = list(keys)
     if not listed:
         return sql.SQL("false")
-    rows = commas(sql.SQL("({})").format(commas(map(sql.Literal, key))) for key in listed)
+    rows = commas(_row(*key) for key in listed)
     return query("keyed" if len(listed[0]) == 2 else "numbered", keys=rows)
 
 
@@ -121,6 +122,10 @@ def as_they_are(columns: Iterable[str]) -> dict[str, sql.Composable]:
     return {name: _quoted("t", name) for name in columns}
 
 
+def pairs(moves: Iterable[tuple[Sequence[str], Sequence[str]]]) -> sql.Composed:
+    return query("pairs", pairs=commas(query("pair", old=list(old), new=list(new)) for old, new in moves))
+
+
 def runs(history: Table, entry: str | sql.Composable) -> sql.Composed:
     return query("runs", moves=images.saved_moves(history, entry))
 
@@ -149,16 +154,22 @@ def quiet_removal(site: Site, keys: Collection[Key]) -> list[Draft]:
     ]
 
 
-def names(columns: Iterable[str]) -> sql.Composed:
+def names(columns: Iterable[str]) -> sql.SQL:
     return commas(map(_quoted, columns))
 
 
-def commas(parts: Iterable[sql.Composable]) -> sql.Composed:
-    return sql.SQL(", ").join(parts)
+def commas(parts: Iterable[sql.Composable]) -> sql.SQL:
+    return sql.SQL(", ".join(part.as_string() for part in parts))
 
 
 def _value(value: object) -> sql.Composable:
     return value if isinstance(value, sql.Composable) else sql.Literal(value)
+
+
+# A plan names the same keys and columns many times, and quoting them anew would take longer than running it.
+@lru_cache
+def _row(*values: object) -> sql.SQL:
+    return sql.SQL(f"({commas(map(sql.Literal, values)).as_string()})")
 
 
 @lru_cache(maxsize=1024)

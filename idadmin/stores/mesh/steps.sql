@@ -36,3 +36,12 @@ ROW({values})::text = (SELECT ROW({values})::text FROM ({source}) t WHERE {where
 SELECT old_key[1] AS namespace, old_key[2] AS id, old_key[3]::bigint AS first, old_key[4]::bigint AS last,
        new_key[3]::bigint - old_key[3]::bigint AS shift
 FROM ({moves}) moves;
+
+-- pairs: old and new keys for the journal.
+VALUES {pairs};
+
+-- pair: one of them.
+({old}::text[], {new}::text[]);
+
+-- by_key: statistics know nothing of the journal's new rows. By them, a join could read all history under a node's lock.
+SELECT set_config('enable_' || method, 'off', true) FROM unnest(ARRAY['seqscan', 'bitmapscan', 'hashjoin', 'mergejoin']) method;
