@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 # The judgements that a repair can leave to a person, in the order in which they are listed.
 NEEDS = {
-    "key": "Nothing in the node's own content settles its key.",
+    "key": "The evidence alone does not settle that the node belongs under this key.",
     "content": "The keys hold different content, and it is not plain which should be current.",
     "numbers": "Versions of the kept key would get new numbers, and other nodes cite those numbers.",
     "short-id": "The short id changes. Clients hold it, and other ids are hashes of it.",

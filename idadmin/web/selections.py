@@ -13,6 +13,7 @@ from idadmin.stores.kinds import RULES
 from idadmin.typed import read_date
 from idadmin.web import query
 
+SHOWN = ("status", "severity", "safe", "store", "rule")
 SAFE = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
@@ -43,7 +44,7 @@ def facets(request: HttpRequest, selection: Selection) -> dict[str, list[Choice]
     counts["status"] = {status: counts["status"].get(status, 0) for status in Status.values}
     counts["store"] = {store: counts["store"].get(store, 0) for store in configs()}
     counts["safe"] = {"yes" if safe else "no": count for safe, count in sorted(counts["safe"].items(), reverse=True)}
-    return {facet: _choices(request, facet, found) for facet, found in counts.items()}
+    return {facet: _choices(request, facet, counts[facet]) for facet in SHOWN}
 
 
 def _choices(request: HttpRequest, facet: str, counts: dict[Any, int]) -> list[Choice]:

@@ -52,7 +52,7 @@ def test_a_stale_plan_is_refused_with_the_fresh_one(idadmin, mesh_db):
 def test_a_rekey_rewrites_references_masks_secrets_and_can_be_repeated(idadmin, memql_db):
     idadmin.add("memql", memql_db)
     old = legacy(memql_db, apiKey="sk-old")
-    memql_db.append(AGENT, f"{AGENT}:a1", {"name": "a1", "apiKey": "sk-new"}, at="2025-06-01T00:00Z")
+    memql_db.append(AGENT, f"{AGENT}:a1", {"title": "Agent", "apiKey": "sk-new"}, at="2025-06-01T00:00Z")
     memql_db.append(AGENT, f"{AGENT}:boss", {"team": [old]}, at=LONG_AGO)
     preview = idadmin("repair", "memql", old).stdout
     assert "References that are rewritten: 1" in preview

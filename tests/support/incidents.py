@@ -30,7 +30,7 @@ def duplicate(db, name="m"):
 
 
 def legacy(db, name="a1", prefix="default", at=LONG_AGO, **payload):
-    db.append(AGENT, f"{prefix}:{AGENT}:{name}", {"name": name, **payload}, at=at, by="old-engine")
+    db.append(AGENT, f"{prefix}:{AGENT}:{name}", {"title": "Agent", **payload}, at=at, by="old-engine")
     return f"{prefix}:{AGENT}:{name}"
 
 

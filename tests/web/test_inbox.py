@@ -1,4 +1,5 @@
 import json
+from urllib.parse import urlencode
 
 import pytest
 
@@ -20,7 +21,7 @@ def found(portal, memql, mesh_db, memql_db):
 
 
 def listed(client, **filters):
-    ids = [url.split("/")[2] for url in visit(client, "/findings/", **filters).links() if "/finding-" in url]
+    ids = [url.split("/")[2] for url in visit(client, f"/findings/?{urlencode(filters)}").links() if "/finding-" in url]
     return [Finding.objects.get(id=id).address for id in ids]
 
 
@@ -41,7 +42,7 @@ def test_a_group_of_warnings_leads_to_its_findings_and_can_be_ignored(found, ope
     mute = next(url for url in group.values("action") if "mutes" in url)
     assert "Ignored 1 finding, and any" in post(operator, mute, reason="our convention").text
     assert statuses()[WARNED] == "ignored"
-    unmute = next(url for url in visit(operator, "/findings/", status="ignored").values("action") if "mutes" in url)
+    unmute = next(url for url in visit(operator, "/findings/?status=ignored").values("action") if "mutes" in url)
     post(operator, unmute)
     assert statuses()[WARNED] == "open"
 
