@@ -1,5 +1,6 @@
 """The `idadmin` program. It loads only the command that was asked for, because start-up time counts."""
 
+import gc
 import logging
 import os
 import sys
@@ -33,7 +34,10 @@ def main() -> None:
 def _dispatch(name: str) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "idadmin.settings")
     if name != "demo":  # The demo has a state of its own, and sets it up itself.
+        gc.disable()  # What is being imported stays, so looking for garbage in it only takes time.
         django.setup()
+        gc.freeze()
+        gc.enable()
         import_module("idadmin.state").prepare()
     if name in COMMANDS:
         if name not in ("demo", "serve", "worker"):

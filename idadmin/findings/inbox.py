@@ -156,6 +156,7 @@ def open_in(store: str, folder: str) -> Selection:
     return Selection(store=(store,), folder=folder)
 
 
+@cached
 def unresolved_count() -> int:
     return Selection().count()
 

@@ -8,7 +8,7 @@ from html import escape
 
 from django.utils.safestring import SafeString
 
-from idadmin.content.text import Piece, pieces
+from idadmin.content.text import Piece, pieces, visible
 
 Span = tuple[int, int]
 
@@ -21,7 +21,7 @@ _UNITS = ((365 * 86400, "y"), (365 * 86400 // 12, "mo"), (86400, "d"), (3600, "h
 
 def shown(text: object) -> SafeString:
     """A sentence or a name that may hold stored text."""
-    return SafeString(f"<bdi>{_labelled(pieces(str(text)))}</bdi>")
+    return SafeString(f"<bdi>{_marked(str(text), None)}</bdi>")
 
 
 def prose(sentence: str) -> SafeString:
@@ -76,6 +76,8 @@ def age(moment: datetime | None) -> str:
 
 
 def _marked(text: str, flaw: Span | None) -> str:
+    if not flaw and visible(text) == text:
+        return escape(text)
     whole = pieces(text)
     if not flaw:
         return _labelled(whole)

@@ -11,7 +11,8 @@ from tests.benchmark.product import Page
 from tests.support.processes import eventually
 
 ROW = "data-row"
-CONCEPT = "v1:domain7:entity7"  # It holds legacy ids too.
+CONCEPT = "v1:domain1:entity1"
+LEGACY_CONCEPT = "v1:domain7:entity7"  # Its first pages hold only legacy ids.
 BUSY_ID = "v1:platform:moduleReadiness:module1"
 FLAT = "Big/Flat"
 
@@ -20,8 +21,8 @@ def digest(number):
     return md5(str(number).encode()).hexdigest()
 
 
-SHORT_ID = str(UUID(digest(47)))
-LEGACY_ID = f"default:{CONCEPT}:{UUID(digest(7))}"
+SHORT_ID = str(UUID(digest(41)))
+LEGACY_ID = f"default:{LEGACY_CONCEPT}:{UUID(digest(7))}"
 NAME = digest(2)[:16]
 DUPLICATE_PATH = f"Big/Models/vendor/{digest(7)[:16]}"
 
@@ -34,6 +35,7 @@ def memql_pages(site, store="memql"):
         "one concept": Page(site, browse_url(store, CONCEPT), ROW, PAGE_SIZE),
         "a deep page": Page(site, store_url(store, "browse", path=CONCEPT, after=middle), ROW, PAGE_SIZE),
         "find a short id": Page(site, f"/search/?q={SHORT_ID}", f"{CONCEPT}:{SHORT_ID}"),
+        "a page of legacy ids": Page(site, browse_url(store, LEGACY_CONCEPT), "legacy-partition", PAGE_SIZE),
         "a node with many versions": Page(site, busy, ROW, PAGE_SIZE),
         "a diff": Page(site, site.link(busy, "/diff/"), "checked"),
         "a repair's preview": Page(site, repair_url(store, LEGACY_ID), "plan-"),
