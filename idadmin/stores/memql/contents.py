@@ -63,7 +63,7 @@ def _query(layout: Layout, place: Place, ref: str, payload: sql.Composable) -> s
         "content",
         rows=nodes.rows,
         heartbeats=nodes.heartbeat_rows,
-        concept=place.concept,
+        concept=place.beside_id,
         id=id,
         at=at,
         in_partition=partition,

@@ -79,5 +79,7 @@ class Crowding:
             return sql.SQL(", ").join(sql.SQL("{}::text").format(sql.Identifier(alias, name)) for name in names)
 
         equal = sql.SQL("\n          {}").format(query("and_equal", theirs=columns("o"), ours=columns("t")))
-        rows = self._versions.nodes.rows
-        return query("outranked", rows=rows, order=self._order, and_equal=equal if repeats else sql.SQL(""))
+        rows, concept = self._versions.nodes.rows, self._versions.place.beside_id
+        return query(
+            "outranked", rows=rows, concept=concept, order=self._order, and_equal=equal if repeats else sql.SQL("")
+        )

@@ -91,6 +91,12 @@ class Place(NamedTuple):
     def __str__(self) -> str:
         return f"{self.nodes.name}/{self.concept}"
 
+    @property
+    def beside_id(self) -> sql.Composed:
+        """The concept, for a lookup by id. Its collation bars the concept's own index, which would have every lookup
+        read a whole concept that the statistics take for small. Compressed chunks do need the concept."""
+        return sql.SQL("{}" if self.nodes.compressed else '{} COLLATE "C"').format(self.concept)
+
 
 @dataclass(frozen=True)
 class Layout:

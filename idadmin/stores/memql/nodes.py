@@ -49,7 +49,7 @@ def history(tx: Transaction, index: Index, address: str, place: str, after: str)
             ids=texts(case.ids),
             rows=nodes.rows,
             heartbeats=nodes.heartbeat_rows,
-            concept=judge.place.concept,
+            concept=judge.place.beside_id,
             partition=nodes.column("t", "partition"),
             before=before,
             limit=PAGE_SIZE + 1,
@@ -70,8 +70,9 @@ def history(tx: Transaction, index: Index, address: str, place: str, after: str)
         )
         for row in page
     )
-    # One key's rows at one instant can fill its share of the page, and hide that it has older ones.
-    return History(versions, pack(page[-1].written) if len(rows) > PAGE_SIZE else "")
+    # One key's rows in several partitions can use up its limit on the page, and hide that it has older ones.
+    more = len(rows) > len(page) or any(count > PAGE_SIZE for count in Counter(row.id for row in page).values())
+    return History(versions, pack(page[-1].written) if more else "")
 
 
 def _facts(judge: Judge, state: State) -> tuple[Fact, ...]:

@@ -36,6 +36,9 @@ WHERE {where};
 -- image_keys: the rows that a repair rewrote.
 SELECT id, "createdAt" AS at FROM ({images}) images;
 
+-- later_moves: where a later repair took versions.
+SELECT * FROM {moves};
+
 -- originals: those rows as they were, each under the key that it has now.
 (SELECT coalesce(now_id, id) AS now_id, coalesce(now_at, "createdAt") AS now_at, images.* FROM ({images}) images
  LEFT JOIN unnest({ids}::text[], {ats}::timestamptz[], {now_ids}::text[], {now_ats}::timestamptz[])

@@ -47,7 +47,7 @@ class Trail(NamedTuple):
 
 
 def newest(place: Place) -> sql.Composed:
-    return query("newest", rows=place.nodes.rows, heartbeats=place.nodes.heartbeat_rows, concept=place.concept)
+    return query("newest", rows=place.nodes.rows, heartbeats=place.nodes.heartbeat_rows, concept=place.beside_id)
 
 
 def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | None) -> dict[str, State]:
@@ -56,7 +56,7 @@ def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | 
         "states",
         ids=texts(ids),
         rows=nodes.rows,
-        concept=place.concept,
+        concept=place.beside_id,
         newest=newest(place),
         type=nodes.column("v", "type"),
         partition=nodes.column("v", "partition"),
@@ -91,13 +91,19 @@ def read_twins(tx: Transaction, place: Place, ids: Collection[str] | None, cap: 
     label = _label(place)
     if label is None or (ids is not None and not ids):
         return []
-    shared = {"rows": place.nodes.rows, "concept": place.concept, "label": label, "ids": texts(ids) if ids else None}
+    shared = {
+        "rows": place.nodes.rows,
+        "beside_id": place.beside_id,
+        "label": label,
+        "ids": texts(ids) if ids else None,
+    }
     gates: list[sql.Composable] = [query("any_labelled", **shared) if ids else sql.SQL("true")]
     if cap:
-        gates.append(sql.SQL("({}) < {}").format(count_rows(place, cap), cap))
+        gates.insert(0, sql.SQL("({}) < {}").format(count_rows(place, cap), cap))
     worth = sql.SQL(" AND ").join(gates)
-    found = tx.rows(query("twins", table=place.nodes.table.sql, newest=newest(place), worth_reading=worth, **shared))
-    return [row.ids for row in found]
+    table, concept = place.nodes.table.sql, place.concept
+    twins = query("twins", table=table, concept=concept, newest=newest(place), worth_reading=worth, **shared)
+    return [row.ids for row in tx.rows(twins)]
 
 
 def can_have_twins(place: Place) -> bool:

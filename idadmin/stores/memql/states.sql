@@ -48,7 +48,7 @@ WITH labelled AS (
           FROM {table} WHERE concept = {concept} AND {label} <> '' AND {worth_reading}) versions
     WHERE owner <> '' ORDER BY id, "createdAt" DESC
 )
-SELECT array_agg(wanted ORDER BY (SELECT min("createdAt") FROM {rows} r WHERE id = wanted AND concept = {concept}),
+SELECT array_agg(wanted ORDER BY (SELECT min("createdAt") FROM {rows} r WHERE id = wanted AND concept = {beside_id}),
                                  wanted COLLATE "C") AS ids
 FROM (SELECT *, count(*) OVER (PARTITION BY owner, label) AS alike FROM labelled) counted CROSS JOIN LATERAL {newest}
 WHERE alike > 1 AND split_part(v.payload ->> 'ownerUserId', ':', -1) = owner AND NOT v.payload @> '{{"deleted": true}}'
@@ -56,4 +56,4 @@ GROUP BY owner, label HAVING count(*) > 1 AND ({ids}::text[] IS NULL OR array_ag
 
 -- any_labelled: whether one of some ids can have a twin at all.
 EXISTS (SELECT FROM unnest({ids}::text[]) wanted,
-        LATERAL (SELECT FROM {rows} r WHERE id = wanted AND concept = {concept} AND {label} <> '' LIMIT 1) found);
+        LATERAL (SELECT FROM {rows} r WHERE id = wanted AND concept = {beside_id} AND {label} <> '' LIMIT 1) found);

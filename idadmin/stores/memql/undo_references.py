@@ -81,7 +81,7 @@ def _trace(tx: Transaction, entry: Entry, holder: Holder, keys: list[Key], rever
 def _follow(tx: Transaction, repair: Entry, holder: Holder, trace: Trace) -> Trace:
     if holder.table.name == HEARTBEATS:
         return [(was, (repair.address if id in repair.sought else id, at)) for was, (id, at) in trace]
-    rows = tx.rows(sql.SQL("SELECT * FROM {}").format(moves_of(holder.table, repair.id)))
+    rows = tx.rows(query("later_moves", moves=moves_of(holder.table, repair.id)))
     moved = {(row.old_id, row.old_at): (row.new_id, row.new_at) for row in rows}
     followed = [(was, moved.get(now, now)) for was, now in trace]
     if copy := repair.memo["copy"]:

@@ -100,7 +100,8 @@ class _Undo:
             return
         versions, owner, is_copy = self._versions, self._copy["id"], self._is_at(self._newest)
         if self._has_original():
-            remove = images.delete(versions.table, is_copy, COPY)
+            of_heartbeat = self._copy["of"] != self._copy["last_version"]  # A later beat may have replaced it.
+            remove = images.delete(versions.table, is_copy, COPY, only_copy=of_heartbeat)
             self.reversal.steps.append(versions.step("Remove the appended copy", remove, 1))
             self.reversal.done["remove", "appended version"] += 1
             self.gains[self._target] -= 1

@@ -39,12 +39,12 @@ class Versions:
         return Step(title, self._tx.text(statement), rows)
 
     def under(self, ids: Collection[str]) -> sql.Composed:
-        return query("under", reach=self.nodes.reach, ids=list(ids), concept=self.place.concept)
+        return query("under", reach=self.nodes.reach, ids=list(ids), concept=self.place.beside_id)
 
     def row(self, state: State) -> sql.Composed:
         """An id's current row, be it a version or a heartbeat."""
         rows = self.nodes.heartbeat_rows if state.is_heartbeat else self.nodes.rows
-        return query("row_at", rows=rows, id=state.id, at=state.written, concept=self.place.concept)
+        return query("row_at", rows=rows, id=state.id, at=state.written, concept=self.place.beside_id)
 
     def move(self, old: str, new: str, rows: int, where: sql.Composable | None = None) -> Step:
         record = images.save_moves(self.table, query("mapping", old=old, new=new))
@@ -104,7 +104,7 @@ class Versions:
             rows=self.nodes.rows,
             heartbeats=self.nodes.heartbeat_rows,
             id=target,
-            concept=self.place.concept,
+            concept=self.place.beside_id,
             newest=newest,
         )
         leftovers = query("leftovers", table=self.table.sql, under=self.under(sources))

@@ -2,7 +2,7 @@
 {reach}t.id = ANY ({ids}::text[]) AND t.concept = {concept};
 
 -- outranked: an id that comes earlier in the order has a version at the same instant as `t`.
-EXISTS (SELECT FROM {rows} o WHERE o.id = ANY ({order}::text[]) AND o."createdAt" = t."createdAt" AND o.concept = t.concept
+EXISTS (SELECT FROM {rows} o WHERE o.id = ANY ({order}::text[]) AND o."createdAt" = t."createdAt" AND o.concept = {concept}
           AND array_position({order}::text[], o.id) < array_position({order}::text[], t.id){and_equal} OFFSET 0);
 
 -- and_equal: the two versions differ in nothing but their ids.

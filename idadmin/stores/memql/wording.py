@@ -63,7 +63,7 @@ def warnings(merge: Merge) -> Iterator[str]:
             "that are hashes of it and tokens issued for it do not follow."
         )
     if "tenant" in terms.needs and merge.action == "merge":
-        yield "These ids belong to different tenants, and may be different things. If so, give each an id of its own."
+        yield "A tenant can own a short id for a different thing than the others do. If so, give each an id of its own."
     if verdict := judge(concept, merge.target):
         yield f"The new id {evidence.flaw(merge.target, verdict)}."
     for source in terms.sources:
