@@ -69,7 +69,12 @@ def test_vanished_nodes_and_types_are_shown_on_request(db, store):
 
 @pytest.mark.parametrize("collation", COLLATIONS)
 def test_random_trees_list_every_entry_once_under_any_collation(empty_db, monkeypatch, collation):
-    for module, name, value in [(browse, "PAGE_SIZE", 5), (browse, "STOPS", 7), (browse, "FEW", 9), (folder, "FEW", 9)]:
+    for module, name, value in [
+        (browse, "PAGE_SIZE", 5),
+        (folder, "MOST_NAMESPACES", 7),
+        (browse, "FEW", 9),
+        (folder, "FEW", 9),
+    ]:
         monkeypatch.setattr(module, name, value)
     monkeypatch.setattr(browse, "MOST_SLASH_IDS", 0)
     db, chance, locale = empty_db, Random(collation), COLLATIONS[collation]

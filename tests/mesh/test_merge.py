@@ -50,11 +50,10 @@ def test_a_listener_never_hears_that_a_path_with_a_row_was_deleted(db, store):
         restored = repair(store)
         model(db, THIRD, 9, 9)
         undo(store, restored, keep_later=True)
-        db.sql("NOTIFY mesh_node_changes, 'end'")
-        heard = [note.payload for note in listener.notifies(timeout=5, stop_after=10)]
+        listener.execute("SELECT 'whatever was committed arrives before this answer'")
+        heard = [note.payload for note in listener.notifies(timeout=0.1)]
     operations = [payload.split('"')[-2] for payload in heard if PATH in payload]
     assert operations == ["UPDATE", "UPDATE", "INSERT", "DELETE", "INSERT", "INSERT"]
-    assert heard[-1] == "end"
 
 
 def test_choosing_the_older_content_warns_and_needs_a_decision(db, store):
@@ -67,9 +66,10 @@ def test_choosing_the_older_content_warns_and_needs_a_decision(db, store):
 
 def test_keeping_numbers_sets_the_colliding_version_aside_for_good(db, store):
     incident(db)
-    assert repair(store, keep_numbers=True).plan.numbers_collide
+    plan = repair(store, keep_numbers=True).plan
+    assert (plan.numbers_collide, plan.warnings) == (True, ())
     assert versions(db) == [(FLAT, *pair) for pair in [(1, 1), (2, 2), (3, 4), (4, 5), (1004, 5)]]
-    assert store.engine.prune(day(9999), SIGNED).kept >= 1
+    assert store.engine.prune(day(9999), SIGNED).kept == 1
     assert db.sql("SELECT image ->> 'version' FROM idadmin_journal.images WHERE label = 'set aside'") == [("1",)]
 
 

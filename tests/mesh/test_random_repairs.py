@@ -3,8 +3,6 @@
 from collections import Counter
 from random import Random
 
-import pytest
-
 from idadmin.identity.mesh import keys_of
 from idadmin.stores.plans import Repair
 from tests.mesh.support import audit, carry_out, day, undo
@@ -56,13 +54,12 @@ def others(db, fault):
     )
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_faults_are_repaired_without_loss_and_undone_exactly(mesh_db, own_store, seed):
-    db, store, chance = mesh_db, own_store, Random(seed)
+def test_random_faults_are_repaired_without_loss_and_undone_exactly(mesh_db, own_store):
+    db, store, chance = mesh_db, own_store, Random(1)
     db.add_partition("both")
     db.sql("CREATE SCHEMA both_versions")
     db.sql('CREATE TABLE both_versions.mesh_node_history (LIKE "both".mesh_node_history INCLUDING ALL)')
-    for number in range(30):
+    for number in range(40):
         write_path(db, chance, number)
     original, applied = db.checksums(), []
     faults = sorted(audit(store), key=lambda fault: fault.address)
@@ -95,3 +92,36 @@ def test_random_faults_are_repaired_without_loss_and_undone_exactly(mesh_db, own
     for each in applied:
         undo(store, each)
     assert db.checksums() == original
+
+
+def test_an_undo_that_keeps_random_later_writes_loses_none_of_them(db, store):
+    chance, kept = Random(3), 0
+    for number in range(25):
+        path = f"Acme/n{number}/a/b"
+
+        def write(versions, path=path):
+            if chance.random() < 0.15:
+                db.delete(path)
+            else:
+                key, version = chance.choice(keys_of(path)[-3:]), chance.choice(versions)
+                db.save(*key, version, chance.random(), at=day(chance.randrange(9)))
+
+        def contents(table, path=path):
+            return {text for (text,) in db.sql(f"SELECT content::text FROM acme.{table} WHERE path = %s", [path])}
+
+        for _ in range(5):
+            write(range(1, 6))
+        if not store.examine("acme.mesh_nodes", [path]):
+            continue
+        choices = {"to": chance.choice(keys_of(path)[-3:]), "keep_numbers": chance.random() < 0.3}
+        applied = carry_out(store, Repair(path, "acme.mesh_nodes", **choices))
+        repaired, top = contents("mesh_nodes"), applied.entry.memo["version"]
+        for _ in range(chance.randint(1, 3)):
+            write([1, 2, 3, top, top + 1, top + 2])
+        later, history = contents("mesh_nodes") - repaired, contents("mesh_node_history")
+        undo(store, applied, keep_later=True)
+        assert later <= contents("mesh_nodes")
+        journaled = db.sql("SELECT image ->> 'content' FROM idadmin_journal.images WHERE only_copy")
+        assert history <= contents("mesh_node_history") | contents("mesh_nodes") | {text for (text,) in journaled}
+        kept += bool(later)
+    assert kept > 10

@@ -21,7 +21,6 @@ from idadmin.stores.mesh.reading import Reader, pack, unpack
 from idadmin.stores.nodes import Browse, Child, Listing, Row
 
 FILTERED_LOOK = 500
-STOPS = 500
 MOST_NOTES = 5
 
 
@@ -104,9 +103,11 @@ class Page:
 
     def _take_crowded(self, table: Relation, after: Stop) -> Stop | None:
         """Take the entries that no earlier table has. If there may be more, return where to go on."""
-        stops = folder.walk(self.reader, table, self.folder, after, STOPS)
+        # Most of what history has is live too, and has had its line.
+        look = FILTERED_LOOK if table.is_history else self.look
+        stops, are_last = folder.walk(self.reader, table, self.folder, after, look)
         paths = list(dict.fromkeys(path for stop in stops if (path := stop.entry(self.folder)) is not None))
-        entries = self._probe(paths[: STOPS if table.is_history else self.look])
+        entries = self._probe(paths[:look])
         later = self.crowded[self.crowded.index(table) :]
         previous = after
         for stop in stops:
@@ -120,7 +121,7 @@ class Page:
                     return previous
             previous = stop
         else:
-            if len(stops) < STOPS:
+            if are_last:
                 return None
         if self.lines < PAGE_SIZE:
             self.notes.append(f"{table} has too many paths here to look through at once. The next page looks further.")

@@ -13,6 +13,7 @@ from idadmin.stores.postgres.queries import Queries
 query = Queries(__file__, "folder.sql")
 
 FEW = 500
+MOST_NAMESPACES = 500
 MOST_SLASH_IDS = 25
 
 
@@ -46,8 +47,8 @@ def marks(table: Relation, folder: str, floor: str, limit: int) -> sql.Composed:
     return query("marks_of_few", prefix=prefix, ceiling=table.ceiling(prefix), few=FEW, **common)
 
 
-def walk(reader: Reader, table: Relation, folder: str, after: Stop, limit: int) -> list[Stop]:
-    """The next stops in a table with too many rows for `marks`.
+def walk(reader: Reader, table: Relation, folder: str, after: Stop, most_ids: int) -> tuple[list[Stop], bool]:
+    """The next stops in a table with too many rows for `marks`, and whether they are the last.
 
     A linguistic collation sorts other folders' paths among a folder's own, so no range can be skipped. But the keys of
     the folder and of those above it come first, and below it one stop for each namespace is enough.
@@ -58,14 +59,20 @@ def walk(reader: Reader, table: Relation, folder: str, after: Stop, limit: int) 
 
     def within(start: str, resumed: str | None) -> dict[str, object]:
         floor = {"from": sql.SQL(">="), "start": start} if resumed is None else {"from": sql.SQL(">"), "start": resumed}
-        return {"table": table.source, "ceiling": table.ceiling(start), "limit": limit, **floor}
+        return {"table": table.source, "ceiling": table.ceiling(start), **floor}
 
     resumed_ids = {} if after.whole else {after.namespace: after.id}
-    ids = [query("ids", namespace=above, **within(start, resumed_ids.get(above))) for above, start in lanes]
-    below = query("namespaces", **within(prefix, after.namespace if resumes_namespaces else folder))
+    ids = [
+        query("ids", namespace=above, limit=most_ids, **within(start, resumed_ids.get(above))) for above, start in lanes
+    ]
+    below = query(
+        "namespaces", limit=MOST_NAMESPACES, **within(prefix, after.namespace if resumes_namespaces else folder)
+    )
     *keys, namespaces = reader.gather({table: [*ids, below]}).get(table, [[]])
     stops = [Stop(namespace, row.id) for (namespace, _), rows in zip(lanes, keys, strict=False) for row in rows]
-    return [*stops, *(Stop(row.namespace, whole=True) for row in namespaces)][:limit]
+    if len(stops) >= most_ids:
+        return stops[:most_ids], False
+    return [*stops, *(Stop(row.namespace, whole=True) for row in namespaces)], len(namespaces) < MOST_NAMESPACES
 
 
 def probe(table: Relation, folder: str, paths: list[str], type_: str) -> sql.Composed:

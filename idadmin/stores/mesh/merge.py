@@ -58,10 +58,14 @@ class Merge:
     @property
     def unsaved(self) -> list[Key]:
         """The live rows whose content only the journal will have."""
-        in_history = {stretch.key for stretch in self.added}
-        if not any(stretch.set_aside for stretch in self.numbering.stretches):
-            in_history |= {key for key, live in self.seen.live.items() if live.recorded and self.seen.keeps_history}
-        return [key for key in sorted(self.seen.live) if key not in in_history and self.replaces(key)]
+        return [key for key in sorted(self.seen.live) if self.replaces(key) and not self._stays_in_history(key)]
+
+    def _stays_in_history(self, key: Key) -> bool:
+        live = self.seen.live[key]
+        if not live.recorded:
+            return any(stretch.key == key for stretch in self.added)
+        aside = (stretch for stretch in self.numbering.stretches if stretch.set_aside and stretch.key == key)
+        return self.seen.keeps_history and not any(stretch.first <= live.version <= stretch.last for stretch in aside)
 
     def replaces(self, key: Key) -> bool:
         """Whether the content of this live row differs from the one that is kept."""

@@ -38,9 +38,10 @@ SELECT node, lane, kept, h.version, h.last_modified AS written, {bit} AS tables
                                AND h.version > coalesce(settled, -9223372036854775807)
     UNION ALL
     SELECT node, lane, kept, h.version, NULL, {bit}
-    FROM lanes JOIN {history} h ON h.namespace = lanes.namespace AND h.id = lanes.id AND h.version <= settled
-    JOIN (SELECT settled FROM lanes UNION SELECT unrecorded FROM lanes UNION {others}) used (version)
-      ON used.version = h.version;
+    FROM lanes JOIN (SELECT settled FROM lanes UNION SELECT unrecorded FROM lanes UNION {others}) used (number)
+                 ON number <= settled,
+         LATERAL (SELECT version FROM {history} h
+                  WHERE h.namespace = lanes.namespace AND h.id = lanes.id AND h.version = number OFFSET 0) h;
 
 -- others: the numbers of the other chains in one table.
 SELECT o.version FROM lanes JOIN {history} o ON o.namespace = lanes.namespace AND o.id = lanes.id WHERE NOT kept;

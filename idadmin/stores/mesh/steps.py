@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from psycopg import sql
 
-from idadmin.identity.mesh import HISTORY_TABLE, NODE_TABLE, Key, keys_of, path_of, table_of
+from idadmin.identity.mesh import HISTORY_TABLE, NODE_TABLE, NODE_TABLES, Key, keys_of, path_of, table_of
 from idadmin.stores.errors import NotFound
 from idadmin.stores.mesh.layout import Layout, Place, Relation, split_place, with_versions
 from idadmin.stores.plans import Step
@@ -76,7 +76,7 @@ def finished(tx: Transaction, drafts: Iterable[Draft]) -> tuple[Step, ...]:
 
 def lock(place: str, path: str) -> sql.Composed:
     schema, name = split_place(place)
-    if not schema:
+    if not schema or name not in NODE_TABLES:
         raise NotFound(f"The store has no node table {place}.")
     return query("lock", table=sql.Identifier(schema, name), where=keyed(keys_of(path)))
 

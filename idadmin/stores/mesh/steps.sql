@@ -34,7 +34,7 @@ ROW({values})::text = (SELECT ROW({values})::text FROM ({source}) t WHERE {where
 
 -- runs: the runs of versions that an entry moved, or set aside if they have no shift.
 SELECT old_key[1] AS namespace, old_key[2] AS id, old_key[3]::bigint AS first, old_key[4]::bigint AS last,
-       new_key[3]::bigint - old_key[3]::bigint AS shift
+       new_key[1] AS new_namespace, new_key[2] AS new_id, new_key[3]::bigint - old_key[3]::bigint AS shift
 FROM ({moves}) moves;
 
 -- pairs: old and new keys for the journal.

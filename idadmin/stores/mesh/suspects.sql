@@ -3,19 +3,19 @@
 
 -- shared_paths: the paths in a piece that another key has too. Of two keys with one path, one has a slash in its id, and
 -- the other has the segments before such a slash in its namespace. Few of those namespaces exist, so they are tried first.
-WITH slashed AS (
-    SELECT namespace, string_to_array(id, '/') AS segments
-    FROM (SELECT DISTINCT namespace, id FROM {piece} t WHERE strpos(id, '/') > 0) keys
-),
-rivals AS MATERIALIZED (
-    SELECT concat_ws('/', nullif(namespace, ''), array_to_string(segments[:cut], '/')) COLLATE "C" AS namespace,
-           array_agg(array_to_string(segments[cut + 1:], '/')) AS ids
-    FROM slashed, generate_series(1, cardinality(segments) - 1) cut GROUP BY 1
+WITH slashed AS MATERIALIZED (
+    SELECT namespace, left(id, length(id) - tail + 1) AS head, array_agg(right(id, tail - 1)) AS tails
+    FROM (SELECT DISTINCT namespace, id, strpos(reverse(id), '/') AS tail FROM {piece} t WHERE strpos(id, '/') > 0) keys
+    GROUP BY 1, 2
 ),
 inhabited AS MATERIALIZED (
-    SELECT * FROM (SELECT namespace COLLATE "default" AS namespace, ids FROM rivals) rival WHERE {has_namespace}
+    SELECT * FROM (
+        SELECT concat_ws('/', nullif(namespace, ''), array_to_string(segments[:cut], '/')) AS namespace,
+               array_to_string(segments[cut + 1:], '/') AS head, tails
+        FROM slashed, string_to_array(head, '/') segments, generate_series(1, cardinality(segments) - 1) cut OFFSET 0
+    ) rival WHERE {has_namespace}
 )
-SELECT rival.namespace || '/' || rival.id FROM (SELECT namespace, unnest(ids) AS id FROM inhabited OFFSET 0) rival
+SELECT rival.namespace || '/' || rival.id FROM (SELECT namespace, head || unnest(tails) AS id FROM inhabited OFFSET 0) rival
 WHERE {has_key};
 
 -- has_namespace: in one table.

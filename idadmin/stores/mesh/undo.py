@@ -210,7 +210,7 @@ class Reversal:
 
     def _runs(self, history: Table) -> dict[str, sql.Composable]:
         recorded = next(each for each in self.histories if each.schema == self.since.memo["histories"][0])
-        moved = query("moved", namespace=self.target[0], id=self.target[1])
+        moved = query("moved")
         return {"history": history.sql, "runs": steps.runs(recorded, self.since.entry.id), "moved": moved}
 
     @staticmethod

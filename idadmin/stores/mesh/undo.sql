@@ -17,12 +17,12 @@ SELECT saved.key FROM (SELECT {image} AS image FROM {table} t WHERE {where} OFFS
      idadmin_journal.images result, jsonb_each(result.image) saved
 WHERE result.entry = {entry} AND result.label = {label} AND now.image -> saved.key <> saved.value;
 
--- moved: the rows that the recorded runs brought to the kept key.
-t.namespace = {namespace} AND t.id = {id} AND t.version BETWEEN run.first + run.shift AND run.last + run.shift;
+-- moved: the rows that a run brought to the kept key. With that key as a constant, each row would search all runs.
+t.namespace = run.new_namespace AND t.id = run.new_id AND t.version BETWEEN run.first + run.shift AND run.last + run.shift;
 
 -- count_moved: how many of them retention has left.
 SELECT count(*) FILTER (WHERE run.shift = 0) AS kept, count(*) FILTER (WHERE run.shift <> 0) AS renumbered
-FROM ({runs}) run JOIN {history} t ON {moved};
+FROM ({runs}) run, LATERAL (SELECT FROM {history} t WHERE {moved} OFFSET 0) t;
 
 -- move_back: either those that kept their numbers or those that got new ones.
 UPDATE {history} t SET namespace = run.namespace, id = run.id, version = t.version - run.shift
