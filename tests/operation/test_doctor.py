@@ -87,3 +87,14 @@ def test_stores_that_cannot_be_opened_do_not_stop_the_others(run, memql_db, empt
     for said in ("authentication failed", "no node store", "c: a memql store, read-only", "CREATE ROLE"):
         assert said in done.stdout
     assert "hunter2" not in done.stdout
+
+
+def test_the_grants_can_be_run_twice_and_carry_no_escape_to_the_terminal(add_store, mesh_db, capsys):
+    mesh_db.add_partition('a\x1b[2J\\"b')
+    add_store("portal", mesh_db)
+    doctor("portal", sql=True)
+    script = capsys.readouterr().out
+    assert "\x1b" not in script
+    reader, _ = create_logins(mesh_db, script * 2)
+    with psycopg.connect(reader) as connection:
+        assert connection.execute('TABLE "a\x1b[2J\\""b".mesh_nodes').fetchall() == []

@@ -16,6 +16,8 @@ from idadmin.stores.postgres.connection import Database
 READER = "idadmin_reader"
 REPAIRER = "idadmin_repairer"
 NAMED = 8
+# Roles belong to the whole server, where another store may have made them.
+CREATE_ROLE = "DO $$ BEGIN CREATE ROLE {} LOGIN; EXCEPTION WHEN duplicate_object THEN NULL; END $$;"
 
 
 class Grant(NamedTuple):
@@ -82,8 +84,8 @@ def _missing(database: Database, purpose: str, grants: Sequence[Grant]) -> list[
 def _script(reading: Sequence[Grant], repairing: Sequence[Grant]) -> str:
     return "\n".join(
         [
-            f"CREATE ROLE {READER} LOGIN;",
-            f"CREATE ROLE {REPAIRER} LOGIN IN ROLE {READER};",
+            *(CREATE_ROLE.format(role) for role in (READER, REPAIRER)),
+            f"GRANT {READER} TO {REPAIRER};",
             *_granting(reading, READER, set()),
             *_granting(repairing, REPAIRER, {grant.schema for grant in reading}),
         ]
@@ -93,9 +95,17 @@ def _script(reading: Sequence[Grant], repairing: Sequence[Grant]) -> str:
 def _granting(grants: Sequence[Grant], role: str, usable: set[str]) -> list[str]:
     grouped: dict[tuple[str, str], list[str]] = defaultdict(list)
     for grant in dict.fromkeys(grants):
-        grouped[grant.schema, grant.privileges].append(sql.Identifier(grant.schema, grant.name).as_string())
+        grouped[grant.schema, grant.privileges].append(f"{_quoted(grant.schema)}.{_quoted(grant.name)}")
     schemas = sorted({grant.schema for grant in grants} - usable)
     return [
-        *(f"GRANT USAGE ON SCHEMA {sql.Identifier(schema).as_string()} TO {role};" for schema in schemas),
+        *(f"GRANT USAGE ON SCHEMA {_quoted(schema)} TO {role};" for schema in schemas),
         *(f"GRANT {privileges} ON {', '.join(names)} TO {role};" for (_, privileges), names in sorted(grouped.items())),
     ]
+
+
+def _quoted(name: str) -> str:
+    """A partition's name comes from the store's users, and this script goes to a terminal."""
+    quoted = sql.Identifier(name).as_string()
+    if quoted.isprintable():
+        return quoted
+    return "U&" + "".join(char if char.isprintable() and char != "\\" else f"\\+{ord(char):06X}" for char in quoted)
