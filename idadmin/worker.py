@@ -28,7 +28,10 @@ WORK: dict[str, Callable[[Run], None]] = {
 }
 POLL_SECONDS = 0.25
 SCHEDULE_SECONDS = 1
-WATCH_SECONDS = 30
+HOUSE_SECONDS = 30
+ERROR_SECONDS = 5
+# How far back, and how often. A faulty writer mostly strikes again soon, and a whole day's addresses are real work.
+WATCHES = ((timedelta(minutes=15), timedelta(seconds=20)), (aftermath.WATCH, timedelta(minutes=10)))
 KEEP_PREVIEWS = timedelta(days=7)
 GRACE_SECONDS = 10
 
@@ -38,11 +41,13 @@ log = logging.getLogger(__name__)
 def work(stop: threading.Event) -> None:
     """Work until `stop` is set. Running jobs then end at their next step, and resumable ones are queued again."""
     running: dict[str, Run] = {}
-    chores = [(partial(take_job, kind, running), POLL_SECONDS) for kind in WORK]
-    threads = [
-        threading.Thread(target=_repeat, args=[chore, seconds, stop], daemon=True)
-        for chore, seconds in [*chores, (keep_schedule, SCHEDULE_SECONDS), (keep_watch, WATCH_SECONDS)]
+    chores: list[tuple[Callable[[], None], float]] = [
+        *((partial(take_job, kind, running), POLL_SECONDS) for kind in WORK),
+        *((partial(keep_watch, span), every.total_seconds()) for span, every in WATCHES),
+        (keep_schedule, SCHEDULE_SECONDS),
+        (keep_house, HOUSE_SECONDS),
     ]
+    threads = [threading.Thread(target=_repeat, args=[*chore, stop], daemon=True) for chore in chores]
     for thread in threads:
         thread.start()
     stop.wait()
@@ -66,16 +71,19 @@ def keep_schedule() -> None:
             audits.schedule(store, settings.AUDIT_EVERY, settings.AUDIT_THROTTLE)
 
 
-def keep_watch() -> None:
+def keep_house() -> None:
     triage.wake_expired()
     old = timezone.now() - KEEP_PREVIEWS
     Batch.objects.filter(started=None, created__lt=old).delete()
     Approval.objects.filter(asked_at__lt=old).delete()
     Job.objects.filter(kind=references.KIND, created__lt=old).delete()
+
+
+def keep_watch(span: timedelta) -> None:
     for config in configs().values():
         try:
             if config.writable and (store := get_store(config.name)).has_repairs:
-                aftermath.watch(store)
+                aftermath.watch(store, span)
         except StoreError as error:
             log.warning("The repairs of %s were not rechecked. %s", config.name, error)
 
@@ -87,6 +95,6 @@ def _repeat(chore: Callable[[], None], seconds: float, stop: threading.Event) ->
         except Exception:
             log.exception("The worker met an error, and goes on")
             connection.close()
-            stop.wait(WATCH_SECONDS / 6)
+            stop.wait(ERROR_SECONDS)
         stop.wait(seconds)
     connection.close()

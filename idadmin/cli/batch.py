@@ -31,9 +31,9 @@ def repair_all(
     complete = True
     if batch_id:
         batch = _previewed(store, batch_id)
-    elif reason and (unfinished := batches.interrupted(store.name, batches.describe(selection, accept, limit))):
+    elif reason and (unfinished := batches.under_way(store.name, batches.describe(selection, accept, limit))):
         batch = unfinished
-        say(f"Resuming {batch.id}, which was interrupted.")
+        say(f"Resuming {batch.id}, which has not ended.")
     else:
         complete = audit_here(store.name, _rules_to_audit(store, rules))
         batch = batches.prepare(store.name, selection, options.actor(), accept, limit)

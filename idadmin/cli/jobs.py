@@ -1,28 +1,32 @@
-"""Runs a job in the command's own process, with a progress bar on a terminal."""
+"""Long work in the command's own process, with a progress bar on a terminal."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from idadmin.content.text import visible
 from idadmin.jobs.models import Job
-from idadmin.jobs.running import Run
+from idadmin.jobs.running import Run, Watcher
 from idadmin.stores.errors import StoreError
 
 
-def run_here(job: Job, work: Callable[[Run], None]) -> Job:
+@contextmanager
+def progress_bar() -> Iterator[Watcher]:
     if not sys.stderr.isatty():
-        return Run(job).execute(work)
-    from rich import progress  # Slow to import, and only a terminal needs it.
-    from rich.console import Console
+        yield lambda done, note: None
+        return
+    from rich.console import Console  # Slow to import, and only a terminal needs it.
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-    columns = (
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-        progress.TextColumn("{task.description}", markup=False),
-    )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(f"Starting the {job}", total=1)
-        return Run(job, lambda done, note: bar.update(task, completed=done, description=visible(note))).execute(work)
+    columns = BarColumn(), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda done, note: bar.update(task, completed=done, description=visible(note))
+
+
+def run_here(job: Job, work: Callable[[Run], None]) -> Job:
+    with progress_bar() as watcher:
+        return Run(job, watcher).execute(work)
 
 
 def finished(job: Job) -> Job:

@@ -8,7 +8,7 @@ import typer
 
 from idadmin.cli import options, plans
 from idadmin.cli.batch import repair_all
-from idadmin.cli.jobs import finished, run_here
+from idadmin.cli.jobs import progress_bar
 from idadmin.cli.output import say
 from idadmin.configured import get_store
 from idadmin.identity.pasted import readings
@@ -17,7 +17,7 @@ from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput, NotFound, NothingToDo, StoreError
 from idadmin.stores.faults import BATCH_NEEDS
 from idadmin.stores.limits import check_text
-from idadmin.stores.plans import Plan, Repair
+from idadmin.stores.plans import Plan, Reference, Repair
 from idadmin.typed import read_key, write_key
 
 
@@ -70,10 +70,9 @@ def _repair_one(store: Store, request: Repair, plan_id: str | None, reason: str 
         return
     request, plan = _preview(store, request)
     if plan.sought:
-        search = references.search_before(store.name, plan, actor, here=True)
-        found = references.found_by(finished(run_here(search, references.run_search)))
-        plan_id = plan_id or (plan.id if reason else None)
-        plan = store.engine.preview(replace(request, references=found))
+        plan_id = plan_id or (plan.id if reason else None)  # The search must be for the plan that is applied.
+        request = replace(request, references=_search(store, plan))
+        plan = store.engine.preview(request)
     plans.show_plan(plan, with_sql=not reason)
     to = f"--to {shlex.quote(write_key(plan.target))} " if plan.needs and plan.target and not request.to else ""
     plans.end_preview(plan.id, plan_id, reason, to)
@@ -82,7 +81,7 @@ def _repair_one(store: Store, request: Repair, plan_id: str | None, reason: str 
     outcome = single.apply(store, request, plan.id, actor, reason)
     plans.show_outcome(store.name, outcome)
     if plan.sought:
-        _report_leftovers(store, outcome)
+        _report_leftovers(store, plan)
 
 
 def _preview(store: Store, request: Repair) -> tuple[Repair, Plan]:
@@ -98,12 +97,13 @@ def _preview(store: Store, request: Repair) -> tuple[Repair, Plan]:
     raise missing
 
 
-def _report_leftovers(store: Store, outcome: single.Outcome) -> None:
+def _search(store: Store, plan: Plan) -> tuple[Reference, ...]:
+    with progress_bar() as report:
+        return references.search(store, plan.sought, report)
+
+
+def _report_leftovers(store: Store, plan: Plan) -> None:
     try:
-        search = finished(
-            run_here(references.search_after(store.name, outcome.entry, here=True), references.run_search)
-        )
+        plans.show_references("Rows that still mention the old id", _search(store, plan))
     except StoreError as error:
         say(f"The repair stands, but what still names the old id is not known. {error}")
-    else:
-        plans.show_references("Rows that still mention the old id", references.found_by(search))

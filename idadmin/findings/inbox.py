@@ -157,8 +157,8 @@ def open_in(store: str, folder: str) -> Selection:
 
 
 @cached
-def unresolved_count() -> int:
-    return Selection().count()
+def unresolved_count(*stores: str) -> int:
+    return Selection(store=stores).count()
 
 
 def following(store: str, finding: Finding | None) -> Finding | None:

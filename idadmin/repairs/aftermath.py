@@ -67,17 +67,13 @@ def after_undo(store: Store, undos: Sequence[Entry]) -> list[Fault]:
     return sightings.recheck(store, Finding.objects.filter(id__in=[id_ for id_, _ in pairs]), _addresses(undos))
 
 
-def watch(store: Store) -> None:
-    """Look again at every address that was repaired in the last day. The journal says which."""
-    since = timezone.now() - WATCH
+def watch(store: Store, span: timedelta = WATCH) -> None:
+    """Look again at every address that was repaired within this span. The journal says which."""
+    since = timezone.now() - span
     recent = takewhile(lambda entry: entry.at > since, store.engine.all_entries())
     standing = (entry for entry in recent if entry.is_repair and not entry.undone)
     while chunk := list(islice(standing, CHUNK)):
-        look_again(store, chunk)
-
-
-def look_again(store: Store, entries: Sequence[Entry]) -> list[Fault]:
-    return sightings.recheck(store, [], _addresses(entries))
+        sightings.recheck(store, [], _addresses(chunk))
 
 
 def _addresses(entries: Sequence[Entry]) -> list[tuple[str, str]]:

@@ -41,14 +41,14 @@ class BatchRun:
         items = list(batches.unfinished(self.batch))
         share = 0.15 if self.store.has_references else 0
         found: dict[str, list[Reference]] = defaultdict(list)
-        for reference in references.search(self.run, self.store, self._sought(items), 0, share):
+        for reference in self._search(items, 0, share):
             found[reference.old].append(reference)
         try:
             self._repair_all(items, found, share)
         finally:
             self._settle()
         repaired = self.batch.items.filter(outcome=Item.Outcome.REPAIRED)
-        left = references.search(self.run, self.store, self._sought(list(repaired)), 1 - share, share)
+        left = self._search(list(repaired), 1 - share, share)
         self.run.job.result = {"references_left": len(left), "references": left[:LISTED]}
         approvals.close(self.batch.id)
 
@@ -125,6 +125,12 @@ class BatchRun:
                 f"Stopped by itself: of the last {len(self.recent)} items, {failures} failed and {regressions} were "
                 "broken again at once. Find the cause, then resume."
             )
+
+    def _search(self, items: list[Item], start: float, share: float) -> tuple[Reference, ...]:
+        """One pass for all these items, as the `share` of the job that begins at `start`."""
+        return references.search(
+            self.store, self._sought(items), lambda done, note: self.run.report(start + share * done, note)
+        )
 
     def _sought(self, items: Collection[Item]) -> set[str]:
         if not self.store.has_references:

@@ -92,10 +92,9 @@ def start(
     return queue.enqueue(KIND, batch.store, batch.id, by=by, params=params, resumable=True, here=here)
 
 
-def interrupted(store: str, selection: str) -> Batch | None:
-    """The batch of this selection whose process died, if no worker has taken it over."""
-    queue.reap()
-    waiting = Job.objects.filter(kind=KIND, store=store, status=Job.Status.QUEUED)
+def under_way(store: str, selection: str) -> Batch | None:
+    """The batch of this selection that was started and has not ended. It may be running, or its process dead."""
+    waiting = Job.objects.filter(kind=KIND, store=store, status__in=Job.OPEN)
     return Batch.objects.filter(id__in=waiting.values("subject"), selection=selection).first()
 
 

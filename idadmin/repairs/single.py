@@ -1,9 +1,8 @@
 """Applies one previewed repair or undo."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from idadmin.jobs.models import Job
-from idadmin.repairs import aftermath, approvals, references
+from idadmin.repairs import aftermath, approvals
 from idadmin.stores.base import Store
 from idadmin.stores.errors import Refused, StoreError
 from idadmin.stores.faults import NEEDS, Fault
@@ -18,30 +17,21 @@ class Outcome:
     unchecked: str = ""  # Why they could not look.
 
 
-def with_references(store: Store, repair: Repair, plan_id: str) -> Repair | None:
-    """The request with what the plan's search found. None if no search has finished."""
-    search = references.latest_before(store.name, plan_id)
-    if search is None or search.status != Job.Status.DONE:
-        return None
-    return replace(repair, references=references.found_by(search))
-
-
 def apply(store: Store, request: Request, plan_id: str, by: str, reason: str, override: bool = False) -> Outcome:
     """Apply the plan that was previewed under this id. Any StoreError but Unavailable means that nothing changed."""
     earlier = store.engine.entries(id=plan_id)
     if earlier and not earlier[0].undone:
         return Outcome(earlier[0], repeated=True)
     signature = approvals.sign(store.name, plan_id, by, reason, override)
-    searched = with_references(store, request, plan_id) if isinstance(request, Repair) else None
 
     def check(plan: Plan) -> None:
         if isinstance(request, Repair) and plan.needs and request.to is None:
             needs = " ".join(NEEDS[need] for need in plan.needs)
             raise Refused(f"This repair is not safe ({', '.join(plan.needs)}), so name its key with --to. {needs}")
-        if isinstance(request, Repair) and plan.sought and searched is None:
+        if isinstance(request, Repair) and plan.sought and request.references is None:
             raise Refused("The search for references to the old id has not finished. Preview the repair again.")
 
-    entry, plan = store.engine.apply(searched or request, plan_id, signature, check)
+    entry, plan = store.engine.apply(request, plan_id, signature, check)
     if plan is None:
         return Outcome(entry, repeated=True)
     aftermath.announce(store.name, entry)

@@ -30,7 +30,7 @@ class Repair:
     content_from: Key | None = None
     keep_numbers: bool = False
     large: bool = False
-    references: tuple[Reference, ...] = ()  # What the search for the plan's `sought` ids found.
+    references: tuple[Reference, ...] | None = None  # What the search for the plan's `sought` ids found, if it ran.
 
 
 @dataclass(frozen=True)

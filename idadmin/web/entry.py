@@ -8,7 +8,6 @@ from django.views.decorators.http import require_safe
 from idadmin.configured import get_store
 from idadmin.findings import inbox
 from idadmin.findings.models import Finding
-from idadmin.jobs.models import Job
 from idadmin.repairs import aftermath, references
 from idadmin.repairs.models import Batch
 from idadmin.stores.base import Store
@@ -39,7 +38,7 @@ def show(request: HttpRequest, name: str, id: str) -> HttpResponse:
         "next": inbox.following(store.name, finding),
         "watched_until": watched_until if watched_until > timezone.now() else None,
         "search": search,
-        "left": references.found_by(search) if search and search.status == Job.Status.DONE else (),
+        "left": references.found_by(search),
         "listed": f":{PAGE_SIZE}",
         "moves": moves[:PAGE_SIZE],
         "more_moves": len(moves) > PAGE_SIZE,

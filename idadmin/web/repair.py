@@ -27,7 +27,10 @@ def preview(request: HttpRequest, name: str) -> HttpResponse:
     def apply_it(consent: Consent) -> HttpResponse:
         # Ticking "I have judged this" is the page's way of naming the key, as --to does.
         judged = request.POST.get("judged")
-        return apply(request, store, replace(asked, to=read_key(judged)) if judged else asked, consent)
+        found = references.found_by(references.latest_before(store.name, consent.subject))
+        return apply(
+            request, store, replace(asked, to=read_key(judged) if judged else asked.to, references=found), consent
+        )
 
     return signoff.page(request, store, "repairs/repair.html", lambda: _preview(request, store, asked), apply_it)
 
@@ -78,10 +81,10 @@ def _preview(request: HttpRequest, store: Store, asked: Repair) -> tuple[Subject
     try:
         plan = store.engine.preview(asked)
         if plan.sought:
-            context["search"] = references.search_before(store.name, plan, request.user.get_username())
-            if searched := single.with_references(store, asked, plan.id):
-                plan = store.engine.preview(searched)
-            context["searching"] = searched is None
+            context["search"] = search = references.search_before(store.name, plan, request.user.get_username())
+            found = references.found_by(search)
+            context["searching"] = found is None
+            plan = store.engine.preview(replace(asked, references=found)) if found else plan
     except Refused as refusal:
         return None, context | _way_forward(store, asked, refusal)
     options = list(plan.options)

@@ -45,7 +45,11 @@ def page(request: HttpRequest, store: Store, template: str, preview: Preview, ap
             return _act(request, store, preview, apply)
         except StoreError as error:
             failure = str(error)
-    subject, context = preview()
+    try:
+        subject, context = preview()
+    except StoreError as error:
+        # What became of the repair matters more than why its preview is gone too.
+        raise StoreError(failure) if failure else error from None
     approval = approvals.approval_of(subject.id) if subject and store.config.approval else None
     context |= {
         "store": store,

@@ -2,10 +2,10 @@ import logging
 
 import pytest
 
-from idadmin.jobs.running import Run
 from idadmin.repairs import references, single
 from idadmin.stores.errors import Refused
 from idadmin.stores.plans import Repair
+from tests.support.forms import work
 from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy, repair
 
 
@@ -29,7 +29,9 @@ def test_references_are_rewritten_and_a_later_one_is_reported(memql, memql_db):
     memql_db.append(AGENT, f"{AGENT}:early", {"boss": old}, at=LONG_AGO)
     entry = repair(memql, old).entry
     memql_db.append(AGENT, f"{AGENT}:late", {"boss": old})
-    search = Run(references.search_after("memql", entry, here=True)).execute(references.run_search)
+    references.search_after("memql", entry)
+    work()
+    search = references.latest_after("memql", entry.id)
     assert [found.address for found in references.found_by(search) if found.exact] == [f"{AGENT}:late"]
 
 

@@ -1,5 +1,7 @@
 """Small incidents, and short ways to audit and repair them, for tests above the stores."""
 
+from dataclasses import replace
+
 from idadmin.findings import audits
 from idadmin.findings.models import Finding
 from idadmin.jobs.running import Run
@@ -45,8 +47,7 @@ def statuses():
 def repair(store, address, by="tester", **choices):
     request = Repair(address, **choices)
     plan = store.engine.preview(request)
-    if plan.sought:
-        Run(references.search_before(store.name, plan, by, here=True)).execute(references.run_search)
+    request = replace(request, references=references.search(store, plan.sought, lambda done, note: None))
     return single.apply(store, request, plan.id, by, "a test")
 
 

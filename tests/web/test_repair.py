@@ -1,5 +1,8 @@
 import json
 
+from django.utils import timezone
+
+from idadmin.jobs.models import Job
 from idadmin.web import links
 from tests.support.forms import post, sign_off, work
 from tests.support.incidents import AGENT, LONG_AGO, audit, duplicate, legacy, model
@@ -143,3 +146,13 @@ def test_a_batch_goes_from_the_inbox_to_its_undo(portal, mesh_db, operator):
     work()
     assert "took back 3 repairs; 0 refused" in visit(operator, undoing.path).text
     assert mesh_db.checksums() == before
+
+
+def test_a_search_that_fails_is_shown_and_not_repeated_at_once(memql, memql_db, operator):
+    old = legacy(memql_db)
+    preview(operator, old, "memql")
+    Job.objects.update(status="failed", note="The store was busy.", finished=timezone.now())
+    page = preview(operator, old, "memql")
+    assert "did not finish. The store was busy." in page.text
+    assert "has not finished" in sign_off(operator, page, 409).text
+    assert Job.objects.count() == 1

@@ -81,7 +81,7 @@ def _plan(judge: Judge, case: Case, choice: Choice, repair: Repair) -> Plan:
     if terms.refusal:
         raise Refused(terms.refusal)
     check_size(sum(source.versions for source in terms.sources), repair.large)
-    merge = Merge(tx, layout, terms, target, repair.references)
+    merge = Merge(tx, layout, terms, target, repair.references or ())
     rows = [row_of(judge, member, case.faults if member.id in choice.ids else ()) for member in terms.members]
     before = with_contents(tx, layout, judge.place, rows)
     changed = [judge.place.nodes.table, *(change.side.table for change in merge.sides)]
