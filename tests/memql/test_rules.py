@@ -145,6 +145,13 @@ def test_an_id_that_returns_in_a_new_spelling_is_seen_at_once_in_a_large_concept
     assert [fault.rule.name for fault in plain.store.examine(AGENTS, [A1])] == ["duplicate-key"]
 
 
+def test_many_tenants_keep_their_own_ids_apart_from_those_that_they_share(plain):
+    plain.write_many(f"'t' || n % 30 || ':{AGENT}:a' || n / 2", 121)
+    faults = plain.audit(*KEY_RULES)
+    assert sorted(len(fault.keys) for fault in faults) == [1] + [2] * 60
+    assert all("tenant" in fault.needs for fault in faults)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_the_filter_hides_nothing_and_every_spelling_finds_its_siblings(plain, monkeypatch, seed):
     monkeypatch.setattr(pieces, "PIECE_BLOCKS", 2)

@@ -8,7 +8,7 @@ from idadmin.identity.memql import ERRORS, Verdict, canonical_id, judge, spellin
 from idadmin.identity.memql_hash import daily_space_id
 from idadmin.stores.faults import Fault
 from idadmin.stores.memql import evidence
-from idadmin.stores.memql.index import Index, Spellers
+from idadmin.stores.memql.index import Index, Spellers, worth_looking_up
 from idadmin.stores.memql.layout import Layout, Place
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.states import State, Trail, read_states, read_trails, read_twins
@@ -97,7 +97,8 @@ class Judge:
         wanted = {address: canonical_id(concept, address) for address in addresses}
         canonicals = set(wanted.values())
         candidates = {*wanted, *canonicals, *(form for id in canonicals for form in self._spellings(id))}
-        self.states = read_states(self.tx, self.place, candidates, self.depth.versions)
+        likely = worth_looking_up(self.tx, self.place, candidates)
+        self.states = read_states(self.tx, self.place, likely, self.depth.versions)
         self.trails = {}
         cases: dict[str, Case] = {}
         for state in self.states.values():

@@ -18,6 +18,8 @@ query = Queries(__file__, "index.sql")
 
 IRREGULAR = rendered(query("irregular"))
 SMALL_CONCEPT = 2000  # Rows. Reading the ids of so many takes about a millisecond.
+MANY_LOOKUPS = 1200
+ROWS_PER_LOOKUP = 30  # Reading so many ids in a row takes about as long as looking one up.
 GLANCE_STEPS = 100
 COMPRESSED_STEPS = 10
 _FROM, _AFTER = sql.SQL(">="), sql.SQL(">")
@@ -85,6 +87,11 @@ def glance(tx: Transaction, nodes: NodeTable, concept: str | None) -> list[Shape
     """The shapes that a few probes show: the outermost ones in a concept or in the table, and the usual inner ones."""
     if concept is None and not nodes.is_indexed_by("id"):
         return []
+    return [Shape(*row) for row in tx.rows(_glance(nodes, concept)) if row.head is not None]
+
+
+@lru_cache(maxsize=256)
+def _glance(nodes: NodeTable, concept: str | None) -> str:
     ids = query(
         "glance",
         first=_next_id(nodes, concept, _FROM, ""),
@@ -93,7 +100,7 @@ def glance(tx: Transaction, nodes: NodeTable, concept: str | None) -> list[Shape
         starts=_inner_heads(concept) if concept else [],
         steps=COMPRESSED_STEPS if nodes.compressed else GLANCE_STEPS,
     )
-    return [Shape(*row) for row in tx.rows(_shapes(concept, ids)) if row.head is not None]
+    return _shapes(concept, ids).as_string()
 
 
 def ids_after(tx: Transaction, place: Place, after: str | None, limit: int) -> list[str]:
@@ -115,6 +122,15 @@ def ids_starting_with(tx: Transaction, nodes: NodeTable, starts: Collection[str]
     return [
         row.id for row in tx.rows(query("starting_with", starts=texts(starts), first=first, next=next_, limit=limit))
     ]
+
+
+def worth_looking_up(tx: Transaction, place: Place, ids: Collection[str]) -> Collection[str]:
+    """With many tenants, most spellings are not stored, and reading the concept's ids is the quicker way to know."""
+    if len(ids) < MANY_LOOKUPS:
+        return ids
+    limit = len(ids) * ROWS_PER_LOOKUP
+    found = tx.rows(query("among_rows", rows=some_rows(place, limit), ids=texts(ids)))[0]
+    return (found.ids or []) if found.rows < limit else ids
 
 
 def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> sql.Composed:
@@ -148,7 +164,6 @@ def _shapes(concept: str | None, ids: sql.Composable) -> sql.Composed:
     return query("shapes", ids=ids, head_pattern=head, space=WHITE_SPACE)
 
 
-@lru_cache(maxsize=1024)
 def _inner_heads(concept: str) -> str:
     """The usual heads that sort among the healthy ids, where skipping would pass them."""
     usual = [form for short in ("x", f"{ENGINE_PREFIXES[-1]}x") for form in spellings(short, concept)]

@@ -33,6 +33,10 @@ WHERE id {beyond} {after} ORDER BY id LIMIT {limit};
 -- count_rows: how many rows that gives.
 SELECT count(*) AS rows FROM {rows} counted;
 
+-- among_rows: how many rows that gives, and which of some ids they have.
+SELECT count(*) AS rows, array_agg(DISTINCT id COLLATE "C") FILTER (WHERE id = ANY ({ids}::text[])) AS ids
+FROM {rows} counted;
+
 -- stored: which of these ids are stored, and under which concepts, going by their newest versions.
 SELECT wanted AS id, concept FROM unnest({ids}::text[]) wanted,
 LATERAL (SELECT DISTINCT concept

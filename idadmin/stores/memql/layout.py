@@ -29,7 +29,7 @@ _STAMP = query("stamp", names=_NAMES, schemas=_SCHEMAS).as_string()
 FALSE = sql.SQL("false")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NodeTable:
     table: Table
     readable: bool

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from psycopg import sql
 
 from idadmin.identity.memql import entity_of
 from idadmin.stores.memql.index import count_rows, texts
-from idadmin.stores.memql.layout import Layout, Place
+from idadmin.stores.memql.layout import Layout, Place, rendered
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries
 
@@ -46,8 +47,10 @@ class Trail(NamedTuple):
     retired: bool
 
 
-def newest(place: Place) -> sql.Composed:
-    return query("newest", rows=place.nodes.rows, heartbeats=place.nodes.heartbeat_rows, concept=place.beside_id)
+@lru_cache(maxsize=256)
+def newest(place: Place) -> sql.SQL:
+    nodes = place.nodes
+    return rendered(query("newest", rows=nodes.rows, heartbeats=nodes.heartbeat_rows, concept=place.beside_id))
 
 
 def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | None) -> dict[str, State]:
