@@ -10,6 +10,7 @@ from django.db.models.functions import Greatest, Left
 
 from idadmin.findings.changes import cached
 from idadmin.findings.models import ACTIVE, Finding, Tally
+from idadmin.findings.tallies import may_start_with
 from idadmin.stores.base import Store
 from idadmin.stores.limits import PAGE_SIZE
 
@@ -42,12 +43,15 @@ class Selection:
 
     def tallies(self) -> QuerySet[Tally]:
         """They cover these findings, and others too if a prefix, a date or ids narrow the selection."""
-        return Tally.objects.filter(self._coarsely())
+        found = Tally.objects.filter(self._coarsely())
+        if self.prefix:
+            found = found.filter(may_start_with(self.prefix))
+        return found.filter(last_changed__gte=self.since) if self.since else found
 
     def counted(self) -> tuple[QuerySet[Any], Aggregate]:
         """The rows to group, and what gives a group's number of findings."""
         if self.prefix or self.since or self.ids:
-            return self.findings(), Count("*")
+            return self.findings().filter(block__in=self.tallies().values("block")), Count("*")
         return self.tallies(), Sum("findings")
 
     def page(self, after: str = "", size: int = PAGE_SIZE) -> tuple[list[Finding], str]:

@@ -113,6 +113,11 @@ class Tally(models.Model):
     last_written = models.DateTimeField(null=True)
     first_position = models.TextField()
     last_position = models.TextField()
+    last_changed = models.DateTimeField()
+    first_address = models.TextField()  # These four are in the order of their bytes.
+    last_address = models.TextField()
+    first_canonical = models.TextField()
+    last_canonical = models.TextField()
 
     def __str__(self) -> str:
         return f"{self.findings} {self.status} {self.rule} in {self.folder}"

@@ -18,6 +18,8 @@ SELECTIONS = [
     Selection(status=("ignored", "resolved"), store=("one",)),
     Selection(rule=("kind-prefix",), folder="f1"),
     Selection(safe=(True,), severity=("error",)),
+    Selection(prefix="a1"),
+    Selection(status=(), prefix="B:2"),
 ]
 
 
@@ -26,7 +28,7 @@ def some_fault(chance):
     written = chance.choice([None, datetime(2025, 1, 1, tzinfo=UTC) + timedelta(days=chance.randrange(99))])
     return Fault(
         RULES[chance.choice(["legacy-partition", "duplicate-key", "kind-prefix"])],
-        *("table", "place", f"a{number}", f"a{number}", f"f{number % 3}", ((f"a{number}",),), ()),
+        *("table", "place", f"a{number}", f"{'bB'[number % 2]}:{number}", f"f{number % 3}", ((f"a{number}",),), ()),
         needs=chance.choice([(), ("key",)]),
         authors=chance.choice([("sync",), ("import", "sync")]),
         first_written=written,
@@ -61,8 +63,9 @@ def test_counts_writers_and_pages_agree_with_the_findings_after_any_change(db, m
     monkeypatch.setattr(tallies, "BLOCK", 7)
     chance = random.Random(seed)
     for _ in range(12):
+        started = timezone.now()
         change_something(chance)
-        for selection in SELECTIONS:
+        for selection in (*SELECTIONS, Selection(since=started)):
             findings = list(selection.findings().order_by("position"))
             assert selection.count() == len(findings)
             assert paged(selection) == findings

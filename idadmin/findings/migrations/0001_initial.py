@@ -99,6 +99,11 @@ class Migration(migrations.Migration):
                 ("last_written", models.DateTimeField(null=True)),
                 ("first_position", models.TextField()),
                 ("last_position", models.TextField()),
+                ("last_changed", models.DateTimeField()),
+                ("first_address", models.TextField()),
+                ("last_address", models.TextField()),
+                ("first_canonical", models.TextField()),
+                ("last_canonical", models.TextField()),
             ],
         ),
         migrations.CreateModel(
