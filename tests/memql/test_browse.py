@@ -23,18 +23,23 @@ def test_the_tree_has_a_folder_for_each_segment_of_both_tables(plain):
     assert plain.children("v1:cog") == []
 
 
-@pytest.mark.parametrize("filler", [0, 2500], ids=["small concept", "large concept"])
-def test_paging_shows_every_key_once_and_a_duplicates_keys_together(plain, filler):
+@pytest.mark.parametrize(("filler", "locale"), [(0, "en-u-ka-shifted"), (2500, "en"), (2500, "en-u-ka-shifted")])
+def test_paging_shows_every_key_once_and_a_duplicates_keys_together(world, filler, locale):
+    """A `shifted` collation ignores punctuation, as older glibc does."""
+    world.db.sql(
+        f"""CREATE COLLATION ours (provider = icu, locale = '{locale}');
+            ALTER TABLE "MemoryNodes" ALTER id TYPE text COLLATE ours"""
+    )
     chance, stored = Random(1), {}
-    plain.write_many(f"'{AGENT}:hot'", filler, at="'2026-01-01Z'::timestamptz + n * interval '1 s'")
+    world.write_many(f"'{AGENT}:hot'", filler, at="'2026-01-01Z'::timestamptz + n * interval '1 s'")
     for number in range(130):
         short = chance.choice(["a", "A", "á", "a-", "a_", "Z", "%"]) + str(number)
         fronts = chance.sample(["", "default:", "lab:", "l-ab:", f"{AGENT}:"], chance.choice([1, 1, 2, 3]))
         stored[short] = {f"{front}{AGENT}:{short}" for front in fronts}
         for id in stored[short]:
-            plain.write(id)
-    plain.write(f"{AGENT}:hidden", table=SECRETS)
-    shown = [sorted(row.address for row in child.rows) for child in plain.children(AGENT) if child.label != "hot"]
+            world.write(id)
+    world.write(f"{AGENT}:hidden", table=SECRETS)
+    shown = [sorted(row.address for row in child.rows) for child in world.children(AGENT) if child.label != "hot"]
     assert sorted(shown) == sorted([*map(sorted, stored.values()), [f"{AGENT}:hidden"]])
 
 

@@ -175,6 +175,17 @@ def test_a_repair_gives_way_to_the_engines_own_lock(plain, monkeypatch):
     assert len(plain.versions(OLD)) == 1
 
 
+def test_a_key_that_appears_while_the_locks_are_taken_is_not_merged_unlocked(plain):
+    plain.write(OLD)
+    plain.write(f"lab:{AGENT}:other")
+    planner = plain.store.planner()
+    with plain.store.reader.write(5) as tx:
+        planner.lock(tx, Repair(OLD))
+        plain.write(f"lab:{A1}")
+        with pytest.raises(Interrupted, match="keys changed"):
+            planner.plan(tx, Repair(OLD))
+
+
 @pytest.mark.parametrize(
     ("effect", "step"),
     [
