@@ -44,4 +44,6 @@ VALUES {pairs};
 ({old}::text[], {new}::text[]);
 
 -- by_key: statistics know nothing of the journal's new rows. By them, a join could read all history under a node's lock.
-SELECT set_config('enable_' || method, 'off', true) FROM unnest(ARRAY['seqscan', 'bitmapscan', 'hashjoin', 'mergejoin']) method;
+-- The memory lets the numbering of a long history sort without a temporary file.
+SELECT set_config('enable_' || method, 'off', true) AS method, set_config('work_mem', '32MB', true) AS memory
+FROM unnest(ARRAY['seqscan', 'bitmapscan', 'hashjoin', 'mergejoin']) method;
