@@ -69,7 +69,7 @@ def _show_batch(batch: Batch, with_items: bool) -> None:
     by_rule = batches.tally(batch, "rule")
     show(f"Batch {batch.id}: {counted(sum(by_rule.values()), 'repair')} in {batch.store} ({batch.selection})")
     section("Taken", (f"{count:,} {rule}" for rule, count in by_rule.items()))
-    section("Left out", (f"{counted(count, 'finding')}: {why}" for why, count in batch.exceptions.items()))
+    section("Left out", (f"{counted(count, 'finding')} ({why})" for why, count in batch.exceptions.items()))
     if with_items and by_rule:
         print()
         rows = (
@@ -85,7 +85,7 @@ def _show_outcome(batch: Batch, job: Job) -> bool:
     section("Broken again at once", (item.address for item in batches.regressed(batch)))
     left = [Reference(*fields) for fields in job.result.get("references", ())]
     plans.show_references("Rows that still mention an old id", left, job.result.get("references_left"))
-    section("Afterwards", batches.aftercare(batch))
+    section("Afterwards, for every repaired node as for this last one", batches.aftercare(batch))
     print()
     show(", ".join(f"{count:,} {outcome}" for outcome, count in batches.tally(batch).items()) + ".")
     say(f"To take it back: idadmin undo {batch.store} {batch.id}")

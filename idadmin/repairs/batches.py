@@ -128,9 +128,9 @@ def aftercare(batch: Batch) -> list[str]:
 def _exception(finding: Finding, accept: Collection[str]) -> str:
     """Why a batch leaves this finding out, if it does."""
     if not finding.repairable:
-        return "its repair is refused" if finding.refusal else "its rule has no repair"
+        return "refused for repair" if finding.refusal else "no repair exists"
     if needs := [need for need in finding.needs if need not in accept]:
-        return f"needs a judgement on {', '.join(needs)}"
+        return f"yours to judge: {', '.join(needs)}"
     if "tenant" in finding.needs and len(finding.keys) > 1:
         return "a tenant's prefix, and another id with the same target"
     return ""
