@@ -101,6 +101,7 @@ class Merge:
     def steps(self) -> list[Draft]:
         """History moves before any live row is written, or the trigger's copies would take its keys."""
         return [
+            steps.all_locked(self.seen.live),
             *self._saving(),
             *self._moving_history(),
             *steps.quiet_removal(self.site, self.losers),

@@ -81,6 +81,11 @@ def lock(place: str, path: str) -> sql.Composed:
     return query("lock", table=sql.Identifier(schema, name), where=keyed(keys_of(path)))
 
 
+def all_locked(live: Collection[Key]) -> Draft:
+    """A row that was inserted between the lock and the plan can still be written to."""
+    return Draft("Check that every live row is locked", query("locked", rows=len(live)), 1)
+
+
 def keyed(keys: Iterable[Sequence[object]]) -> sql.Composable:
     """The condition for these keys of `t`, all with or all without a version."""
     listed = list(keys)

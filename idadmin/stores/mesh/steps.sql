@@ -7,8 +7,12 @@ current_setting('idadmin.entry');
 -- numbered: the rows under some keys with given versions.
 (t.namespace, t.id, t.version) IN (VALUES {keys});
 
--- lock: the rows at a path, in one order for every repair.
-SELECT FROM {table} t WHERE {where} ORDER BY t.namespace, t.id FOR UPDATE;
+-- lock: the rows at a path, in one order for every repair. The transaction remembers how many they were.
+SELECT set_config('idadmin.locked', count(*)::text, true)
+FROM (SELECT FROM {table} t WHERE {where} ORDER BY t.namespace, t.id FOR UPDATE) locked;
+
+-- locked: a row if the lock took that many.
+SELECT WHERE current_setting('idadmin.locked')::int = {rows};
 
 -- update: some columns of some rows.
 UPDATE {table} t

@@ -102,6 +102,7 @@ class Reversal:
 
     def steps(self) -> Iterator[Draft]:
         """Live rows go first, so that what the trigger copies can be told from history and removed before it moves."""
+        yield steps.all_locked(self.live)
         yield from self._repaired_row()
         if self.returning:
             columns = self.since.columns(self.table, BEFORE)
