@@ -136,6 +136,7 @@ def test_a_version_without_a_finite_time_is_refused(plain):
     plain.write(OLD, "infinity")
     with pytest.raises(Refused, match="finite"):
         plain.preview(OLD)
+    assert plain.found() == {("legacy-partition", OLD)}
 
 
 def test_a_large_repair_has_to_be_confirmed_and_its_sql_stays_small(plain, monkeypatch):

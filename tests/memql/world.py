@@ -23,7 +23,8 @@ KEY_RULES = [rule.name for rule in MemqlStore.rules if rule.family == "key"]
 SEED = {"kind": "seed", "name": "assistant"}
 
 PARTITIONED = """
-    DROP INDEX memory_nodes_id_created_at_desc_idx, memory_nodes_concept_id_created_at_desc_idx;
+    DROP INDEX memory_nodes_id_created_at_desc_idx;
+    DROP INDEX memory_nodes_concept_id_created_at_desc_idx;
     DROP TABLE "SecretMemoryNodes", memory_liveness, memory_node_schemas, node_vectors, node_vectors_768;
     DROP FUNCTION standin.share_schema, standin.divert_heartbeat, standin.drop_heartbeat CASCADE;
     ALTER TABLE "MemoryNodes" DROP provenance, ADD partition text NOT NULL DEFAULT 'default',
@@ -31,7 +32,7 @@ PARTITIONED = """
 """
 LAYOUTS = {
     "partitioned": PARTITIONED,
-    "no concept index": "DROP INDEX memory_nodes_concept_idx, memory_nodes_concept_id_created_at_desc_idx",
+    "no concept index": "DROP INDEX memory_nodes_concept_idx; DROP INDEX memory_nodes_concept_id_created_at_desc_idx",
     "extra columns": """
         ALTER TABLE "MemoryNodes" ADD shard int NOT NULL DEFAULT 7,
             ADD size int GENERATED ALWAYS AS (length(id)) STORED;

@@ -76,13 +76,16 @@ class Merge:
         """Heartbeats move before any version is deleted, because a trigger drops the heartbeat of an emptied id."""
         tx, versions, target, kept = self._tx, self._versions, self.target, self.terms.kept
         plain = {source.id: source.versions - self.crowding.settled(source.id) for source in self.terms.sources}
+        original = versions.is_at(kept.id, kept.last_version)
         return (
+            *([versions.hold("the original", original, 1)] if self.copies and kept.id != target else ()),
             versions.note_content(kept, self.payload),
             *(versions.append_copy(kept, target, self.newest) if self.copies else ()),
             *(step for side in self.sides for step in side.steps(tx, target)),
             *self.crowding.steps(target),
-            *(versions.move(id, target, rows) for id, rows in sorted(plain.items()) if rows),
+            *(versions.move(id, target, rows, versions.up_to(id, self.newest)) for id, rows in plain.items() if rows),
             *self.rewrites.steps(tx, target, self.referrers),
+            *([versions.save_copy(target, self.newest)] if self.copies else ()),
             *versions.checks(self.sources, target, self.newest),
         )
 

@@ -9,7 +9,8 @@ FROM timescaledb_information.chunks
 JOIN pg_namespace n ON n.nspname = chunk_schema JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = chunk_name,
 LATERAL (SELECT 1 + CASE WHEN {payloads} THEN pg_table_size(c.oid) ELSE pg_relation_size(c.oid) END / {bytes}) size (parts),
 generate_series(0, parts - 1) part
-WHERE hypertable_schema = {schema} AND hypertable_name = {table} ORDER BY at;
+WHERE hypertable_schema = {schema} AND hypertable_name = {table} AND isfinite(range_start) AND isfinite(range_end)
+ORDER BY at;
 
 -- matching: the nodes whose oldest row that meets a condition lies in this piece, so that each is found once.
 SELECT concept, id FROM (

@@ -43,7 +43,8 @@ class MemqlPlanner:
             return _plan(judge, case, choose(judge.place.concept, case, repair), repair)
         judge, locked = self._locked.pop(tx)
         for case in judge.gather([repair.address]):
-            if (choice := choose(judge.place.concept, case, repair)).addresses == locked:
+            choice = choose(judge.place.concept, case, repair)
+            if choice.addresses == locked and set(choice.ids) <= judge.states.keys():
                 return _plan(judge, case, choice, repair)
         raise Interrupted("The node's keys changed while the repair waited for its locks. Nothing was changed.")
 

@@ -9,6 +9,7 @@ from idadmin.stores.plans import Step
 
 @dataclass
 class Reversal:
+    first: list[Step] = field(default_factory=list)  # These run before anything changes.
     steps: list[Step] = field(default_factory=list)
     last: list[Step] = field(default_factory=list)  # These run once every version is back.
     done: Counter[tuple[str, str]] = field(default_factory=Counter)  # Rows, by a verb and a noun.

@@ -99,8 +99,10 @@ class Rewrites:
             where = sql.SQL("{} AND NOT {} AND NOT {}").format(self._referring(name), holder.fenced, holder.compressed)
             payload = forward("t.payload", self.olds, new)
             rewrite = query("rewrite", table=holder.table.sql, olds=self.olds, new=new, payload=payload, where=where)
+            hold = query("hold", table=holder.table.sql, where=where)
             steps += [
-                Step(f"Save the rows of {name} that name it", tx.text(images.save(holder.table, where, LABEL)), count),
+                Step(f"Lock the rows of {name} that name it", tx.text(hold), count),
+                Step("Save them in the journal", tx.text(images.save(holder.table, where, LABEL)), count),
                 Step(f"Rewrite the references in {name}", tx.text(rewrite), count),
             ]
         return steps

@@ -28,6 +28,12 @@ FROM {table} t, unnest({olds}::text[]) old,
      jsonb_path_exists(t.payload, 'strict $.** ? (@ == $old)', jsonb_build_object('old', old)) is_whole
 WHERE {referring} AND (is_whole OR t."createdBy" = old) ORDER BY t.id, t."createdAt";
 
+-- hold: lock rows before `replaced` reads them. An UPDATE that waited for a writer would reuse its stale WITH results.
+UPDATE {table} t SET id = t.id WHERE {where};
+
+-- hold_rewritten: the same for an undo.
+UPDATE {table} t SET id = t.id FROM {originals} WHERE {same_row} AND NOT {fenced} AND NOT {compressed};
+
 -- rewrite: make those rows name the new id.
 UPDATE {table} t SET "createdBy" = CASE WHEN "createdBy" = ANY ({olds}::text[]) THEN {new} ELSE "createdBy" END,
     payload = {payload}

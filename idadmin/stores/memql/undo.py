@@ -44,7 +44,7 @@ def plan(judge: Judge, entry: Entry, keep_later: bool) -> Plan:
         fingerprint=digest_id("rows", sorted(done.items())),
         sentence=_sentence(entry, done),
         # References were rewritten last, and heartbeats can come back only to an id that has versions again.
-        steps=(*references.steps, *sides.steps, *versions.steps, *sides.last, *versions.last),
+        steps=(*versions.first, *references.steps, *sides.steps, *versions.steps, *sides.last, *versions.last),
         rows=done.total(),
         before=with_contents(judge.tx, judge.layout, judge.place, stored),
         after=tuple(after),

@@ -26,11 +26,14 @@ SELECT t.id, count(*) AS rows FROM {repeats} GROUP BY t.id ORDER BY t.id;
 -- of_id: those of one id.
 {repeats} AND t.id = {id};
 
--- is_at: the row `t` has this key.
-{under} AND t."createdAt" = {at};
+-- edited: the payload of `t` is no longer that of an image.
+EXISTS (SELECT FROM ({images}) was WHERE was.payload::text <> t.payload::text);
 
--- row: that row, if it is still stored.
-SELECT {compressed} AS compressed FROM {table} t WHERE {is_at};
+-- row: one row, if it is still stored.
+SELECT FROM {table} t WHERE {is_at};
+
+-- copy: what became of the appended copy, if it is still stored.
+SELECT {compressed} AS compressed, {edited} AS edited FROM {table} t WHERE {is_at};
 
 -- older: how many versions an id has up to an instant.
 SELECT count(*) AS rows FROM {table} t WHERE {under} AND t."createdAt" <= {newest};

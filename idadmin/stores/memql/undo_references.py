@@ -57,7 +57,8 @@ def _undo_table(tx: Transaction, entry: Entry, holder: Holder, reversal: Reversa
     if count := sum(not obstacle(row, unclear=False) for row in rows):
         restore = query("restore", payload=backward(olds, new), **shared)
         title = f"Restore the references in {counted(count, 'row')} of {table.name}"
-        reversal.steps.append(Step(title, tx.text(restore), count))
+        hold = Step(f"Lock the rewritten rows of {table.name}", tx.text(query("hold_rewritten", **shared)), count)
+        reversal.steps += [hold, Step(title, tx.text(restore), count)]
         reversal.done["restore the references in", "row"] += count
 
 

@@ -44,10 +44,11 @@ class _Undo:
         self.gains: Counter[str] = Counter()
         nodes, table = versions.nodes, versions.table.sql
         compressed = nodes.is_compressed("t")
+        self._edited = query("edited", images=images.saved(versions.table, entry.id, COPY, ["payload"]))
         original = {"copied_id": copy and copy["id"], "copied_at": copy and copy["last_version"]}
         found = judge.tx.each(
             query("moved", moves=self._moves, rows=nodes.rows, compressed=compressed, free=self._free, **original),
-            query("row", table=table, compressed=compressed, is_at=self._is_at(self._newest)),
+            query("copy", table=table, compressed=compressed, edited=self._edited, is_at=self._is_at(self._newest)),
             *(query("older", table=table, under=versions.under([id]), newest=self._newest) for id in entry.addresses),
         )
         self._moved: list[Any] = found[0]
@@ -66,6 +67,8 @@ class _Undo:
             if state.id != self._target or state.last_version > self._newest:
                 by = f" by {named([state.author])}" if state.author and not state.is_heartbeat else ""
                 later.append(f"{named([state.id])} was written after the repair, at {moment(state.last_version)}{by}.")
+        if any(row.edited for row in self._stored_copy):
+            later.append(f"The version of {named([self._target])} at {moment(self._newest)} was edited in place.")
         accounted = self._entry.memo["resident"] + sum(row.stored for row in self._moved) + len(self._stored_copy)
         if (backdated := self._older[self._target] - accounted) > 0:
             later.append(f"{named([self._target])} got {counted(backdated, 'version')} with an earlier time.")
@@ -95,18 +98,22 @@ class _Undo:
             self.gains[id] += rows
 
     def drop_copy(self) -> None:
-        """If retention has deleted the original, the copy is all that is left of it, and goes to its owner."""
+        """A copy that was edited, or whose original retention has deleted, is one of a kind, and goes to its owner."""
         if not self._stored_copy:
             return
         versions, owner, is_copy = self._versions, self._copy["id"], self._is_at(self._newest)
-        if self._has_original():
+        edited = self._stored_copy[0].edited
+        if not edited and self._has_original():
+            as_appended = sql.SQL("{} AND NOT {}").format(is_copy, self._edited)
+            self.reversal.first.append(versions.hold("the appended copy", as_appended, 1))
             of_heartbeat = self._copy["of"] != self._copy["last_version"]  # A later beat may have replaced it.
             remove = images.delete(versions.table, is_copy, COPY, only_copy=of_heartbeat)
             self.reversal.steps.append(versions.step("Remove the appended copy", remove, 1))
             self.reversal.done["remove", "appended version"] += 1
             self.gains[self._target] -= 1
             return
-        self.reversal.notes.append(f"The original of the appended copy is gone, so {named([owner])} keeps the copy.")
+        why = "The appended copy was edited" if edited else "The original of the appended copy is gone"
+        self.reversal.notes.append(f"{why}, so {named([owner])} keeps the copy.")
         if owner != self._target:
             self.reversal.steps.append(versions.move(self._target, owner, 1, is_copy))
             self._count_back(owner, 1)
@@ -140,9 +147,7 @@ class _Undo:
             return True
         is_at = self._is_at(datetime.fromisoformat(self._copy["last_version"]))
         stays = self._copy["id"] == self._target or self._copy["collapsed"]
-        return bool(
-            stays and self._judge.tx.rows(query("row", table=self._versions.table.sql, compressed=False, is_at=is_at))
-        )
+        return bool(stays and self._judge.tx.rows(query("row", table=self._versions.table.sql, is_at=is_at)))
 
     def _count_back(self, id: str, rows: int) -> None:
         self.reversal.done["move back", "version"] += rows
@@ -150,7 +155,7 @@ class _Undo:
         self.gains[self._target] -= rows
 
     def _is_at(self, at: datetime) -> sql.Composed:
-        return query("is_at", under=self._versions.under([self._target]), at=at)
+        return self._versions.is_at(self._target, at)
 
     def _is_free(self, id: str | sql.Composable, at: str) -> sql.Composed:
         column = sql.SQL(id) if isinstance(id, str) else id

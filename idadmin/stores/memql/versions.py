@@ -41,14 +41,25 @@ class Versions:
     def under(self, ids: Collection[str]) -> sql.Composed:
         return query("under", reach=self.nodes.reach, ids=list(ids), concept=self.place.beside_id)
 
+    def is_at(self, id: str, at: datetime) -> sql.Composed:
+        return query("is_at", under=self.under([id]), at=at)
+
+    def up_to(self, id: str, newest: datetime) -> sql.Composed:
+        """A count alone misses a new version when retention prunes an old one at the same time."""
+        return query("up_to", under=self.under([id]), newest=newest)
+
+    def hold(self, what: str, where: sql.Composable, rows: int) -> Step:
+        """Background jobs edit versions in place, without the engine's lock."""
+        return self.step(f"Lock {what} against edits", query("hold", table=self.table.sql, where=where), rows)
+
     def row(self, state: State) -> sql.Composed:
         """An id's current row, be it a version or a heartbeat."""
         rows = self.nodes.heartbeat_rows if state.is_heartbeat else self.nodes.rows
         return query("row_at", rows=rows, id=state.id, at=state.written, concept=self.place.beside_id)
 
-    def move(self, old: str, new: str, rows: int, where: sql.Composable | None = None) -> Step:
+    def move(self, old: str, new: str, rows: int, where: sql.Composable) -> Step:
         record = images.save_moves(self.table, query("mapping", old=old, new=new))
-        move = query("move", table=self.table.sql, new=new, where=where or self.under([old]), record=record)
+        move = query("move", table=self.table.sql, new=new, where=where, record=record)
         return self.step(f"Move {counted(rows, 'version')} to {new}", move, rows)
 
     def shift(self, new: str, rows: int) -> list[Step]:
@@ -56,8 +67,9 @@ class Versions:
         shared = {"moves": moves_of(self.table, THIS_ENTRY), "reach": self.nodes.reach, "new": new}
         source = query("shifting", table=self.table.sql, **shared)
         insert, adopt = self.insert("Copy them to their new instants", source, sql.SQL("new_at"), new, rows)
-        remove = images.delete(self.table, query("is_shifting", **shared), SHIFTED)
-        return [insert, self.step("Remove them from their old instants", remove, rows), adopt]
+        shifting = query("is_shifting", **shared)
+        remove = self.step("Remove them from their old instants", images.delete(self.table, shifting, SHIFTED), rows)
+        return [self.hold("them", shifting, rows), insert, remove, adopt]
 
     def append_copy(self, kept: State, new: str, at: datetime) -> list[Step]:
         """A heartbeat may lack some of a version's columns, which then come from its id's last version."""
@@ -70,6 +82,10 @@ class Versions:
         given["provenance"] = sql.SQL("{}::jsonb").format(PROVENANCE)
         given |= {name: None for name, column in self.table.columns.items() if column.identity}
         return self.insert("Append a copy of the chosen content", source, sql.Literal(at), new, 1, given)
+
+    def save_copy(self, id: str, at: datetime) -> Step:
+        """So that an undo can tell whether the copy has been edited."""
+        return self.step("Save the appended copy in the journal", images.save(self.table, self.is_at(id, at), COPY), 1)
 
     def insert(
         self,

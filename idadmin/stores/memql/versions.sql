@@ -35,6 +35,15 @@ FROM {table} t WHERE {under} AND {outranked};
 -- is_shifting: the row `t` is one of them.
 {reach}(t.id, t."createdAt") IN (SELECT old_id, old_at FROM {moves} WHERE old_at <> new_at AND new_id = {new});
 
+-- hold: lock some versions. FOR UPDATE fails on a hypertable that has a compressed chunk.
+UPDATE {table} t SET id = t.id WHERE {where};
+
+-- is_at: the row `t` has this key.
+{under} AND t."createdAt" = {at};
+
+-- up_to: the row `t` is under an id, and no later than an instant.
+{under} AND t."createdAt" <= {newest};
+
 -- insert: add versions under a scratch id, newest first, so that no trigger takes one for a heartbeat.
 INSERT INTO {table} ({columns}) OVERRIDING SYSTEM VALUE
 SELECT {values}
@@ -65,4 +74,4 @@ SELECT FROM (
      WHERE id = {id} AND concept = {concept} AND "createdAt" <= {newest} ORDER BY "createdAt" DESC LIMIT 1)
     UNION ALL SELECT "createdAt", payload, true FROM {heartbeats} r WHERE id = {id} AND "createdAt" <= {newest}
     ORDER BY "createdAt" DESC, is_heartbeat LIMIT 1
-) current WHERE md5(payload::text) = current_setting('idadmin.content');
+) current WHERE md5(payload::text) = current_setting('idadmin.content', true);
