@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from psycopg import sql
@@ -20,10 +20,11 @@ IRREGULAR = rendered(query("irregular"))
 SMALL_CONCEPT = 2000  # Rows. Reading the ids of so many takes about a millisecond.
 MANY_LOOKUPS = 1200
 ROWS_PER_LOOKUP = 30  # Reading so many ids in a row takes about as long as looking one up.
+RUN_ROWS = 64
 GLANCE_STEPS = 100
 COMPRESSED_STEPS = 10
 _FROM, _AFTER = sql.SQL(">="), sql.SQL(">")
-_FOUND, _START = sql.SQL("found"), sql.SQL("start")
+_FOUND, _START, _LAST_OF_RUN = sql.SQL("found"), sql.SQL("start"), sql.SQL("ids[cardinality(ids)]")
 
 
 class Census(NamedTuple):
@@ -107,8 +108,9 @@ def ids_after(tx: Transaction, place: Place, after: str | None, limit: int) -> l
     """A concept's next ids, in the store's own order."""
     nodes, beyond = place.nodes, _FROM if after is None else _AFTER
     if nodes.has_concept_index and not nodes.compressed:
-        first = _next_id(nodes, place.concept, beyond, after or "")
-        page = query("skip_ids", first=first, next=_next_id(nodes, place.concept, _AFTER, _FOUND), limit=limit)
+        run = partial(query, "run", table=nodes.table.sql, concept=place.concept, rows=RUN_ROWS)
+        first, next_ = run(beyond=beyond, bound=after or ""), run(beyond=_AFTER, bound=_LAST_OF_RUN)
+        page = query("skip_ids", first=first, next=next_, limit=limit)
     else:
         name = "distinct_ids" if nodes.has_concept_index else "sorted_ids"
         page = query(name, table=nodes.table.sql, concept=place.concept, beyond=beyond, after=after or "", limit=limit)
@@ -135,7 +137,7 @@ def worth_looking_up(tx: Transaction, place: Place, ids: Collection[str]) -> Col
 
 def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> sql.Composed:
     """A SELECT of `id` and `concept`."""
-    return query("stored", rows=nodes.rows, ids=texts(ids), cap=cap)
+    return query("stored", rows=nodes.rows, is_wanted=nodes.is_wanted, ids=texts(ids), cap=cap)
 
 
 def some_rows(place: Place, limit: int | None) -> sql.Composed:

@@ -16,9 +16,13 @@ SELECT DISTINCT concept FROM {table} WHERE concept IS NOT NULL ORDER BY concept;
 -- next_in_table: the table's first id from a bound on.
 (SELECT id FROM {table} WHERE id {beyond} {bound} ORDER BY id LIMIT 1);
 
--- skip_ids: a page of a concept's ids, one index probe each, however many versions they have.
-WITH RECURSIVE walk (found) AS (SELECT {first} UNION ALL SELECT {next} FROM walk WHERE found IS NOT NULL)
-SELECT found AS id FROM walk WHERE found IS NOT NULL LIMIT {limit};
+-- run: the ids among a concept's next few rows.
+ARRAY(SELECT DISTINCT id FROM (SELECT concept, id FROM {table} WHERE (concept, id) {beyond} ({concept}, {bound})
+                               ORDER BY concept, id LIMIT {rows}) near WHERE concept = {concept} ORDER BY id);
+
+-- skip_ids: a page of a concept's ids, in short runs that skip the rest of a long history. A probe opens every chunk.
+WITH RECURSIVE walk (ids) AS (SELECT {first} UNION ALL SELECT {next} FROM walk WHERE cardinality(ids) > 0)
+SELECT unnest(ids) AS id FROM walk LIMIT {limit};
 
 -- distinct_ids: the same page on compressed chunks.
 SELECT DISTINCT id FROM {table} WHERE concept = {concept} AND id {beyond} {after} ORDER BY id LIMIT {limit};
@@ -40,7 +44,7 @@ FROM {rows} counted;
 -- stored: which of these ids are stored, and under which concepts, going by their newest versions.
 SELECT wanted AS id, concept FROM unnest({ids}::text[]) wanted,
 LATERAL (SELECT DISTINCT concept
-         FROM (SELECT concept FROM {rows} r WHERE id = wanted ORDER BY "createdAt" DESC LIMIT {cap}) newest) found;
+         FROM (SELECT concept FROM {rows} r WHERE {is_wanted} ORDER BY id, "createdAt" DESC LIMIT {cap}) newest) found;
 
 -- irregular: true for every id but a concept, a colon and a short id that has no colon and ends in plain characters.
 -- Plain is 33 to 127; BETWEEN would work each character out twice.

@@ -60,6 +60,14 @@ class NodeTable:
             return rendered(self.table.sql)
         return rendered(query("by_partition", table=self.table.sql, any_partition=self._any_partition))
 
+    @property
+    def is_wanted(self) -> sql.SQL:
+        """The condition for the rows of the id `wanted`, to go with an order by id and time.
+
+        Under an equality the planner drops the id from that order, and reads whole chunks by their index of time.
+        """
+        return sql.SQL("id BETWEEN wanted AND wanted" if self.chunked else "id = wanted")
+
     @cached_property
     def reach(self) -> sql.SQL:
         """What to put before a condition on the id of a row `t` that is to change."""

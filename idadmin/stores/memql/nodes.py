@@ -48,6 +48,7 @@ def history(tx: Transaction, index: Index, address: str, place: str, after: str)
             "history",
             ids=texts(case.ids),
             rows=nodes.rows,
+            is_wanted=nodes.is_wanted,
             heartbeats=nodes.heartbeat_rows,
             concept=judge.place.beside_id,
             partition=nodes.column("t", "partition"),

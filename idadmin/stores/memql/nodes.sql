@@ -16,8 +16,8 @@ FROM (SELECT *, substring(schema ->> '$ref' FROM '^memql-schema:(.*)') AS shared
 SELECT found.* FROM unnest({ids}::text[]) wanted, LATERAL (
     (SELECT id, "createdAt" AS written, "createdBy" AS author, coalesce({partition}, '') AS partition,
             false AS is_heartbeat
-     FROM {rows} t WHERE id = wanted AND concept = {concept} AND ({before}::timestamptz IS NULL OR "createdAt" < {before})
-     ORDER BY "createdAt" DESC FETCH FIRST {limit} ROWS WITH TIES)
+     FROM {rows} t WHERE {is_wanted} AND concept = {concept} AND ({before}::timestamptz IS NULL OR "createdAt" < {before})
+     ORDER BY id, "createdAt" DESC FETCH FIRST {limit} ROWS WITH TIES)
     UNION ALL
     SELECT id, "createdAt", "createdBy", '', true
     FROM {heartbeats} t WHERE id = wanted AND concept = {concept} AND ({before}::timestamptz IS NULL OR "createdAt" < {before})

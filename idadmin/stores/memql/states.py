@@ -50,7 +50,8 @@ class Trail(NamedTuple):
 @lru_cache(maxsize=256)
 def newest(place: Place) -> sql.SQL:
     nodes = place.nodes
-    return rendered(query("newest", rows=nodes.rows, heartbeats=nodes.heartbeat_rows, concept=place.beside_id))
+    sources = {"rows": nodes.rows, "heartbeats": nodes.heartbeat_rows}
+    return rendered(query("newest", **sources, is_wanted=nodes.is_wanted, concept=place.beside_id))
 
 
 def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | None) -> dict[str, State]:
@@ -59,6 +60,7 @@ def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | 
         "states",
         ids=texts(ids),
         rows=nodes.rows,
+        is_wanted=nodes.is_wanted,
         concept=place.beside_id,
         newest=newest(place),
         type=nodes.column("v", "type"),
@@ -79,6 +81,7 @@ def read_trails(
         "trails",
         ids=texts(ids),
         rows=nodes.rows,
+        is_wanted=nodes.is_wanted,
         concept=place.concept,
         newest=newest(place),
         partition=nodes.column("r", "partition"),
@@ -96,6 +99,7 @@ def read_twins(tx: Transaction, place: Place, ids: Collection[str] | None, cap: 
         return []
     shared = {
         "rows": place.nodes.rows,
+        "is_wanted": place.nodes.is_wanted,
         "beside_id": place.beside_id,
         "label": label,
         "ids": texts(ids) if ids else None,

@@ -1,5 +1,5 @@
 -- newest: the newest version `v` of the id `wanted`, and its heartbeat `h` if that is newer still.
-(SELECT * FROM {rows} r WHERE id = wanted AND concept = {concept} ORDER BY "createdAt" DESC LIMIT 1) v
+(SELECT * FROM {rows} r WHERE {is_wanted} AND concept = {concept} ORDER BY id, "createdAt" DESC LIMIT 1) v
 LEFT JOIN LATERAL (SELECT * FROM {heartbeats} r WHERE id = v.id AND concept = v.concept AND "createdAt" > v."createdAt"
                    ORDER BY "createdAt" DESC LIMIT 1) h ON true;
 
@@ -7,8 +7,8 @@ LEFT JOIN LATERAL (SELECT * FROM {heartbeats} r WHERE id = v.id AND concept = v.
 SELECT v.id, coalesce(h."createdAt", v."createdAt") AS written, v."createdAt" AS last_version,
        coalesce(h."createdBy", v."createdBy", '') AS author, coalesce({type}, '') AS type,
        coalesce({partition}, '') AS partition,
-       (SELECT count(*) FROM (SELECT FROM {rows} r WHERE id = wanted AND concept = {concept}
-                              ORDER BY "createdAt" DESC LIMIT {cap}) counted) AS versions,
+       (SELECT count(*) FROM (SELECT FROM {rows} r WHERE {is_wanted} AND concept = {concept}
+                              ORDER BY id, "createdAt" DESC LIMIT {cap}) counted) AS versions,
        coalesce(h."createdAt", v."createdAt") > now() - interval '24 hours' AS recent,
        CASE WHEN strpos(v.id, '-') > 0 AND strpos(v.id, (v.payload ->> 'kind') || '-') > 0
             THEN v.payload ->> 'kind' END AS kind,
@@ -31,7 +31,7 @@ CROSS JOIN LATERAL (
            bool_or(compressed) AS compressed,
            max("createdAt") = max("createdAt") FILTER (WHERE compressed) AS ends_compressed
     FROM (SELECT "createdAt", "createdBy", concept, {partition} AS partition, {compressed} AS compressed
-          FROM {rows} r WHERE id = wanted ORDER BY "createdAt" DESC LIMIT {cap}) versions
+          FROM {rows} r WHERE {is_wanted} ORDER BY id, "createdAt" DESC LIMIT {cap}) versions
 ) seen
 LEFT JOIN LATERAL (SELECT coalesce(h.payload, v.payload) AS payload FROM {newest}) latest ON true;
 
@@ -48,7 +48,8 @@ WITH labelled AS (
           FROM {table} WHERE concept = {concept} AND {label} <> '' AND {worth_reading}) versions
     WHERE owner <> '' ORDER BY id, "createdAt" DESC
 )
-SELECT array_agg(wanted ORDER BY (SELECT min("createdAt") FROM {rows} r WHERE id = wanted AND concept = {beside_id}),
+SELECT array_agg(wanted ORDER BY (SELECT "createdAt" FROM {rows} r WHERE {is_wanted} AND concept = {beside_id}
+                                  ORDER BY id DESC, "createdAt" LIMIT 1),
                                  wanted COLLATE "C") AS ids
 FROM (SELECT *, count(*) OVER (PARTITION BY owner, label) AS alike FROM labelled) counted CROSS JOIN LATERAL {newest}
 WHERE alike > 1 AND split_part(v.payload ->> 'ownerUserId', ':', -1) = owner AND NOT v.payload @> '{{"deleted": true}}'
