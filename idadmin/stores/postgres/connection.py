@@ -151,8 +151,7 @@ class Database:
                 connection = self._idle.pop()
             except IndexError:
                 return None
-            # An idle connection has something to read only when the server has said goodbye.
-            if not select.select([connection], [], [], 0)[0]:
+            if not _was_ended(connection):
                 return connection
             connection.close()
 
@@ -189,3 +188,10 @@ class InstantLoader(Loader):
             return datetime.fromisoformat(text).replace(tzinfo=UTC)
         except ValueError:
             return FIRST_INSTANT if text.startswith("-") or text.endswith("BC") else LAST_INSTANT
+
+
+def _was_ended(idle: Connection) -> bool:
+    """An idle connection has something to read only when the server has said goodbye."""
+    poll = select.poll()  # Unlike select(), it takes descriptors above 1,023.
+    poll.register(idle, select.POLLIN)
+    return bool(poll.poll(0))
