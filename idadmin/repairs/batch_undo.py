@@ -8,6 +8,7 @@ from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run
 from idadmin.repairs import aftermath, approvals, batches
+from idadmin.repairs.models import Item
 from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound, NothingToDo, Refused, StoreError, Unavailable
 from idadmin.stores.plans import Entry, Signature, Undo
@@ -56,9 +57,10 @@ def run_batch_undo(run: Run) -> None:
     store, params = get_store(run.job.store), run.job.params
     signature = Signature(**params["signature"])
     entries = [e for e in store.engine.all_entries(batch=run.job.subject) if e.is_repair and e.seq <= params["newest"]]
-    run.job.result = {"undone": 0, "refused": []}
+    before_resuming = sum(1 for _ in store.engine.all_entries(batch=signature.batch))
+    run.job.result = {"undone": before_resuming, "refused": []}
     result = run.job.result
-    unsettled: list[Entry] = []
+    unsettled = _unnoted_undos(store, run.job.subject, entries)
     try:
         for done, entry in enumerate(entries):
             run.report(done / len(entries), f"Undoing {done + 1:,} of {len(entries):,}")
@@ -71,8 +73,15 @@ def run_batch_undo(run: Run) -> None:
                 raise
             except StoreError as error:
                 result["refused"].append({"entry": entry.id, "address": entry.address, "message": str(error)})
-            if len(unsettled) == SETTLE_EVERY:
+            if len(unsettled) >= SETTLE_EVERY:
                 settling, unsettled = unsettled, []
                 aftermath.after_undo(store, settling)
     finally:
         aftermath.after_undo(store, unsettled)
+
+
+def _unnoted_undos(store: Store, batch: str, repairs: list[Entry]) -> list[Entry]:
+    """The journal knows of undos that were committed just before a crash."""
+    standing = set(Item.objects.filter(batch=batch, outcome=Item.Outcome.REPAIRED).values_list("entry", flat=True))
+    unnoted = [repair for repair in repairs if repair.undone and repair.id in standing]
+    return [undo for repair in unnoted for undo in store.engine.entries(id=repair.undone_by)]

@@ -1,5 +1,6 @@
 """Fixes a batch's list, and starts or resumes its job."""
 
+import math
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import asdict
@@ -23,6 +24,7 @@ from idadmin.stores.faults import BATCH_NEEDS
 
 KIND = "batch"
 UNDO_KIND = "batch undo"
+SLOWEST_RATE = 0.001
 FIXED = ("rule", "place", "address", "keys", "target", "content_from", "needs")
 
 
@@ -79,8 +81,8 @@ def start(
     here: bool = False,
 ) -> Job:
     """Start or resume a batch, at up to `rate` repairs a second. Resuming tries its failed items again."""
-    if rate is not None and not rate > 0:
-        raise BadInput("The rate must be above 0 repairs a second.")
+    if rate is not None and not SLOWEST_RATE <= rate < math.inf:
+        raise BadInput(f"The rate must be a number above 0: at least {SLOWEST_RATE:g} repairs a second.")
     if undo_job(batch.store, batch.id):
         raise Refused(f"{batch.id} was undone, so it cannot go on. Make a new batch.")
     if not unfinished(batch).exists():

@@ -5,8 +5,8 @@ import pytest
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.running import Run, Stopped
 from idadmin.repairs import batch_run, batch_undo, batches
-from idadmin.stores.errors import NothingToDo, Refused
-from idadmin.stores.plans import Repair, Signature
+from idadmin.stores.errors import BadInput, NothingToDo, Refused
+from idadmin.stores.plans import Repair, Signature, Undo
 from tests.support.incidents import AGENT, LONG_AGO, audit, duplicate, legacy, model, statuses
 
 REFUSING = """
@@ -157,3 +157,26 @@ def test_undoing_a_batch_goes_on_past_a_refusal_and_lists_it(portal, mesh_db):
     assert run_undo(portal, batch, keep_later=True).result == {"undone": 1, "refused": []}
     with pytest.raises(Refused, match="was undone"):
         run(portal, batch)
+
+
+@pytest.mark.parametrize("rate", [0, -1, float("nan"), float("inf"), 1e-300])
+def test_a_rate_that_cannot_be_kept_is_refused_before_the_batch_starts(portal, mesh_db, rate):
+    for name in "ab":
+        duplicate(mesh_db, name)
+    batch = prepared(portal)
+    with pytest.raises(BadInput, match="rate"):
+        run(portal, batch, rate=rate)
+    batch.refresh_from_db()
+    assert (batch.started, portal.engine.entries()) == (None, [])
+
+
+def test_a_resumed_undo_finds_in_the_journal_what_it_had_not_noted(portal, mesh_db):
+    paths = [duplicate(mesh_db, name) for name in "abc"]
+    batch = prepared(portal)
+    run(portal, batch)
+    plan = batch_undo.preview(portal, batch.id)
+    job = batch_undo.start(portal, plan, "tester", "why", here=True)
+    portal.engine.apply(Undo(plan.entries[0].id), None, Signature(**job.params["signature"]))
+    result = Run(job).execute(batch_undo.run_batch_undo).result
+    assert (batches.tally(batch), statuses()) == ({"undone": 3}, dict.fromkeys(paths, "open"))
+    assert result == {"undone": 3, "refused": []}
