@@ -11,6 +11,7 @@ from django.db import connection
 from django.utils import timezone
 
 from idadmin.configured import configs, get_store
+from idadmin.content.text import visible
 from idadmin.findings import audits, triage
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
@@ -85,7 +86,7 @@ def keep_watch(span: timedelta) -> None:
             if config.writable and (store := get_store(config.name)).has_repairs:
                 aftermath.watch(store, span)
         except StoreError as error:
-            log.warning("The repairs of %s were not rechecked. %s", config.name, error)
+            log.warning("Not all repairs of %s were rechecked. %s", config.name, visible(str(error)))
 
 
 def _repeat(chore: Callable[[], None], seconds: float, stop: threading.Event) -> None:

@@ -3,16 +3,18 @@
 import logging
 from collections.abc import Sequence
 from datetime import timedelta
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from django.utils import timezone
 
+from idadmin.batching import batched
 from idadmin.content.text import visible
 from idadmin.findings import sightings
-from idadmin.findings.changes import CHUNK, changing, transition
+from idadmin.findings.changes import CHUNK, NOT_IGNORED, changing, transition
 from idadmin.findings.models import Activity, Finding, Status, finding_id
 from idadmin.repairs.models import Item
 from idadmin.stores.base import Store
+from idadmin.stores.errors import StoreError, Unavailable
 from idadmin.stores.faults import Fault
 from idadmin.stores.plans import Entry, Plan
 
@@ -46,8 +48,7 @@ def mark_repaired(mended: Sequence[tuple[str, Entry]]) -> None:
     """Each pair is a finding's id and the entry of its repair."""
     with changing() as ids:
         ids += [id_ for id_, _ in mended]
-        resolved = {"status": Status.RESOLVED, "changed": timezone.now(), "ignored_until": None, "mute": None}
-        Finding.objects.filter(id__in=ids).update(ignored_because="", **resolved)
+        Finding.objects.filter(id__in=ids).update(status=Status.RESOLVED, changed=timezone.now(), **NOT_IGNORED)
         Activity.objects.bulk_create(
             Activity(finding_id=id_, by=entry.by, verb="repaired", text=entry.reason, entry=entry.id)
             for id_, entry in mended
@@ -68,12 +69,24 @@ def after_undo(store: Store, undos: Sequence[Entry]) -> list[Fault]:
 
 
 def watch(store: Store, span: timedelta = WATCH) -> None:
-    """Look again at every address that was repaired within this span. The journal says which."""
+    """Look again at every address that was repaired within this span. The journal says which.
+
+    A place that cannot be checked is reported at the end, so that it hides no regression in another.
+    """
     since = timezone.now() - span
     recent = takewhile(lambda entry: entry.at > since, store.engine.all_entries())
     standing = (entry for entry in recent if entry.is_repair and not entry.undone)
-    while chunk := list(islice(standing, CHUNK)):
-        sightings.recheck(store, [], _addresses(chunk))
+    unchecked: dict[str, str] = {}
+    for chunk in batched(standing, CHUNK):
+        for place in {entry.place for entry in chunk} - unchecked.keys():
+            try:
+                sightings.recheck(store, [], _addresses([entry for entry in chunk if entry.place == place]))
+            except Unavailable:
+                raise
+            except StoreError as error:
+                unchecked[place] = f"{place}: {error}"
+    if unchecked:
+        raise StoreError(" ".join(sorted(unchecked.values())))
 
 
 def _addresses(entries: Sequence[Entry]) -> list[tuple[str, str]]:
