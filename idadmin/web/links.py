@@ -1,12 +1,15 @@
 """The URLs of a store's pages. A folder links to a hundred of them, so they are built without the resolver."""
 
+from functools import lru_cache
 from urllib.parse import quote
+
+_quoted = lru_cache(maxsize=256)(quote)  # A page's links repeat its store, place and address.
 
 
 def store_url(store: str, page: str, /, **query: str | None) -> str:
     """None leaves a parameter out. The empty text stays, because it can be an id."""
-    pairs = "&".join([f"{name}={quote(value, safe='/:')}" for name, value in query.items() if value is not None])
-    return f"/stores/{quote(store, safe='')}/{page}/{'?' if pairs else ''}{pairs}"
+    pairs = "&".join([f"{name}={_quoted(value, '/:')}" for name, value in query.items() if value is not None])
+    return f"/stores/{_quoted(store, '')}/{page}/{'?' if pairs else ''}{pairs}"
 
 
 def browse_url(store: str, path: str = "") -> str:

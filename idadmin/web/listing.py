@@ -1,6 +1,7 @@
 """A folder's children as the lines of a table, prepared here so that the template has little to do per row."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from html import escape
 from typing import Any
 
@@ -80,6 +81,7 @@ def _cells(row: Row) -> SafeString:
     )
 
 
+@lru_cache(maxsize=256)
 def _clipped(column: str, text: str) -> str:
     """A narrow cell, with all of its text in a tooltip."""
     return f'<td class="{column}" title="{escape(visible(text))}">{markup.shown(text)}</td>'

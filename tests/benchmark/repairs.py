@@ -29,6 +29,9 @@ BARE_REPAIR = [
     f"SELECT count(*) FROM big.mesh_node_history WHERE {KEY}",
     "COMMIT",
 ]
+BARE_MERGE = (
+    "UPDATE big.mesh_node_history SET namespace = 'Big', id = 'Long/bare' WHERE namespace = 'Big/Long' AND id = 'bare'"
+)
 
 
 def measure(databases, nodes):
@@ -36,7 +39,7 @@ def measure(databases, nodes):
     with repairable(databases, mesh) as (url, installed):
         bare = bare_rate(url)
         yield batch(installed, url, mesh.faults, "mesh merges", bare)
-        yield large_merge(databases, installed, url, nodes // 10)
+        yield from large_merges(databases, installed, url, nodes // 10)
     with repairable(databases, memql) as (url, installed):
         yield batch(installed, url, memql.faults, "memQL repairs", bare)
 
@@ -67,17 +70,20 @@ def bare_rate(url):
     return len(ids) / seconds
 
 
-def large_merge(databases, installed, url, versions):
-    """Each side has a node of its own, and starts just after a checkpoint."""
-    for id in ("bare", "merged"):
+def large_merges(databases, installed, url, versions):
+    """Each has a node of its own, and starts just after a checkpoint."""
+    for id in ("bare", "placed", "unplaced"):
         databases.script(url, "long_stray", id=id, versions=versions)
-    update = (
-        "UPDATE big.mesh_node_history SET namespace = 'Big', id = 'Long/bare' WHERE namespace = 'Big/Long' AND id = %s"
-    )
     run(url, "CHECKPOINT")
-    baseline, _ = timed(lambda: run(url, update, "bare"))
-    run(url, "CHECKPOINT")
-    done = installed.run("repair", "store", "Big/Long/merged", '--to=["Big", "Long/merged"]', "--large", *APPLY)
-    [(moved,)] = run(url, "SELECT count(*) FROM big.mesh_node_history WHERE namespace = 'Big' AND id = 'Long/merged'")
-    assert moved > versions
-    return within(f"A merge that moves {versions:,} history rows", done.seconds, baseline, "the bare `UPDATE`", 2)
+    baseline, _ = timed(lambda: run(url, BARE_MERGE))
+    for id, work, options in (
+        ("placed", f"`repair --place`: a merge that moves {versions:,} history rows", ["--place=big.mesh_nodes"]),
+        ("unplaced", "… without `--place`, so that it first looks at every table", []),
+    ):
+        run(url, "CHECKPOINT")
+        done = installed.run(
+            "repair", "store", f"Big/Long/{id}", f'--to=["Big", "Long/{id}"]', "--large", *options, *APPLY
+        )
+        merged = "SELECT count(*) FROM big.mesh_node_history WHERE namespace = 'Big' AND id = %s"
+        assert run(url, merged, f"Long/{id}")[0][0] > versions
+        yield within(work, done.seconds, baseline, "the bare `UPDATE`", 2)

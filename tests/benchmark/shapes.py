@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 from tests.benchmark.addresses import PAGES, settle
 from tests.benchmark.databases import PARTITIONS, Shape, run
-from tests.benchmark.product import installation, medians
+from tests.benchmark.product import Finished, installation, medians
 from tests.benchmark.report import duration
 
 HEADER = ("Store", "`audit`", "Peak memory", "Median page", "Slowest page")
+NOT_IN_EVERY_SHAPE = ("a deep page", "a page of legacy ids")
 
 
 class Survey(NamedTuple):
-    audit: object
+    audit: Finished
     pages: dict[str, float]
 
     def row(self, title):
@@ -51,4 +52,5 @@ def survey(databases, shape):
         audit = installed.audit(shape.kind, shape.faults)
         with installed.serve() as site:
             settle(site, shape.kind)
-            return Survey(audit, {work: medians(page, requests=5)[0] for work, page in PAGES[shape.kind](site).items()})
+            pages = {work: page for work, page in PAGES[shape.kind](site).items() if work not in NOT_IN_EVERY_SHAPE}
+            return Survey(audit, {work: medians(page, requests=5)[0] for work, page in pages.items()})
