@@ -1,17 +1,11 @@
 """What people type, on a page or in a shell: keys, dates and reasons."""
 
 import json
-from collections.abc import Sequence
 from datetime import UTC, datetime
 
-from idadmin.content.text import quoted
 from idadmin.stores.errors import BadInput
 from idadmin.stores.faults import Key
 from idadmin.stores.limits import check_text
-
-
-def write_key(key: Sequence[str]) -> str:
-    return f"[{', '.join(map(quoted, key))}]"
 
 
 def read_key(text: str) -> Key:

@@ -10,8 +10,9 @@ from django.db.models import QuerySet
 
 from idadmin.cli import options, output
 from idadmin.cli.jobs import finished, run_here
-from idadmin.cli.output import counted, say
+from idadmin.cli.output import say
 from idadmin.configured import configs, get_config, get_store
+from idadmin.content.phrases import counted
 from idadmin.findings import audits, exports, origins
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import Finding

@@ -5,7 +5,8 @@ import typer
 from idadmin.cli import options, output, plans
 from idadmin.cli.audit import audit_here
 from idadmin.cli.jobs import run_here
-from idadmin.cli.output import counted, say, section, show
+from idadmin.cli.output import say, section, show
+from idadmin.content.phrases import counted, write_key
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.models import Job
 from idadmin.repairs import batch_run, batches
@@ -13,7 +14,6 @@ from idadmin.repairs.models import Batch, Item
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput, NotFound
 from idadmin.stores.plans import Reference
-from idadmin.typed import write_key
 
 
 def repair_all(

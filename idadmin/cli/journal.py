@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from idadmin.cli import options, output
-from idadmin.cli.output import counted, instant, say, show
+from idadmin.cli.output import say, show
 from idadmin.configured import get_store
+from idadmin.content.phrases import counted, instant
 from idadmin.identity.digest import digest_id
 from idadmin.repairs import approvals
 from idadmin.stores.base import Store

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from itertools import chain, islice
 
 from idadmin.content.text import visible
@@ -37,11 +36,3 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: int = 0)
     widths = [max(map(len, column)) for column in zip(header, *first, strict=True)]
     for row in chain([[name.upper() for name in header]], first, cells):
         print(" " * indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
-
-
-def instant(time: datetime | None) -> str:
-    return f"{time:%F %T} UTC" if time else ""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -5,14 +5,14 @@ from textwrap import indent
 
 import typer
 
-from idadmin.cli.output import REFUSED, counted, instant, say, section, show, table
+from idadmin.cli.output import REFUSED, say, section, show, table
 from idadmin.content import diff
+from idadmin.content.phrases import counted, instant, write_key
 from idadmin.content.text import visible
 from idadmin.repairs.single import Outcome
 from idadmin.stores.faults import NEEDS
 from idadmin.stores.nodes import Row
 from idadmin.stores.plans import Plan, Reference
-from idadmin.typed import write_key
 
 LISTED = 20
 

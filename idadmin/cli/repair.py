@@ -11,6 +11,7 @@ from idadmin.cli.batch import repair_all
 from idadmin.cli.jobs import progress_bar
 from idadmin.cli.output import say
 from idadmin.configured import get_store
+from idadmin.content.phrases import write_key
 from idadmin.identity.pasted import readings
 from idadmin.repairs import references, single
 from idadmin.stores.base import Store
@@ -18,7 +19,7 @@ from idadmin.stores.errors import BadInput, NotFound, NothingToDo, StoreError
 from idadmin.stores.faults import BATCH_NEEDS
 from idadmin.stores.limits import check_text
 from idadmin.stores.plans import Plan, Reference, Repair
-from idadmin.typed import read_key, write_key
+from idadmin.typed import read_key
 
 
 def repair(

@@ -6,8 +6,9 @@ import typer
 
 from idadmin.cli import options, output, plans
 from idadmin.cli.jobs import finished, run_here
-from idadmin.cli.output import counted, section, show
+from idadmin.cli.output import section, show
 from idadmin.configured import get_store
+from idadmin.content.phrases import counted
 from idadmin.repairs import batch_undo, single
 from idadmin.stores.base import Store
 from idadmin.stores.limits import check_text

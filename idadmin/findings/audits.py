@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from idadmin.batching import batched
 from idadmin.configured import get_store
 from idadmin.findings import sightings, triage
 from idadmin.findings.changes import CHUNK, PER_COMMIT, changing, in_chunks, in_commits
@@ -122,8 +123,8 @@ class Audit:
         for scope in {finding.scope for finding in findings}:
             there = [finding for finding in findings if finding.scope == scope]
             try:
-                for start in range(0, len(there), CHUNK):
-                    sightings.recheck(self.store, there[start : start + CHUNK])
+                for chunk in batched(there, CHUNK):
+                    sightings.recheck(self.store, chunk)
             except StoreError as error:
                 self._could_not_check(scope, {finding.rule for finding in there}, str(error))
 

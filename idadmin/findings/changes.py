@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 from django.utils import timezone
 
+from idadmin.batching import batched
 from idadmin.findings import tallies
 from idadmin.findings.models import Activity, Finding, Revision
 
@@ -62,7 +63,7 @@ def in_chunks(findings: QuerySet[Finding, Any]) -> Iterator[list[Any]]:
 def in_commits(findings: QuerySet[Finding]) -> Iterator[QuerySet[Finding]]:
     """The findings that match now, in parts. Each part tests the conditions again when it is used."""
     ids = list(findings.order_by("block").values_list("id", flat=True))
-    return (findings.filter(id__in=ids[start : start + PER_COMMIT]) for start in range(0, len(ids), PER_COMMIT))
+    return (findings.filter(id__in=part) for part in batched(ids, PER_COMMIT))
 
 
 def transition(findings: QuerySet[Finding], status: str, note: Activity, **fields: Any) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from idadmin.batching import batched
 from idadmin.findings import tallies
 from idadmin.findings.changes import NOT_IGNORED, PER_COMMIT, SYSTEM, changing, insert, transition
 from idadmin.findings.models import Activity, Finding, Mute, Status, finding_id
@@ -26,10 +27,10 @@ def record(store: str, faults: Iterable[Fault], seen_at: datetime, may_lag: bool
     A read that `may_lag` can predate a repair, so it regresses nothing: the resolved findings that it saw are returned,
     to be rechecked.
     """
-    sighted = list({finding_id(store, fault): fault for fault in faults}.items())
+    sighted = {finding_id(store, fault): fault for fault in faults}
     doubted: list[Finding] = []
-    for start in range(0, len(sighted), PER_COMMIT):
-        unknown = {id_: _fields(id_, fault) for id_, fault in sighted[start : start + PER_COMMIT]}
+    for part in batched(sighted.items(), PER_COMMIT):
+        unknown = {id_: _fields(id_, fault) for id_, fault in part}
         with changing() as written:
             mutes = {(mute.rule, mute.folder): mute for mute in Mute.objects.filter(store=store)}
             differing = _see_again(unknown, seen_at)

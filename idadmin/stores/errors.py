@@ -1,5 +1,7 @@
 """What can go wrong with a store. Every message names the cause and is safe to show."""
 
+from collections.abc import Iterable
+
 
 class StoreError(Exception):
     """The store did not do what was asked."""
@@ -35,6 +37,14 @@ class BadInput(Refused):
 
 class NotFound(Refused):
     """Nothing is stored at that address or under that id."""
+
+
+class NothingStored(NotFound):
+    """`notes` say what could not be read, and so may hold the node after all."""
+
+    def __init__(self, address: str, place: str | None = None, notes: Iterable[str] = ()) -> None:
+        where = f" in {place}" if place else ""
+        super().__init__(" ".join([f"Nothing is stored at {address}{where}.", *notes]))
 
 
 class NothingToDo(Refused):

@@ -1,6 +1,6 @@
 """Rules, the faults that they find, and the checks that an audit is made of."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, Literal, TypeVar
@@ -21,6 +21,10 @@ NEEDS = {
     "still-written": "The faulty id was written in the last 24 hours, so its writer probably still runs.",
 }
 BATCH_NEEDS = ("short-id", "tenant", "identity", "partitioned", "still-written")
+
+
+def in_order(needs: Collection[str]) -> tuple[str, ...]:
+    return tuple(need for need in NEEDS if need in needs)
 
 
 @dataclass(frozen=True)

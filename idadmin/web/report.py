@@ -2,9 +2,9 @@
 
 import re
 
+from idadmin.content.phrases import instant, write_key
 from idadmin.content.text import visible
 from idadmin.stores.plans import Entry
-from idadmin.typed import write_key
 
 
 def markdown(store: str, entry: Entry, url: str) -> str:
@@ -13,7 +13,7 @@ def markdown(store: str, entry: Entry, url: str) -> str:
         "Place": entry.place and _code(entry.place),
         "Key": entry.target and _code(write_key(entry.target)),
         "Rows": f"{entry.rows:,}",
-        "When": f"{entry.at:%F %T} UTC",
+        "When": instant(entry.at),
         "By": _text(entry.by) + (", overriding approval" if entry.override else ""),
         "Approved by": entry.approved_by and _text(entry.approved_by),
         "Reason": _text(entry.reason),

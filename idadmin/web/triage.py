@@ -6,11 +6,11 @@ from datetime import datetime
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from idadmin.configured import get_config, get_store
+from idadmin.content.phrases import counted
 from idadmin.findings import sightings, triage
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import Mute
@@ -59,7 +59,7 @@ def act(request: HttpRequest, id: str) -> HttpResponse:
 def mute(request: HttpRequest) -> HttpResponse:
     where = get_config(query.text(request, "store")).name, query.text(request, "rule"), query.text(request, "folder")
     ignored = triage.mute(*where, request.user.get_username(), request.POST.get("reason", ""), _until(request))
-    messages.success(request, f"Ignored {_findings(ignored)}, and any that later audits find there.")
+    messages.success(request, f"Ignored {counted(ignored, 'finding')}, and any that later audits find there.")
     return redirect("inbox")
 
 
@@ -67,7 +67,7 @@ def mute(request: HttpRequest) -> HttpResponse:
 @operator_required
 def unmute(request: HttpRequest, id: int) -> HttpResponse:
     reopened = triage.unmute(get_object_or_404(Mute, id=id), request.user.get_username())
-    messages.success(request, f"Reopened {_findings(reopened)}.")
+    messages.success(request, f"Reopened {counted(reopened, 'finding')}.")
     return redirect("inbox")
 
 
@@ -75,9 +75,10 @@ def _decide(request: HttpRequest, selection: Selection) -> None:
     by = request.user.get_username()
     if request.POST.get("act") == "ignore":
         ignored = triage.ignore(selection.findings(), by, request.POST.get("reason", ""), _until(request))
-        messages.success(request, f"Ignored {_findings(ignored)}.")
+        messages.success(request, f"Ignored {counted(ignored, 'finding')}.")
     elif request.POST.get("act") == "open":
-        messages.success(request, f"Marked {_findings(triage.reopen(selection.findings(), by))} as open.")
+        opened = triage.reopen(selection.findings(), by)
+        messages.success(request, f"Marked {counted(opened, 'finding')} as open.")
     else:
         raise BadInput("The form did not say what to do.")
 
@@ -85,10 +86,6 @@ def _decide(request: HttpRequest, selection: Selection) -> None:
 def _until(request: HttpRequest) -> datetime | None:
     text = request.POST.get("until", "").strip()
     return read_date(text) if text else None
-
-
-def _findings(count: int) -> str:
-    return f"{count:,} finding{pluralize(count)}"
 
 
 def _back_to_inbox(request: HttpRequest) -> HttpResponse:

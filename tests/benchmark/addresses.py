@@ -3,9 +3,9 @@
 from hashlib import md5
 from uuid import UUID
 
+from idadmin.stores import cursors
 from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.memql import cursors
-from idadmin.stores.mesh import folder, reading
+from idadmin.stores.mesh import folder
 from idadmin.web.links import browse_url, node_url, repair_url, store_url
 from tests.benchmark.product import Page
 from tests.support.processes import eventually
@@ -43,7 +43,7 @@ def memql_pages(site, store="memql"):
 
 
 def mesh_pages(site, store="mesh"):
-    middle = reading.pack(f"{FLAT}/8", "", *folder.START)
+    middle = cursors.pack(f"{FLAT}/8", "", *folder.START)
     hot = node_url(store, "Big/Hot")
     return {
         "the root": Page(site, browse_url(store), ROW, PAGE_SIZE),

@@ -8,7 +8,7 @@ from itertools import cycle, islice
 
 from psycopg.conninfo import make_conninfo
 
-from idadmin.stores.postgres.connection import POOL_SIZE
+from idadmin.stores.slots import POOL_SIZE
 from tests.benchmark.addresses import PAGES, settle
 from tests.benchmark.databases import Shape, run
 from tests.benchmark.product import Site, installation

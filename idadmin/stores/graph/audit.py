@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator
 from functools import partial
-from itertools import islice
 
+from idadmin.batching import batched
 from idadmin.stores.errors import StoreError
 from idadmin.stores.faults import Check, Fault, Piece
 from idadmin.stores.graph.doubts import doubted_recipes
@@ -50,7 +50,7 @@ def _census(label: Label, unaudited: Collection[str]) -> Iterator[Piece[Fault]]:
     if doubts := doubted_recipes(events.values()):
         raise StoreError(" ".join(doubts.values()))
     faults = (fault for _, fault in id_faults(label.name, events.values()))
-    while found := list(islice(faults, PIECE)):
+    for found in batched(faults, PIECE):
         yield Piece(found, _share(len(events), total))
     yield Piece((), 1)
 

@@ -3,7 +3,6 @@
 The driver is an extra and slow to import, so only the opening of a store imports this module.
 """
 
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -14,11 +13,10 @@ from neo4j import exceptions
 
 from idadmin.stores.errors import ConnectionLost, Forbidden, Interrupted, StoreError, TimedOut, Unavailable
 from idadmin.stores.graph.urls import Location
+from idadmin.stores.slots import POOL_SIZE, Slots
 
 T = TypeVar("T")
 
-POOL_SIZE = 4
-POOL_WAIT_SECONDS = 15
 CONNECT_SECONDS = 4
 FETCH_SIZE = 250  # The most events whose content is in memory at once, for each connection.
 
@@ -29,7 +27,7 @@ class Graph:
     def __init__(self, location: Location) -> None:
         self._location = location
         # The driver has one limit for connecting and for waiting on its pool. A busy pool deserves a longer one.
-        self._slots = threading.BoundedSemaphore(POOL_SIZE)
+        self._slots = Slots()
         with self._connecting():
             self._driver = neo4j.GraphDatabase.driver(
                 location.uri,
@@ -45,7 +43,7 @@ class Graph:
 
     def read(self, query: str, seconds: float, convert: Callable[[Any], T], /, **parameters: Any) -> list[T]:
         """Run a query in a transaction of its own. Records are converted as they arrive, and not kept."""
-        with self._slot(), self._session() as session:
+        with self._slots.take(), self._session() as session:
             with self._connecting():
                 tx = session.begin_transaction(timeout=seconds)
             with self._translating(seconds), tx:
@@ -53,7 +51,7 @@ class Graph:
 
     def agent(self) -> str:
         """The server's name and version."""
-        with self._slot(), self._connecting():
+        with self._slots.take(), self._connecting():
             return self._driver.get_server_info().agent
 
     def close(self) -> None:
@@ -63,15 +61,6 @@ class Graph:
         return self._driver.session(
             database=self._location.database, default_access_mode=neo4j.READ_ACCESS, fetch_size=FETCH_SIZE
         )
-
-    @contextmanager
-    def _slot(self) -> Iterator[None]:
-        if not self._slots.acquire(timeout=POOL_WAIT_SECONDS):
-            raise Interrupted(f"All {POOL_SIZE} connections to the store are busy. Try again in a moment.")
-        try:
-            yield
-        finally:
-            self._slots.release()
 
     @contextmanager
     def _connecting(self) -> Iterator[None]:

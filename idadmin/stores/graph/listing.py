@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from idadmin.identity.graph import Verdict
-from idadmin.stores.errors import Refused
+from idadmin.stores.cursors import DamagedLink, pack
 from idadmin.stores.faults import Fault
 from idadmin.stores.graph.doubts import doubted_recipes
 from idadmin.stores.graph.events import Event
@@ -13,8 +13,6 @@ from idadmin.stores.graph.judge import faults_by_element, stored_digest
 from idadmin.stores.graph.label import PIECE, Label, Position, unique
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.nodes import Child, Listing, Row, Scan
-
-BAD_CURSOR = "This link names no page of this store. Start again from the first page."
 
 
 def folder(label: Label, cursor: str) -> Listing:
@@ -79,10 +77,11 @@ def _position(event: Event) -> Position:
 
 
 def _cursor(label: Label, position: Position) -> str:
-    return json.dumps([label.name, *position], separators=(",", ":"))
+    return pack(label.name, *position)
 
 
 def _read_cursor(cursor: str, labels: Sequence[Label]) -> tuple[Label, Position]:
+    """Not by `unpack`: here an id may be missing, or hold a null character."""
     if not cursor:
         return labels[0], Position()
     try:
@@ -90,5 +89,5 @@ def _read_cursor(cursor: str, labels: Sequence[Label]) -> tuple[Label, Position]
         [label] = [label for label in labels if label.name == name]
         (("" if stored_id is None else stored_id) + element).encode()  # Both are text that Bolt can carry.
     except (ValueError, TypeError, AttributeError, RecursionError):
-        raise Refused(BAD_CURSOR) from None
+        raise DamagedLink from None
     return label, Position(stored_id, element)

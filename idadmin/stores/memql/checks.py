@@ -7,6 +7,7 @@ from functools import partial
 
 from psycopg import sql
 
+from idadmin.batching import batched
 from idadmin.identity.memql import FORBIDDEN_PREFIXES, UUID
 from idadmin.stores.faults import Check, Fault, Piece
 from idadmin.stores.memql.cases import AUDIT, EXACT, Judge
@@ -45,7 +46,7 @@ def examine(database: Database, index: Index, place_name: str, addresses: Collec
         fields = [address for address in batch if ":" not in address]
         return faults + (bare_references(tx, place, fields) if fields else [])
 
-    found = [fault for batch in _batches(list(addresses)) for fault in database.read_piece(partial(read, batch))]
+    found = [fault for batch in batched(addresses, BATCH) for fault in database.read_piece(partial(read, batch))]
     return list({(fault.rule, fault.canonical): fault for fault in found}.values())
 
 
@@ -114,7 +115,7 @@ class _TableAudit:
         for concept, id in suspects:
             by_concept[concept].append(id)
         for concept, ids in by_concept.items():
-            for batch in _batches(ids):
+            for batch in batched(ids, BATCH):
                 yield Piece(self._read(partial(self._faults, concept, batch)), progress)
 
     def _faults(self, concept: str, ids: Sequence[str], tx: Transaction) -> list[Fault]:
@@ -131,7 +132,3 @@ class _TableAudit:
             if "bare-reference" in self._rules:
                 yield Piece(self._read(partial(bare_references, place=place)), progress)
         yield Piece((), 1)
-
-
-def _batches(ids: list[str]) -> list[list[str]]:
-    return [ids[start : start + BATCH] for start in range(0, len(ids), BATCH)]

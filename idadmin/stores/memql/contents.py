@@ -11,8 +11,8 @@ from psycopg import sql
 from idadmin.content import Content
 from idadmin.content.masking import Masker
 from idadmin.content.values import Value, parse
+from idadmin.stores.cursors import unpack
 from idadmin.stores.errors import NotFound
-from idadmin.stores.memql.cursors import unpack
 from idadmin.stores.memql.layout import SCHEMAS, SECRETS, Layout, Place
 from idadmin.stores.nodes import Fact, Link, Row
 from idadmin.stores.postgres.connection import Transaction

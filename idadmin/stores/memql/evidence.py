@@ -40,10 +40,6 @@ def flaw(id: str, verdict: Verdict | None) -> str:
     return f"{_FLAWS[verdict.rule].format(part=quoted(id[slice(*verdict.span)]))} ({verdict.rule})"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _target(rule: str, terms: Terms, members: Sequence[tuple[State, Verdict | None]]) -> str:
     if terms.target is None:
         return "No canonical id follows from it, so a repair needs one from you."

@@ -5,12 +5,12 @@ from typing import Any
 
 from idadmin.identity.memql import UUID
 from idadmin.stores.faults import Fault
-from idadmin.stores.memql.index import ids_after, stored, texts
+from idadmin.stores.memql.index import ids_after, stored
 from idadmin.stores.memql.layout import Place
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.states import newest
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, text_array
 
 query = Queries(__file__, "fields.sql")
 
@@ -26,9 +26,9 @@ def bare_references(tx: Transaction, place: Place, fields: Collection[str] | Non
     found = tx.rows(
         query(
             "strings",
-            ids=texts(ids),
+            ids=text_array(ids),
             newest=newest(place),
-            fields=None if fields is None else texts(fields),
+            fields=None if fields is None else text_array(fields),
             generated=GENERATED,
             examples=EXAMPLES,
         )

@@ -1,9 +1,9 @@
 """The tree: versions, domains and entities as folders, and each concept's nodes a page at a time."""
 
 from idadmin.identity.memql import short_id
+from idadmin.stores.cursors import pack, unpack
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.memql.cases import FOLDER, Case, Judge
-from idadmin.stores.memql.cursors import pack, unpack
 from idadmin.stores.memql.index import Index, ids_after
 from idadmin.stores.memql.layout import Place
 from idadmin.stores.memql.rows import rows_of

@@ -9,10 +9,10 @@ from psycopg import sql
 
 from idadmin.identity.memql import ENGINE_PREFIXES, WHITE_SPACE, entity_of, spellings
 from idadmin.identity.memql_shapes import Shape, Speller
-from idadmin.stores.memql.layout import Layout, NodeTable, Place, read_layout, rendered
+from idadmin.stores.memql.layout import Layout, NodeTable, Place, read_layout
 from idadmin.stores.memql.memory import Memory
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, rendered, text_array
 
 query = Queries(__file__, "index.sql")
 
@@ -122,7 +122,8 @@ def ids_starting_with(tx: Transaction, nodes: NodeTable, starts: Collection[str]
         return []
     first, next_ = _next_id(nodes, None, _FROM, _START), _next_id(nodes, None, _AFTER, _FOUND)
     return [
-        row.id for row in tx.rows(query("starting_with", starts=texts(starts), first=first, next=next_, limit=limit))
+        row.id
+        for row in tx.rows(query("starting_with", starts=text_array(starts), first=first, next=next_, limit=limit))
     ]
 
 
@@ -131,13 +132,13 @@ def worth_looking_up(tx: Transaction, place: Place, ids: Collection[str]) -> Col
     if len(ids) < MANY_LOOKUPS:
         return ids
     limit = len(ids) * ROWS_PER_LOOKUP
-    found = tx.rows(query("among_rows", rows=some_rows(place, limit), ids=texts(ids)))[0]
+    found = tx.rows(query("among_rows", rows=some_rows(place, limit), ids=text_array(ids)))[0]
     return (found.ids or []) if found.rows < limit else ids
 
 
 def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> sql.Composed:
     """A SELECT of `id` and `concept`."""
-    return query("stored", rows=nodes.rows, is_wanted=nodes.is_wanted, ids=texts(ids), cap=cap)
+    return query("stored", rows=nodes.rows, is_wanted=nodes.is_wanted, ids=text_array(ids), cap=cap)
 
 
 def some_rows(place: Place, limit: int | None) -> sql.Composed:
@@ -148,11 +149,6 @@ def some_rows(place: Place, limit: int | None) -> sql.Composed:
 
 def count_rows(place: Place, limit: int | None) -> sql.Composed:
     return query("count_rows", rows=some_rows(place, limit))
-
-
-def texts(values: Collection[str]) -> str:
-    """An array literal. The driver takes ten times as long over a long list."""
-    return "{" + ",".join('"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"' for value in values) + "}"
 
 
 def _next_id(nodes: NodeTable, concept: str | None, beyond: sql.SQL, bound: object) -> sql.Composed:
@@ -170,4 +166,4 @@ def _inner_heads(concept: str) -> str:
     """The usual heads that sort among the healthy ids, where skipping would pass them."""
     usual = [form for short in ("x", f"{ENGINE_PREFIXES[-1]}x") for form in spellings(short, concept)]
     heads = {form.rpartition(":")[0] + ":" for form in usual if form.startswith(f"{concept}:")}
-    return texts(sorted(heads))
+    return text_array(sorted(heads))

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from psycopg import sql
 
+from idadmin.content.phrases import counted
 from idadmin.identity.memql_instants import free_before
-from idadmin.stores.memql.evidence import counted
 from idadmin.stores.memql.terms import Terms
 from idadmin.stores.memql.versions import COLLAPSED, Versions, query
 from idadmin.stores.plans import Step

@@ -10,7 +10,7 @@ from idadmin.stores.errors import NotFound, Unavailable
 from idadmin.stores.postgres import catalog, journal
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, rendered
 
 query = Queries(__file__, "layout.sql")
 
@@ -175,8 +175,3 @@ class CheckedLayout:
         if last is None or last[0] != stamp or last[1].has_timescale:
             self._last = last = stamp, read_layout(tx)
         return last[1]
-
-
-def rendered(part: sql.Composable) -> sql.SQL:
-    """A part that many queries share, turned into text once."""
-    return sql.SQL(part.as_string())

@@ -6,17 +6,18 @@ from datetime import datetime
 from itertools import islice
 
 from idadmin.identity.memql import canonical_id, short_id
-from idadmin.stores.errors import NotFound
+from idadmin.stores.cursors import pack, unpack
+from idadmin.stores.errors import NothingStored
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.memql.cases import NODE, Case, Judge
 from idadmin.stores.memql.contents import FULL_ID, links_in, query, with_contents
-from idadmin.stores.memql.cursors import pack, unpack
-from idadmin.stores.memql.index import Index, texts
+from idadmin.stores.memql.index import Index
 from idadmin.stores.memql.places import occurrences
 from idadmin.stores.memql.rows import rows_of
 from idadmin.stores.memql.states import State
 from idadmin.stores.nodes import Fact, History, Link, Node, Row, Version
 from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import text_array
 
 
 def node(tx: Transaction, index: Index, address: str, place: str | None) -> Node:
@@ -26,7 +27,7 @@ def node(tx: Transaction, index: Index, address: str, place: str | None) -> Node
     if place and not chosen:
         chosen = occurrences(tx, index, layout, address, place, NODE)
     if not (candidates := chosen if place else found):
-        raise NotFound(" ".join([f"Nothing is stored at {address}{f' in {place}' if place else ''}.", *layout.notes]))
+        raise NothingStored(address, place, layout.notes)
     judge, case = candidates[0]
     judge.weigh([case])
     bare = zip(rows_of(judge, case), case.members, strict=True)
@@ -46,7 +47,7 @@ def history(tx: Transaction, index: Index, address: str, place: str, after: str)
     rows = tx.rows(
         query(
             "history",
-            ids=texts(case.ids),
+            ids=text_array(case.ids),
             rows=nodes.rows,
             is_wanted=nodes.is_wanted,
             heartbeats=nodes.heartbeat_rows,

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from idadmin.identity.memql import canonical_id, short_id
-from idadmin.stores.errors import BadInput, Interrupted, NeedsPlace, NotFound, NothingToDo, Refused
+from idadmin.stores.errors import BadInput, Interrupted, NeedsPlace, NothingStored, NothingToDo, Refused
 from idadmin.stores.limits import check_size, check_text
 from idadmin.stores.memql import sides, undo, wording
 from idadmin.stores.memql.cases import EXACT, Case, Judge
@@ -67,7 +67,7 @@ class MemqlPlanner:
             canonical = canonical_id(likely.concept, address)
             if occurrences(tx, self._index, layout, canonical, str(likely), EXACT):
                 raise NothingToDo(f"Nothing is stored under {address}. The node is at {canonical}.")
-        raise NotFound(" ".join([f"Nothing is stored at {address}{f' in {place}' if place else ''}.", *layout.notes]))
+        raise NothingStored(address, place, layout.notes)
 
 
 def _lock(tx: Transaction, ids: Collection[str]) -> None:

@@ -11,14 +11,14 @@ from psycopg import sql
 from idadmin.identity.memql import parse
 from idadmin.identity.memql_mentions import WHOLE, Mentions, could_name_another
 from idadmin.stores.faults import Piece
-from idadmin.stores.memql.index import stored, texts
-from idadmin.stores.memql.layout import FALSE, NODES, Layout, read_layout, rendered
+from idadmin.stores.memql.index import stored
+from idadmin.stores.memql.layout import FALSE, NODES, Layout, read_layout
 from idadmin.stores.memql.pieces import EVERYTHING, cut
 from idadmin.stores.plans import Reference
 from idadmin.stores.postgres import journal
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Database, Transaction
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, rendered, text_array
 
 query = Queries(__file__, "references.sql")
 
@@ -89,8 +89,8 @@ class _Search:
         self._mentions = Mentions(self._concepts)
         leads = self._mentions.leads
         self._filter = {
-            "ids": rendered(sql.Literal(texts([id for id in sought if id]))),
-            "leads": rendered(sql.Literal(texts(leads))),
+            "ids": rendered(sql.Literal(text_array([id for id in sought if id]))),
+            "leads": rendered(sql.Literal(text_array(leads))),
             "widths": sorted({len(lead) for lead in leads}),
             "patterns": self._mentions.patterns,
         }

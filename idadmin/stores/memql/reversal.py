@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from idadmin.stores.plans import Step
 
@@ -15,7 +14,3 @@ class Reversal:
     done: Counter[tuple[str, str]] = field(default_factory=Counter)  # Rows, by a verb and a noun.
     later: list[str] = field(default_factory=list)  # The writes that rule out an exact undo.
     notes: list[str] = field(default_factory=list)
-
-
-def moment(at: datetime) -> str:
-    return f"{at:%F %T} UTC"

@@ -1,9 +1,9 @@
 """Cases as the rows that pages show."""
 
 from idadmin.identity.memql import short_id
+from idadmin.stores.cursors import pack
 from idadmin.stores.faults import Fault
 from idadmin.stores.memql.cases import Case, Judge
-from idadmin.stores.memql.cursors import pack
 from idadmin.stores.memql.states import State
 from idadmin.stores.nodes import Row
 

@@ -9,10 +9,10 @@ from psycopg import sql
 
 from idadmin.identity import memql
 from idadmin.identity.memql_mentions import like_escaped
+from idadmin.stores.cursors import DamagedLink, pack, unpack
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.memql import evidence
 from idadmin.stores.memql.cases import FOLDER, Judge
-from idadmin.stores.memql.cursors import pack, unpack
 from idadmin.stores.memql.index import Index, glance, ids_starting_with, stored
 from idadmin.stores.memql.layout import NodeTable, Place
 from idadmin.stores.memql.pieces import Match, cut, matching
@@ -121,6 +121,8 @@ def _step(tx: Transaction, index: Index, condition: sql.Composable, after: str, 
     layout = index.layout(tx)
     pieces = [(nodes, piece) for nodes in layout.open for piece in cut(tx, nodes, payloads)]
     number, resumes, concept, id = unpack(after, int, int, str, str) if after else (0, 0, "", "")
+    if min(number, resumes) < 0:
+        raise DamagedLink
     last = Match(concept, id) if resumes else None
     rows: list[Row] = []
     deadline = time.monotonic() + STEP_SECONDS

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from psycopg import sql
 
-from idadmin.stores.memql.evidence import counted
+from idadmin.content.phrases import counted
 from idadmin.stores.memql.layout import HEARTBEATS, REPORTED, Layout, Place
 from idadmin.stores.memql.terms import Terms
 from idadmin.stores.plans import Step

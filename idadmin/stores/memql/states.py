@@ -8,10 +8,10 @@ from typing import NamedTuple
 from psycopg import sql
 
 from idadmin.identity.memql import entity_of
-from idadmin.stores.memql.index import count_rows, texts
-from idadmin.stores.memql.layout import Layout, Place, rendered
+from idadmin.stores.memql.index import count_rows
+from idadmin.stores.memql.layout import Layout, Place
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, rendered, text_array
 
 query = Queries(__file__, "states.sql")
 
@@ -58,7 +58,7 @@ def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | 
     nodes = place.nodes
     states = query(
         "states",
-        ids=texts(ids),
+        ids=text_array(ids),
         rows=nodes.rows,
         is_wanted=nodes.is_wanted,
         concept=place.beside_id,
@@ -79,7 +79,7 @@ def read_trails(
     nodes = place.nodes
     trails = query(
         "trails",
-        ids=texts(ids),
+        ids=text_array(ids),
         rows=nodes.rows,
         is_wanted=nodes.is_wanted,
         concept=place.concept,
@@ -102,7 +102,7 @@ def read_twins(tx: Transaction, place: Place, ids: Collection[str] | None, cap: 
         "is_wanted": place.nodes.is_wanted,
         "beside_id": place.beside_id,
         "label": label,
-        "ids": texts(ids) if ids else None,
+        "ids": text_array(ids) if ids else None,
     }
     gates: list[sql.Composable] = [query("any_labelled", **shared) if ids else sql.SQL("true")]
     if cap:

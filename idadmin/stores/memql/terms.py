@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from idadmin.identity.memql import judge, short_id
-from idadmin.stores.faults import NEEDS
+from idadmin.stores.faults import in_order
 from idadmin.stores.memql.layout import SECRETS, Place
 from idadmin.stores.memql.states import State, Trail
 from idadmin.stores.postgres.connection import FIRST_INSTANT, LAST_INSTANT
@@ -51,7 +51,7 @@ class Terms:
             "partitioned": self.place.nodes.partitioned,
             "still-written": any(source.recent for source in self.sources),
         }
-        return tuple(need for need in NEEDS if needed.get(need))
+        return in_order([need for need, is_open in needed.items() if is_open])
 
     @property
     def changes_short_id(self) -> bool:

@@ -2,13 +2,13 @@
 
 from collections import Counter
 
+from idadmin.content.phrases import counted
 from idadmin.identity.digest import digest_id
 from idadmin.identity.memql import short_id
 from idadmin.stores.errors import LaterWrites
 from idadmin.stores.memql import wording
 from idadmin.stores.memql.cases import Judge
 from idadmin.stores.memql.contents import with_contents
-from idadmin.stores.memql.evidence import counted
 from idadmin.stores.memql.rows import row_of
 from idadmin.stores.memql.undo_references import undo_references
 from idadmin.stores.memql.undo_sides import undo_sides

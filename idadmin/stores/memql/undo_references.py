@@ -4,11 +4,11 @@ from datetime import datetime
 
 from psycopg import sql
 
+from idadmin.content.phrases import counted, instant
 from idadmin.stores.memql.cases import Judge
-from idadmin.stores.memql.evidence import counted
 from idadmin.stores.memql.layout import HEARTBEATS
 from idadmin.stores.memql.references import Holder, holders, obstacle
-from idadmin.stores.memql.reversal import Reversal, moment
+from idadmin.stores.memql.reversal import Reversal
 from idadmin.stores.memql.rewrites import LABEL, backward, forward, query, referring
 from idadmin.stores.memql.versions import moves_of
 from idadmin.stores.memql.wording import named
@@ -48,12 +48,12 @@ def _undo_table(tx: Transaction, entry: Entry, holder: Holder, reversal: Reversa
     for row in rows:
         if row.changed or obstacle(row, unclear=False):
             what = f"is now {obstacle(row, unclear=False)}" if not row.changed else "has changed since"
-            reversal.later.append(f"The rewritten reference in {named([row.id])} at {moment(row.at)} {what}.")
+            reversal.later.append(f"The rewritten reference in {named([row.id])} at {instant(row.at)} {what}.")
             break
     if entry.action == "rekey" and rows:
         newer = referring(holder, {row.id for row in rows} - {new}, entry.at, LAST_INSTANT, [new])
         for row in tx.rows(query("newer_referrer", table=table.sql, referring=newer, keys=keys)):
-            reversal.later.append(f"{named([row.id])} got a version at {moment(row.at)} that names {named([new])}.")
+            reversal.later.append(f"{named([row.id])} got a version at {instant(row.at)} that names {named([new])}.")
     if count := sum(not obstacle(row, unclear=False) for row in rows):
         restore = query("restore", payload=backward(olds, new), **shared)
         title = f"Restore the references in {counted(count, 'row')} of {table.name}"

@@ -4,9 +4,9 @@ from typing import Any
 
 from psycopg import sql
 
+from idadmin.content.phrases import counted, instant
 from idadmin.stores.memql.cases import Judge
-from idadmin.stores.memql.evidence import counted
-from idadmin.stores.memql.reversal import Reversal, moment
+from idadmin.stores.memql.reversal import Reversal
 from idadmin.stores.memql.sides import LABEL, Side, SideRow, query, read_sides
 from idadmin.stores.memql.wording import named
 from idadmin.stores.plans import Entry, Step
@@ -27,7 +27,7 @@ def undo_sides(judge: Judge, entry: Entry) -> Reversal:
         for row in rows:
             owner = owners.get((row.slot, row.stamp)) if row.id == target else None
             if owner is None:
-                at = f", at {moment(row.written)}" if row.written else f" in {side.table.name}"
+                at = f", at {instant(row.written)}" if row.written else f" in {side.table.name}"
                 reversal.later.append(f"{named([row.id])} got a {side.noun} after the repair{at}.")
             elif (owner, row.slot) not in taken:
                 returning.setdefault(owner, []).append(row)

@@ -6,10 +6,10 @@ from typing import Any
 
 from psycopg import sql
 
+from idadmin.content.phrases import counted, instant
 from idadmin.stores.errors import Refused
 from idadmin.stores.memql.cases import Judge
-from idadmin.stores.memql.evidence import counted
-from idadmin.stores.memql.reversal import Reversal, moment
+from idadmin.stores.memql.reversal import Reversal
 from idadmin.stores.memql.versions import COLLAPSED, COPY, Versions, moves_of
 from idadmin.stores.memql.wording import named
 from idadmin.stores.plans import Entry
@@ -66,9 +66,9 @@ class _Undo:
         for state in (states[id] for id in self._entry.addresses if id in states):
             if state.id != self._target or state.last_version > self._newest:
                 by = f" by {named([state.author])}" if state.author and not state.is_heartbeat else ""
-                later.append(f"{named([state.id])} was written after the repair, at {moment(state.last_version)}{by}.")
+                later.append(f"{named([state.id])} was written after the repair, at {instant(state.last_version)}{by}.")
         if any(row.edited for row in self._stored_copy):
-            later.append(f"The version of {named([self._target])} at {moment(self._newest)} was edited in place.")
+            later.append(f"The version of {named([self._target])} at {instant(self._newest)} was edited in place.")
         accounted = self._entry.memo["resident"] + sum(row.stored for row in self._moved) + len(self._stored_copy)
         if (backdated := self._older[self._target] - accounted) > 0:
             later.append(f"{named([self._target])} got {counted(backdated, 'version')} with an earlier time.")

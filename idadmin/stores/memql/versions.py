@@ -6,19 +6,19 @@ from datetime import datetime
 
 from psycopg import sql
 
-from idadmin.stores.memql.evidence import counted
+from idadmin.content.phrases import counted
 from idadmin.stores.memql.layout import Place
 from idadmin.stores.memql.states import State
 from idadmin.stores.plans import Step
 from idadmin.stores.postgres import images
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.images import THIS_ENTRY
 from idadmin.stores.postgres.queries import Queries
 
 query = Queries(__file__, "versions.sql")
 
 SCRATCH = "idadmin-scratch"
-THIS_ENTRY = sql.SQL("current_setting('idadmin.entry')")
 PROVENANCE = json.dumps({"kind": "migration", "name": "idadmin-merge"})
 COLLAPSED, SHIFTED, COPY = "collapsed", "shifted", "copy"
 

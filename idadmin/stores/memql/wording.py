@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from idadmin.content.phrases import counted
 from idadmin.content.text import visible
 from idadmin.identity.memql import judge, short_id
 from idadmin.stores.memql import evidence
-from idadmin.stores.memql.evidence import counted
 from idadmin.stores.memql.merge import Merge
 from idadmin.stores.plans import Move
 

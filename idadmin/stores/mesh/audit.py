@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
+from idadmin.batching import batched
 from idadmin.identity.mesh import Key
 from idadmin.stores.errors import StoreError
 from idadmin.stores.faults import Check, Fault, Piece
 from idadmin.stores.mesh import keyset, suspects
 from idadmin.stores.mesh.examiner import Examiner
 from idadmin.stores.mesh.layout import Place, Relation
-from idadmin.stores.mesh.reading import batches
 from idadmin.stores.mesh.rules import CASE_TWIN, DUPLICATE_PATH, LOST_NODE, RULES, SPLIT_HISTORY
 
 PIECE_ROWS = 50_000
@@ -60,7 +60,7 @@ class Audit:
                 for paths, read in search():
                     done += read
                     progress = min(done / (rows + 1), 0.99)
-                    for batch in batches(sorted(set(paths)), JUDGED_AT_ONCE):
+                    for batch in batched(sorted(set(paths)), JUDGED_AT_ONCE):
                         yield Piece(self.examiner.faults(place, batch, twins=CASE_TWIN.name in self.rules), progress)
                     if read:
                         yield Piece((), progress)

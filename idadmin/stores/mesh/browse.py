@@ -11,13 +11,14 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from idadmin.identity.mesh import Key, child_of, prefix_of, schema_of
+from idadmin.stores.cursors import pack, unpack
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.mesh import folder
 from idadmin.stores.mesh.directory import Directory
 from idadmin.stores.mesh.examiner import Examiner
 from idadmin.stores.mesh.folder import FEW, MOST_SLASH_IDS, START, Stop
 from idadmin.stores.mesh.layout import Place, Relation
-from idadmin.stores.mesh.reading import Reader, pack, unpack
+from idadmin.stores.mesh.reading import Reader
 from idadmin.stores.nodes import Browse, Child, Listing, Row
 
 FILTERED_LOOK = 500

@@ -14,9 +14,10 @@ from functools import cached_property
 
 from psycopg import sql
 
+from idadmin.batching import batched
 from idadmin.identity.mesh import child_of, schema_of
 from idadmin.stores.mesh.layout import SHARED_SCHEMA, Layout, Place, Relation, read_layout
-from idadmin.stores.mesh.reading import Reader, batches
+from idadmin.stores.mesh.reading import Reader
 from idadmin.stores.postgres.connection import Database
 from idadmin.stores.postgres.queries import Queries
 
@@ -117,7 +118,7 @@ class Directory:
         tables = [table for table in layout.tables if table.rows and _is_swept(layout.owner(table), table)]
         marks: dict[str, list[Relation]] = {}
         mixed: list[Relation] = []
-        for done, batch in enumerate(batches(tables, TABLES_PER_UPDATE)):
+        for done, batch in enumerate(batched(tables, TABLES_PER_UPDATE)):
             if self._closed:
                 return
             if first:

@@ -9,7 +9,7 @@ from psycopg import sql
 from idadmin.identity.mesh import HISTORY_TABLE, MIRROR_SCHEMA, NODE_TABLE, NODE_TABLES, schema_of
 from idadmin.stores.errors import NotFound
 from idadmin.stores.mesh.reading import Asks
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, rendered
 
 query = Queries(__file__, "layout.sql")
 
@@ -58,7 +58,7 @@ class Relation:
         if lacking := [name for name in STAND_INS if name not in self.columns]:
             padding = [sql.SQL("{} AS {}").format(STAND_INS[name], sql.Identifier(name)) for name in lacking]
             table = sql.SQL("(SELECT *, {} FROM {})").format(sql.SQL(", ").join(padding), table)
-        return sql.SQL(table.as_string())
+        return rendered(table)
 
     @property
     def author(self) -> sql.SQL:
@@ -70,7 +70,7 @@ class Relation:
 
     @cached_property
     def collated(self) -> sql.SQL:
-        return sql.SQL(query("collated", table=sql.Identifier(self.schema, self.name)).as_string())
+        return rendered(query("collated", table=sql.Identifier(self.schema, self.name)))
 
     def ceiling(self, prefix: str | sql.Composable) -> sql.Composed:
         """The end of an index range that holds all texts with this prefix, and in a linguistic collation others too."""

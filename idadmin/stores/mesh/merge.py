@@ -11,10 +11,11 @@ from idadmin.stores.mesh import steps
 from idadmin.stores.mesh.layout import PAYLOAD
 from idadmin.stores.mesh.numbering import Numbering, Stretch
 from idadmin.stores.mesh.sighting import Chain, Sighting, State
-from idadmin.stores.mesh.steps import BEFORE, RESULT, SET_ASIDE, SOURCE, THIS_ENTRY, Draft, Memo, Site, keyed
+from idadmin.stores.mesh.steps import BEFORE, RESULT, SET_ASIDE, SOURCE, Draft, Memo, Site, keyed
 from idadmin.stores.postgres import images
 from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.images import THIS_ENTRY
+from idadmin.stores.postgres.queries import Queries, rendered
 
 query = Queries(__file__, "merge.sql")
 
@@ -195,4 +196,4 @@ class Merge:
         """The journal's images, and the condition for the one with the kept content. Its row may be gone by then."""
         label = SOURCE if isinstance(self.winner, Chain) else BEFORE
         rows = images.saved(self._origin, THIS_ENTRY, label, self._origin.written)
-        return sql.SQL(rows.as_string()), keyed([self.winner.key])
+        return rendered(rows), keyed([self.winner.key])

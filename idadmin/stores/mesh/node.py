@@ -10,12 +10,13 @@ from psycopg import sql
 
 from idadmin.content import Content
 from idadmin.identity.mesh import Key, folder_of, schema_of, table_of
-from idadmin.stores.errors import NotFound
+from idadmin.stores.cursors import DamagedLink, pack, unpack
+from idadmin.stores.errors import NotFound, NothingStored
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.mesh.directory import Directory
 from idadmin.stores.mesh.examiner import Examined, Examiner
 from idadmin.stores.mesh.layout import Layout, Place, Relation, split_place
-from idadmin.stores.mesh.reading import Reader, damaged_link, pack, unpack
+from idadmin.stores.mesh.reading import Reader
 from idadmin.stores.mesh.sighting import Depth, Sighting, key_arrays, present_at, ref_of, sight
 from idadmin.stores.nodes import Fact, History, Link, Node, Version
 from idadmin.stores.postgres.connection import FIRST_INSTANT
@@ -42,8 +43,7 @@ def node(reader: Reader, directory: Directory, path: str, place: str | None) -> 
     found.sort(key=_unlikelihood)
     chosen = next((each for each in found if place in (None, str(each.seen.place))), None)
     if chosen is None:
-        where = f" in {place}" if place else ""
-        raise NotFound(" ".join([f"Nothing is stored at {path}{where}.", *reader.notes.values()]))
+        raise NothingStored(path, place, reader.notes.values())
     seen = chosen.seen
     facts = _facts(reader, seen)
     main_nodes = {fact.value for each in facts.values() for fact in each if fact.name == FACTS["main_node"]}
@@ -159,5 +159,5 @@ def _unrecorded(seen: Sighting) -> list[Version]:
 def _starts(after: str) -> dict[str, int]:
     [starts] = unpack(after, dict)
     if not all(type(version) is int for version in starts.values()):
-        raise damaged_link()
+        raise DamagedLink
     return dict(starts)

@@ -3,14 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
+from idadmin.batching import batched
+from idadmin.content.phrases import write_key
 from idadmin.identity.mesh import MIRROR_SCHEMA, Key, is_mirrored, path_of, schema_of, table_of
 from idadmin.stores.faults import Fault
 from idadmin.stores.mesh import rules
 from idadmin.stores.mesh.directory import MOST_TOPS, Atlas, tops
 from idadmin.stores.mesh.layout import SHARED_SCHEMA, Layout, Place, Relation
-from idadmin.stores.mesh.reading import TABLES_AT_ONCE, Asks, Rows, batches
+from idadmin.stores.mesh.reading import TABLES_AT_ONCE, Asks, Rows
 from idadmin.stores.mesh.sighting import Live, Sighting, present
-from idadmin.stores.mesh.verdict import fault_at, spell
+from idadmin.stores.mesh.verdict import fault_at
 from idadmin.stores.postgres.connection import LAST_INSTANT, Query
 from idadmin.stores.postgres.queries import Queries
 
@@ -97,7 +99,7 @@ def stale_mirrors(ask: Asks, layout: Layout, atlas: Callable[[], Atlas], sightin
     faults = []
     for seen in copies:
         if keys := sorted(remaining & set(seen.live)):
-            evidence = [f"No partition has a mirrored node under {spell(key)}." for key in keys]
+            evidence = [f"No partition has a mirrored node under {write_key(key)}." for key in keys]
             stale = [seen.live[key] for key in keys]
             faults.append(fault_at(seen, rules.STALE_MIRROR, evidence, stale, keys=tuple(keys), needs=("key",)))
     return faults
@@ -110,7 +112,7 @@ def _drop_sourced(ask: Asks, orphans: dict[Key, str], homes: Callable[[str], Seq
         for home in homes(path_of(key)):
             if home and not home.is_satellite and home.schema != MIRROR_SCHEMA:
                 wanted[home.table].append(key)
-    for tables in batches(list(wanted), TABLES_AT_ONCE):
+    for tables in batched(wanted, TABLES_AT_ONCE):
         for rows in ask.each(*(present(table, wanted[table]) for table in tables)):
             for namespace, id_, type_ in rows:
                 if is_mirrored(type_) or orphans.get((namespace, id_)) == (type_ or ""):

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from idadmin.content.phrases import write_key
 from idadmin.identity.digest import digest_id
 from idadmin.identity.mesh import Key, gives_path, keys_of, schema_of, table_of
-from idadmin.stores.errors import BadInput, NeedsPlace, NotFound, NothingToDo, Refused
-from idadmin.stores.faults import Fault
+from idadmin.stores.errors import BadInput, NeedsPlace, NothingStored, NothingToDo, Refused
+from idadmin.stores.faults import Fault, in_order
 from idadmin.stores.limits import PAGE_SIZE, check_text
 from idadmin.stores.mesh import sighting, steps, undo, wording
 from idadmin.stores.mesh.directory import Directory
@@ -16,7 +17,7 @@ from idadmin.stores.mesh.numbering import Numbering, number
 from idadmin.stores.mesh.rules import VERSION_BEHIND_HISTORY
 from idadmin.stores.mesh.sighting import Depth, Sighting, State
 from idadmin.stores.mesh.steps import BY_KEY, Site
-from idadmin.stores.mesh.verdict import Verdict, in_order, judge, refusal, spell
+from idadmin.stores.mesh.verdict import Verdict, judge, refusal
 from idadmin.stores.plans import Entry, Option, Plan, Repair
 from idadmin.stores.postgres.connection import Transaction
 
@@ -67,7 +68,7 @@ class MeshPlanner:
         found = [seen for seen in found if not seen.place.mirrors(path)] or found
         names = [str(seen.place) for seen in [seen for seen in found if seen.live] or found]
         if not names:
-            raise NotFound(f"Nothing is stored at {path}.")
+            raise NothingStored(path)
         if len(names) > 1:
             raise NeedsPlace(path, names)
         return names[0]
@@ -77,7 +78,7 @@ def _sight(tx: Transaction, site: Site, path: str) -> Sighting:
     _, *answers = tx.each(BY_KEY, *sighting.questions(site.place, [path], Depth.SHOWN))
     for seen in sighting.with_own_history(tx, site.layout, sighting.collect(site.place, answers)):
         return seen
-    raise NotFound(f"Nothing is stored at {path} in {site.place}.")
+    raise NothingStored(path, str(site.place))
 
 
 def _target(seen: Sighting, verdict: Verdict, repair: Repair) -> Key:
@@ -85,8 +86,8 @@ def _target(seen: Sighting, verdict: Verdict, repair: Repair) -> Key:
         return verdict.weighed.target
     if not gives_path(repair.to, seen.path):
         raise BadInput(
-            f"{spell(repair.to)} is no key for {seen.path}. A repair never changes a path: give a namespace and an id "
-            f"that join to it, such as {spell(keys_of(seen.path)[-1])}."
+            f"{write_key(repair.to)} is no key for {seen.path}. A repair never changes a path: give a namespace "
+            f"and an id that join to it, such as {write_key(keys_of(seen.path)[-1])}."
         )
     return repair.to[0], repair.to[1]
 
@@ -97,8 +98,8 @@ def _winner(seen: Sighting, repair: Repair) -> State:
     for key in seen.keys:
         if key == tuple(repair.content_from):
             return seen.state(key)
-    stored = ", ".join(map(spell, seen.keys))
-    raise Refused(f"Nothing is stored under {spell(repair.content_from)}. The content can come from {stored}.")
+    stored = ", ".join(map(write_key, seen.keys))
+    raise Refused(f"Nothing is stored under {write_key(repair.content_from)}. The content can come from {stored}.")
 
 
 def _action(seen: Sighting, fault: Fault | None, target: Key) -> str:
@@ -110,7 +111,9 @@ def _action(seen: Sighting, fault: Fault | None, target: Key) -> str:
         return "rekey"
     if fault and fault.rule is VERSION_BEHIND_HISTORY:
         return "lift"
-    raise NothingToDo(f"{seen.path} has one row and one history under {spell(target)}, so there is nothing to repair.")
+    raise NothingToDo(
+        f"{seen.path} has one row and one history under {write_key(target)}, so there is nothing to repair."
+    )
 
 
 def _plan(tx: Transaction, merge: Merge, verdict: Verdict, repair: Repair) -> Plan:

@@ -1,11 +1,10 @@
 """Short reads. Planning a query locks every index of its table, so a transaction keeps to a few tables."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
-from idadmin.stores.errors import BadInput, ConnectionLost, StoreError, TimedOut, Unavailable
-from idadmin.stores.limits import UNSTORABLE
+from idadmin.batching import batched
+from idadmin.stores.errors import ConnectionLost, StoreError, TimedOut, Unavailable
 from idadmin.stores.postgres.connection import Database, Query, Transaction
 
 T = TypeVar("T")
@@ -43,7 +42,7 @@ class Reader:
     def gather(self, questions: Mapping[T, Sequence[Query]]) -> dict[T, list[Rows]]:
         """The answers of each table or place that can be read. Any other gets a note."""
         answers: dict[T, list[Rows]] = {}
-        for batch in batches(list(questions), TABLES_AT_ONCE):
+        for batch in batched(questions, TABLES_AT_ONCE):
             try:
                 results = iter(self.each(*(query for subject in batch for query in questions[subject])))
                 answers |= {subject: [next(results) for _ in questions[subject]] for subject in batch}
@@ -65,27 +64,3 @@ class Reader:
         if isinstance(error, WHOLE_STORE_ERRORS):
             raise error
         self.notes[str(subject)] = f"{subject} could not be read in full. {error}"
-
-
-def batches(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
-
-
-def pack(*parts: object) -> str:
-    """A cursor or a ref."""
-    return json.dumps(parts, ensure_ascii=False, separators=(",", ":"))
-
-
-def unpack(text: str, *types: type) -> list[Any]:
-    """The parts of a cursor or a ref, which has been through a URL."""
-    try:
-        parts = json.loads(text)
-    except (ValueError, RecursionError):
-        parts = None
-    if not isinstance(parts, list) or tuple(map(type, parts)) != types or UNSTORABLE.search("".join(map(str, parts))):
-        raise damaged_link()
-    return parts
-
-
-def damaged_link() -> BadInput:
-    return BadInput("This link is damaged or out of date. Start again from the first page.")

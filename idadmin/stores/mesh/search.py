@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from psycopg import sql
 
+from idadmin.content.phrases import write_key
 from idadmin.identity.mesh import Key, child_of, keys_of, path_of, schema_of, table_of
+from idadmin.stores.cursors import pack, unpack
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.mesh import keyset
 from idadmin.stores.mesh.directory import Directory
 from idadmin.stores.mesh.examiner import Examined, Examiner
 from idadmin.stores.mesh.layout import Place, Relation
-from idadmin.stores.mesh.reading import Reader, pack, unpack
-from idadmin.stores.mesh.verdict import spell
+from idadmin.stores.mesh.reading import Reader
 from idadmin.stores.nodes import Fact, Row, Scan
 from idadmin.stores.postgres.queries import Queries
 
@@ -91,7 +92,7 @@ def parse(text: str) -> list[Fact]:
     return [
         Fact("Schema", schema_of(text) or "as registered in the application"),
         Fact("Table", table_of(text)),
-        Fact("Possible keys", ", ".join(map(spell, keys[:MOST_KEYS])) + more),
+        Fact("Possible keys", ", ".join(map(write_key, keys[:MOST_KEYS])) + more),
     ]
 
 

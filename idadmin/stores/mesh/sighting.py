@@ -11,9 +11,10 @@ from psycopg import sql
 
 from idadmin.content import Content
 from idadmin.identity.mesh import NODE_TABLE, Key, keys_of, named_key, path_of, table_of
+from idadmin.stores.cursors import pack
 from idadmin.stores.faults import Fault
 from idadmin.stores.mesh.layout import Layout, Place, Relation, payload
-from idadmin.stores.mesh.reading import Asks, Rows, pack
+from idadmin.stores.mesh.reading import Asks, Rows
 from idadmin.stores.nodes import Row
 from idadmin.stores.postgres.connection import FIRST_INSTANT
 from idadmin.stores.postgres.queries import Queries

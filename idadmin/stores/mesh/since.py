@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from idadmin.content import Content
+from idadmin.content.phrases import instant, write_key
 from idadmin.identity.mesh import Key
 from idadmin.stores.errors import Refused
 from idadmin.stores.mesh import sighting
 from idadmin.stores.mesh.sighting import Depth, Sighting, State
 from idadmin.stores.mesh.steps import BEFORE, RESULT, Memo, Site, keyed, read_site
-from idadmin.stores.mesh.verdict import spell
 from idadmin.stores.nodes import Row
 from idadmin.stores.plans import Entry
 from idadmin.stores.postgres import images
@@ -46,11 +46,13 @@ class Since:
         writes = [_write(seen.state(key)) for key in seen.keys if key != target]
         row, chain = seen.live.get(target), seen.chains.get(target)
         if self.deleted:
-            writes.append(f"the row under {spell(target)} was deleted")
+            writes.append(f"the row under {write_key(target)} was deleted")
         if row and "version" in self.changed:
             writes.append(_write(row))
         elif row and self.changed:
-            writes.append(f"version {row.version} of {spell(target)} was edited in place ({', '.join(self.changed)})")
+            writes.append(
+                f"version {row.version} of {write_key(target)} was edited in place ({', '.join(self.changed)})"
+            )
         elif chain and chain.version > self.memo["version"]:
             writes.append(_write(chain))
         return writes
@@ -102,5 +104,5 @@ def read_since(tx: Transaction, entry: Entry) -> Since:
 
 def _write(state: State) -> str:
     by = f" by {state.author}" if state.author else ""
-    at = f" at {state.written:%F %T} UTC" if state.written else ""
-    return f"version {state.version} was written under {spell(state.key)}{by}{at}"
+    at = f" at {instant(state.written)}" if state.written else ""
+    return f"version {state.version} was written under {write_key(state.key)}{by}{at}"

@@ -14,11 +14,10 @@ from idadmin.stores.plans import Step
 from idadmin.stores.postgres import images
 from idadmin.stores.postgres.catalog import Table, describe
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, rendered
 
 query = Queries(__file__, "steps.sql")
 
-THIS_ENTRY = query("this_entry")
 BY_KEY = query("by_key").as_string()
 # The labels of a repair's images. With Memo, and the runs that numbering.sql records, they are a stored format.
 BEFORE = "before"  # The live rows.
@@ -179,4 +178,4 @@ def _row(*values: object) -> sql.SQL:
 
 @lru_cache(maxsize=1024)
 def _quoted(*name: str) -> sql.SQL:
-    return sql.SQL(sql.Identifier(*name).as_string())
+    return rendered(sql.Identifier(*name))

@@ -1,6 +1,3 @@
--- this_entry: the journal entry of the running repair.
-current_setting('idadmin.entry');
-
 -- keyed: the rows under some keys. VALUES makes it a join by key, where a plain list would be one long OR.
 (t.namespace, t.id) IN (VALUES {keys});
 

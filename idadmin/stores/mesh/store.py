@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
+from idadmin.batching import batched
 from idadmin.content import Content
 from idadmin.identity.mesh import NODE_TABLE, folder_of, keys_of, prefix_of, schema_of
 from idadmin.stores.config import StoreConfig
@@ -12,7 +13,7 @@ from idadmin.stores.mesh.directory import Directory
 from idadmin.stores.mesh.examiner import Examiner
 from idadmin.stores.mesh.layout import Layout, read_layout, split_place
 from idadmin.stores.mesh.planner import MeshPlanner
-from idadmin.stores.mesh.reading import Reader, batches
+from idadmin.stores.mesh.reading import Reader
 from idadmin.stores.mesh.rules import RULES
 from idadmin.stores.nodes import Browse, Fact, History, Link, Listing, Node, Row, Scan
 from idadmin.stores.postgres.connection import Database, Transaction
@@ -83,7 +84,7 @@ class MeshStore(PostgresStore):
         paths = sorted({check_text(address) for address in addresses})
         layout = read_layout(reader, {split_place(check_text(place, "place"))[0], *map(schema_of, paths)})
         examiner, examined = Examiner(reader, layout, self._directory), layout.place(place)
-        faults = (fault for batch in batches(paths, audit.JUDGED_AT_ONCE) for fault in examiner.faults(examined, batch))
+        faults = (fault for batch in batched(paths, audit.JUDGED_AT_ONCE) for fault in examiner.faults(examined, batch))
         return list(dict.fromkeys(faults))
 
     def planner(self) -> MeshPlanner:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from idadmin.content.phrases import first_few
 from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, NODE_TABLES
 from idadmin.stores.mesh.layout import Place, read_layout
 from idadmin.stores.nodes import Fact
@@ -71,5 +72,4 @@ def _advice(primaries: Sequence[Place], tables: dict[tuple[str, str], Table]) ->
     }
     for advice, affected in findings.items():
         if affected:
-            more = f", and {len(affected) - NAMED:,} more" if len(affected) > NAMED else ""
-            yield f"{advice}: {', '.join(map(str, affected[:NAMED]))}{more}."
+            yield f"{advice}: {first_few(affected, NAMED)}."

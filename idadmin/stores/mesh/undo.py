@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from psycopg import sql
 
+from idadmin.content.phrases import counted, write_key
 from idadmin.identity.digest import digest_id
 from idadmin.identity.mesh import keys_of
 from idadmin.stores.errors import LaterWrites, Refused
@@ -12,7 +13,7 @@ from idadmin.stores.mesh import steps, wording
 from idadmin.stores.mesh.layout import PAYLOAD
 from idadmin.stores.mesh.since import Since, query, read_since
 from idadmin.stores.mesh.steps import BEFORE, SET_ASIDE, Draft, keyed
-from idadmin.stores.mesh.verdict import refusal, spell
+from idadmin.stores.mesh.verdict import refusal
 from idadmin.stores.nodes import Row
 from idadmin.stores.plans import Entry, Plan
 from idadmin.stores.postgres import images
@@ -167,7 +168,7 @@ class Reversal:
         for key in self.restored:
             columns = [name for name in self.since.columns(self.table, BEFORE) if name in (*PAYLOAD, "version")]
             where = sql.SQL(" AND ").join([keyed([key]), steps.same_as(columns, self._former(), keyed([key]))])
-            yield Draft(f"Check the content under {spell(key)}", steps.select(self.table, where), 1)
+            yield Draft(f"Check the content under {write_key(key)}", steps.select(self.table, where), 1)
         at_path = keyed(keys_of(self.since.entry.address))
         yield Draft("Check how many rows the path has", steps.select(self.table, at_path), len(self.after()))
 
@@ -183,14 +184,14 @@ class Reversal:
     def sentence(self) -> str:
         entry = self.since.entry
         row = {
-            "revert": f"give the row under {spell(self.home)} its former values",
-            "rekey": f"move the row back to {spell(self.home)}, with what was written since",
+            "revert": f"give the row under {write_key(self.home)} its former values",
+            "rekey": f"move the row back to {write_key(self.home)}, with what was written since",
             "remove": "delete the restored row",
             "stay": "leave the later writes as they are",
         }[self.fate]
-        parts = [row, *(f"put back the row under {spell(key)}" for key in self.returning)]
+        parts = [row, *(f"put back the row under {write_key(key)}" for key in self.returning)]
         if self.versions:
-            parts.append(f"return {wording.counted(self.versions, 'version')} of history to the old key and number")
+            parts.append(f"return {counted(self.versions, 'version')} of history to the old key and number")
         return f"Undo the {entry.action} of {entry.address}: {'; '.join(parts)}."
 
     def warnings(self, later: list[str]) -> Iterator[str]:
@@ -201,7 +202,7 @@ class Reversal:
         left = [key for key in sorted(self.since.former) if key not in (self.home, *self.returning)]
         for key in sorted(self.since.former) if self.since.deleted else left:
             why = "the path was deleted since" if self.since.deleted else "a later write has that key"
-            yield f"The former row under {spell(key)} stays in the journal, because {why}."
+            yield f"The former row under {write_key(key)} stays in the journal, because {why}."
 
     def _former(self) -> sql.Composed:
         return images.saved(self.table, self.since.entry.id, BEFORE, self.since.columns(self.table, BEFORE))

@@ -1,13 +1,13 @@
 """The rules about one node's key and version. Pages, audits and plans all get their answer here."""
 
-import json
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from idadmin.content.phrases import write_key
 from idadmin.identity.mesh import Key, carries_permissions, folder_of, is_mirrored, table_of
-from idadmin.stores.faults import NEEDS, Fault, Rule
+from idadmin.stores.faults import Fault, Rule
 from idadmin.stores.mesh import rules
 from idadmin.stores.mesh.evidence import Weighed, weigh
 from idadmin.stores.mesh.layout import Layout
@@ -85,15 +85,6 @@ def fault_at(seen: Sighting, rule: Rule, evidence: Iterable[str], faulty: Collec
     )
 
 
-def in_order(needs: Collection[str]) -> tuple[str, ...]:
-    return tuple(need for need in NEEDS if need in needs)
-
-
-def spell(key: Sequence[str]) -> str:
-    """A key as the operator types it."""
-    return json.dumps(list(key), ensure_ascii=False)
-
-
 def _fault(seen: Sighting, weighed: Weighed, renumbered: bool) -> Fault | None:
     rule = broken_rule(seen)
     if rule is None:
@@ -107,7 +98,7 @@ def _fault(seen: Sighting, weighed: Weighed, renumbered: bool) -> Fault | None:
     contested = _contested(seen)
     judgements = {"key": not (weighed.certain and seen.live), "content": contested, "numbers": renumbered}
     evidence = [_holdings(seen, key) for key in seen.keys]
-    evidence += [f"For {spell(option.key)}: {sign}" for option in weighed.options for sign in option.evidence]
+    evidence += [f"For {write_key(option.key)}: {sign}" for option in weighed.options for sign in option.evidence]
     if not any(option.evidence for option in weighed.options):
         evidence.append("Nothing speaks for one key over another.")
     if contested:
@@ -121,8 +112,8 @@ def _holdings(seen: Sighting, key: Key) -> str:
     live = f"a live row at version {seen.live[key].version}" if key in seen.live else "no live row"
     if chain := seen.chains.get(key):
         span = f"version {chain.low}" if chain.low == chain.version else f"versions {chain.low} to {chain.version}"
-        return f"{spell(key)} has {live}, and history with {span}."
-    return f"{spell(key)} has {live}, and no history."
+        return f"{write_key(key)} has {live}, and history with {span}."
+    return f"{write_key(key)} has {live}, and no history."
 
 
 def _contested(seen: Sighting) -> bool:

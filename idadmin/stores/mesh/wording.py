@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from idadmin.content.phrases import counted, write_key
 from idadmin.stores.mesh.merge import CREATION, SET_BY_THE_MERGE, Merge
 from idadmin.stores.mesh.steps import Site
 from idadmin.stores.mesh.survey import KNOWN_TRIGGERS
-from idadmin.stores.mesh.verdict import spell
 
 DOING = {"merge": "Merge", "rekey": "Rekey", "restore": "Restore"}
 
@@ -17,10 +17,12 @@ def sentence(merge: Merge) -> str:
             f"Lift {seen.path} from version {winner.version} to {merge.version}, above its history. Its content stays."
         )
     kept = (
-        f"the content of {spell(winner.key)} (version {winner.version})" if len(seen.keys) > 1 else "its last content"
+        f"the content of {write_key(winner.key)} (version {winner.version})"
+        if len(seen.keys) > 1
+        else "its last content"
     )
     version = f" as version {merge.version}" if "version" in merge.site.table.columns else ""
-    parts = [f"{DOING[merge.action]} {seen.path} under the key {spell(merge.target)}, keeping {kept}{version}."]
+    parts = [f"{DOING[merge.action]} {seen.path} under the key {write_key(merge.target)}, keeping {kept}{version}."]
     if moved := merge.count(merge.moves):
         renumbered = merge.count(lambda stretch: stretch.renumbered)
         numbers = f"{renumbered:,} of them with a new number" if renumbered else "with no number changed"
@@ -31,7 +33,7 @@ def sentence(merge: Merge) -> str:
         parts.append(f"Add {counted(len(merge.added), 'live row')} to history, which lacks that content.")
     if merge.losers:
         parts.append(
-            f"Remove the {'row' if len(merge.losers) == 1 else 'rows'} under {', '.join(map(spell, merge.losers))}."
+            f"Remove the {'row' if len(merge.losers) == 1 else 'rows'} under {', '.join(map(write_key, merge.losers))}."
         )
     return " ".join(parts)
 
@@ -40,18 +42,18 @@ def warnings(merge: Merge) -> Iterator[str]:
     seen, winner = merge.seen, merge.winner
     if seen.live and merge.replaces(seen.latest.key):
         yield (
-            f"The current content changes: what was last written, under {spell(seen.latest.key)}, "
-            f"gives way to version {winner.version} of {spell(winner.key)}."
+            f"The current content changes: what was last written, under {write_key(seen.latest.key)}, "
+            f"gives way to version {winner.version} of {write_key(winner.key)}."
         )
-    if winner.named not in (None, merge.target):
-        yield f"The kept content names the key {spell(winner.named or ())}, so the node will count as wrongly split."
+    if winner.named and winner.named != merge.target:
+        yield f"The kept content names the key {write_key(winner.named)}, so the node will count as wrongly split."
     if renumbers_kept(merge):
         yield (
             "Versions of the kept key get new numbers, and comments and activity logs may cite the old ones. "
             "Keeping the numbers sets the colliding versions aside instead."
         )
     for key in merge.unsaved:
-        yield f"History will not have the content of {spell(key)}. The journal keeps it, and never prunes it."
+        yield f"History will not have the content of {write_key(key)}. The journal keeps it, and never prunes it."
     if not seen.live:
         table = merge.site.table
         lost = [name for name in table.written if name in CREATION or name not in {*SET_BY_THE_MERGE, *merge.carried}]
@@ -82,7 +84,3 @@ def recycle(path: str, why: str) -> str:
 
 def renumbers_kept(merge: Merge) -> bool:
     return bool(merge.count(lambda stretch: stretch.renumbered and stretch.key == merge.target))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

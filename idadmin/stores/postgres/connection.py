@@ -1,7 +1,6 @@
 """Transactions on a store. Driver errors become StoreErrors here and nowhere else."""
 
 import select
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -19,13 +18,12 @@ from idadmin.stores.errors import ConnectionLost, Forbidden, Interrupted, StoreE
 from idadmin.stores.limits import AUDIT_SECONDS, PAGE_SECONDS
 from idadmin.stores.postgres.urls import parameters
 from idadmin.stores.retries import retrying
+from idadmin.stores.slots import Slots
 
 T = TypeVar("T")
 Query = sql.Composable | str
 Connection = psycopg.Connection[Any]
 
-POOL_SIZE = 4
-POOL_WAIT_SECONDS = 15
 DEFAULTS = {"application_name": "idadmin", "connect_timeout": "4", "keepalives_idle": "15", "tcp_user_timeout": "30000"}
 # Only SET LOCAL, which PgBouncer allows. Fixed text forms make images and fingerprints the same for every login.
 # With row_security off, a policy that would hide rows raises an error instead of making a store look clean.
@@ -104,7 +102,7 @@ class Database:
 
     def __init__(self, url: str) -> None:
         self._parameters: dict[str, Any] = DEFAULTS | parameters(url) | {"client_encoding": "UTF8"}
-        self._slots = threading.BoundedSemaphore(POOL_SIZE)
+        self._slots = Slots()
         self._idle: list[Connection] = []
 
     @contextmanager
@@ -134,16 +132,12 @@ class Database:
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
-        if not self._slots.acquire(timeout=POOL_WAIT_SECONDS):
-            raise Interrupted(f"All {POOL_SIZE} connections to the store are busy. Try again in a moment.")
-        try:
+        with self._slots.take():
             connection = self._reuse() or self._connect()
             try:
                 yield connection
             finally:
                 self._release(connection)
-        finally:
-            self._slots.release()
 
     def _reuse(self) -> Connection | None:
         while True:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from psycopg import sql
 
+from idadmin.content.phrases import first_few
 from idadmin.stores.errors import StoreError
 from idadmin.stores.limits import AUDIT_SECONDS
 from idadmin.stores.nodes import Diagnosis, Fact
@@ -77,8 +78,7 @@ def _missing(database: Database, purpose: str, grants: Sequence[Grant]) -> list[
     with database.read(AUDIT_SECONDS) as tx:
         rows = tx.rows(catalog.query("missing_grants", privileges=privileges, schemas=schemas, names=names))
     lacking = ["{} on {}.{}".format(*single[position - 1]) for (position,) in sorted(rows)]
-    more = f", and {len(lacking) - NAMED:,} more" if len(lacking) > NAMED else ""
-    return [f"The {purpose} login lacks {', '.join(lacking[:NAMED])}{more}."] if lacking else []
+    return [f"The {purpose} login lacks {first_few(lacking, NAMED)}."] if lacking else []
 
 
 def _script(reading: Sequence[Grant], repairing: Sequence[Grant]) -> str:

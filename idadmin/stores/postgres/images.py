@@ -10,8 +10,11 @@ from psycopg import sql
 
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.journal import query
+from idadmin.stores.postgres.queries import rendered
 
 Condition = sql.Composable | bool
+
+THIS_ENTRY = sql.SQL("current_setting('idadmin.entry')")  # The journal entry of the running repair or undo.
 
 
 def image_of(table: Table, alias: str = "t") -> sql.SQL:
@@ -48,14 +51,14 @@ def saved_moves(table: Table, entry: str | sql.Composable) -> sql.Composed:
 @lru_cache
 def _image(columns: tuple[str, ...], alias: str) -> sql.SQL:
     values = sql.SQL(", ").join(sql.SQL("{}::text").format(sql.Identifier(alias, name)) for name in columns)
-    return sql.SQL(sql.SQL("jsonb_object({}::text[], ARRAY[{}])").format(list(columns), values).as_string())
+    return rendered(sql.SQL("jsonb_object({}::text[], ARRAY[{}])").format(list(columns), values))
 
 
 @lru_cache
 def _typed(columns: tuple[tuple[str, str], ...]) -> sql.SQL:
     form = sql.SQL("(image ->> {})::{} AS {}")
     typed = (form.format(name, sql.SQL(type_), sql.Identifier(name)) for name, type_ in columns)
-    return sql.SQL(sql.SQL(", ").join(typed).as_string())
+    return rendered(sql.SQL(", ").join(typed))
 
 
 def _journaling(name: str, table: Table, where: sql.Composable, label: str, only_copy: Condition) -> sql.Composed:

@@ -1,6 +1,7 @@
 """Named queries from `.sql` files."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from psycopg import sql
@@ -22,3 +23,13 @@ class Queries:
 
     def __call__(self, name: str, /, **arguments: object) -> sql.Composed:
         return self._queries[name].format(**arguments)
+
+
+def rendered(part: sql.Composable) -> sql.SQL:
+    """A part that many queries share, turned into text once."""
+    return sql.SQL(part.as_string())
+
+
+def text_array(values: Iterable[str]) -> str:
+    """An array literal. The driver takes ten times as long over a long list."""
+    return "{" + ",".join('"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"' for value in values) + "}"

@@ -11,13 +11,13 @@ from django.utils.safestring import SafeString
 from idadmin import content as contents
 from idadmin.accounts.roles import is_operator
 from idadmin.configured import configs
+from idadmin.content.phrases import write_key
 from idadmin.content.text import visible
 from idadmin.stores.base import Store
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.faults import Key
 from idadmin.stores.nodes import Row
 from idadmin.stores.plans import Move
-from idadmin.typed import write_key
 from idadmin.web import links, listing, markup, payloads
 from idadmin.web.lanes import Lanes
 from idadmin.web.middleware import CARRIED

@@ -7,21 +7,25 @@ from typing import Any
 from idadmin.stores.errors import BadInput
 from idadmin.stores.limits import UNSTORABLE
 
-_DAMAGED = "This link is damaged, or was made for another store. Start again from the first page."
+
+class DamagedLink(BadInput):
+    def __init__(self) -> None:
+        super().__init__("This link is damaged, and names no page of this store. Start again from the first page.")
 
 
-def pack(*parts: str | int | datetime) -> str:
+def pack(*parts: object) -> str:
     return json.dumps(parts, ensure_ascii=False, separators=(",", ":"), default=datetime.isoformat)
 
 
 def unpack(text: str, *types: type) -> list[Any]:
+    """The parts, if they have these types and can go into a query."""
     try:
         parts = json.loads(text)
         if isinstance(parts, list):
             return [_checked(part, wanted) for part, wanted in zip(parts, types, strict=True)]
     except (ValueError, RecursionError):
         pass
-    raise BadInput(_DAMAGED)
+    raise DamagedLink
 
 
 def _checked(part: Any, wanted: type) -> Any:
@@ -30,7 +34,6 @@ def _checked(part: Any, wanted: type) -> Any:
         if instant.tzinfo is None or instant.utcoffset():
             raise ValueError(part)
         return instant
-    unfit = (isinstance(part, str) and UNSTORABLE.search(part)) or (isinstance(part, int) and part < 0)
-    if unfit or type(part) is not wanted:
+    if type(part) is not wanted or UNSTORABLE.search(str(part)):
         raise ValueError(part)
     return part
