@@ -99,10 +99,12 @@ def test_a_trigger_that_changes_a_row_count_rolls_everything_back(rig, scenario,
     assert rig.state() == before
 
 
-@pytest.mark.parametrize(("name", "table"), [("mesh merge", "provider.mesh_nodes"), ("memql rekey", '"MemoryNodes"')])
-def test_a_trigger_that_changes_the_content_rolls_everything_back(rig, scenario, table, one_attempt):
-    staged, before = rig.stage(scenario), rig.state()
-    column = {"mesh": "content", "memql": "payload"}[rig.kind]
+@pytest.mark.parametrize(
+    ("name", "phase"), [("mesh merge", "apply"), ("mesh merge", "undo"), ("memql shared id", "apply")]
+)
+def test_a_trigger_that_changes_the_content_rolls_everything_back(rig, scenario, phase, one_attempt):
+    staged, before = rig.stage(scenario, phase), rig.state()
+    table, column = {"mesh": ("provider.mesh_nodes", "content"), "memql": ('"MemoryNodes"', "payload")}[rig.kind]
     with (
         trigger(rig.db, "BEFORE UPDATE", table, f"NEW.{column} := '{{}}'; RETURN NEW"),
         pytest.raises(Interrupted, match="Nothing was changed"),
@@ -139,6 +141,14 @@ def test_a_store_without_a_journal_or_with_another_databases_repair_url_is_refus
     with open_at("mesh", mesh_db.url, rig.db.url) as store, pytest.raises(Refused, match="another database"):
         store.engine.apply(scenario.repair, None, SIGNED)
     assert rig.rows() == rig.planted
+
+
+@mesh_only
+def test_a_mirrored_row_is_refused_even_if_it_is_the_one_that_would_go(rig, scenario):
+    rig.plant(scenario)
+    rig.db.sql("UPDATE provider.mesh_nodes SET node_type = 'User' WHERE id = 'vendor/m'")
+    with pytest.raises(Refused, match="mirrored"):
+        rig.preview(scenario.repair)
 
 
 def test_a_repair_past_the_row_limit_is_refused(rig, scenario, monkeypatch):

@@ -8,11 +8,14 @@ import pytest
 from idadmin.stores.errors import LaterWrites, NotFound, Refused
 from idadmin.stores.plans import Stale, Undo
 from tests.protocol.cases import mesh_only
+from tests.protocol.proxy import PATIENCE
 from tests.protocol.rig import HISTORIES, SIGNED
 from tests.protocol.scenarios import SCENARIOS
 from tests.protocol.writers import cast
 
 WITH_HISTORY = [name for name in SCENARIOS if name != "mesh satellite"]
+EDIT_NEWEST = """UPDATE "MemoryNodes" SET payload = '{"mark": "mark-0"}'
+                 WHERE "createdAt" = (SELECT max("createdAt") FROM "MemoryNodes")"""
 EVERYDAY = ("mesh merge", "memql rekey")
 with_history = pytest.mark.parametrize(
     "name", [pytest.param(name, marks=() if name in EVERYDAY else pytest.mark.slow) for name in WITH_HISTORY]
@@ -115,8 +118,7 @@ def test_pruning_spares_the_images_of_later_repairs(rig, scenario):
 @pytest.mark.parametrize("name", ["memql merge"])
 def test_an_edit_of_the_appended_copy_is_a_later_write(rig, scenario):
     undo = rig.stage(scenario, "undo").request
-    newest = 'SELECT max("createdAt") FROM "MemoryNodes"'
-    rig.db.sql(f"""UPDATE "MemoryNodes" SET payload = '{{"mark": "mark-0"}}' WHERE "createdAt" = ({newest})""")
+    rig.db.sql(EDIT_NEWEST)
     with pytest.raises(LaterWrites, match="edited in place"):
         rig.preview(undo)
     rig.apply(rig.preview(Undo(undo.entry, keep_later=True)))
@@ -131,3 +133,14 @@ def test_the_preview_of_an_undo_that_keeps_later_writes_goes_stale_too(rig, scen
     with pytest.raises(Stale):
         rig.apply(staged)
     assert rig.state() == before
+
+
+@pytest.mark.parametrize("name", ["memql merge"])
+def test_an_edit_of_the_copy_that_the_undo_waits_for_is_a_later_write(rig, scenario, background):
+    staged = rig.stage(scenario, "undo")
+    with rig.db.connect() as job:
+        job.execute(EDIT_NEWEST)
+        undo = background(rig.apply, staged)
+        rig.wait_until_blocked(undo)
+    with pytest.raises(LaterWrites, match="edited in place"):
+        undo.result(PATIENCE)

@@ -11,7 +11,7 @@ from idadmin.stores.plans import Undo
 from tests.protocol.cases import mesh_only
 from tests.protocol.proxy import PATIENCE, is_change, meanwhile
 from tests.protocol.rig import SIGNED
-from tests.protocol.scenarios import A1, LEGACY, PHASES, REFERRER, day
+from tests.protocol.scenarios import A1, LEGACY, PHASES, REFERRER, TRAINER, day, versions
 from tests.protocol.writers import EDIT, Appender, Deleter, Hub, Retention, cast
 
 
@@ -182,6 +182,14 @@ def test_an_append_and_a_prune_that_cancel_out_in_the_row_count_are_noticed(rig,
     entry = rig.apply(staged).entry
     rig.apply(rig.preview(Undo(entry.id)))
     assert rig.db.sql('SELECT count(*) FROM "MemoryNodes" WHERE id = %s', [LEGACY]) == [(3,)]
+
+
+@pytest.mark.parametrize("name", ["memql shared id"])
+def test_a_backdated_append_in_mid_undo_is_a_later_write(rig, scenario):
+    staged = rig.stage(scenario, "undo")
+    rig.proxy.trap(meanwhile(lambda: versions(rig.db, TRAINER, [-1])), is_change)
+    with pytest.raises(LaterWrites, match="earlier time"):
+        rig.apply(staged)
 
 
 @pytest.mark.parametrize("name", ["memql merge"])

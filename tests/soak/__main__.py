@@ -16,7 +16,7 @@ from tests.soak.trial import Trials
 from tests.support.servers import chosen_server, front_of
 from tests.support.templates import Databases
 
-PROCESSES = 2
+PROCESSES = 4
 LONGEST_WAIT = 1
 VACUUM_EVERY = 200
 

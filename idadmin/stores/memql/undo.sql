@@ -26,8 +26,8 @@ SELECT t.id, count(*) AS rows FROM {repeats} GROUP BY t.id ORDER BY t.id;
 -- of_id: those of one id.
 {repeats} AND t.id = {id};
 
--- edited: the payload of `t` is no longer that of an image.
-EXISTS (SELECT FROM ({images}) was WHERE was.payload::text <> t.payload::text);
+-- edited: the payload of `t` is no longer that of an image. As a join, it would not be tested again after a wait.
+EXISTS (SELECT FROM ({images}) was WHERE was.payload::text <> t.payload::text OFFSET 0);
 
 -- row: one row, if it is still stored.
 SELECT FROM {table} t WHERE {is_at};
