@@ -10,6 +10,7 @@ import typer
 
 from idadmin.stores.errors import BadInput
 from idadmin.stores.kinds import RULES
+from idadmin.stores.limits import check_text
 from idadmin.typed import required
 
 StoreName = Annotated[str, typer.Argument(metavar="STORE", help="The store's name.")]
@@ -33,7 +34,7 @@ def check_reason(apply: bool, reason: str) -> None:
 
 
 def typed_id(text: str) -> str:
-    return text.strip().lower()
+    return check_text(text, "id").strip().lower()
 
 
 def rule_names(typed: Iterable[str] | None) -> list[str]:

@@ -11,7 +11,6 @@ from idadmin.configured import get_store
 from idadmin.content.phrases import counted
 from idadmin.repairs import batch_undo, single
 from idadmin.stores.base import Store
-from idadmin.stores.limits import check_text
 from idadmin.stores.plans import Undo
 
 
@@ -27,7 +26,7 @@ def undo(
 ) -> None:
     """Preview or apply the undo of a repair or a batch."""
     options.check_reason(apply, reason)
-    store, id = get_store(name), options.typed_id(check_text(id, "id"))
+    store, id = get_store(name), options.typed_id(id)
     undo_it = _undo_batch if id.startswith("batch-") else _undo_repair
     undo_it(store, Undo(id, keep_later), plan and options.typed_id(plan), reason if apply else None)
 

@@ -73,6 +73,8 @@ def test_a_rekey_rewrites_references_masks_secrets_and_can_be_repeated(idadmin, 
         (["Acme/nothing", *APPLY], 2, "Acme/nothing"),
         (["Acme/a/b", "--all", *APPLY], 2, "either an address or --all"),
         (["--all", "--accept", "key", *APPLY], 2, "short-id"),
+        (["Acme/a/b", "--plan", "\udcff", *APPLY], 2, "U+DCFF"),
+        (["--all", "--plan", "\udcff", *APPLY], 2, "U+DCFF"),
         (["x" * 4097, *APPLY], 2, "4,096"),
     ],
 )
