@@ -38,10 +38,14 @@ def after_repair(store: Store, plan: Plan, entry: Entry) -> list[Fault]:
     """Resolve the finding, even one that no audit had recorded, so that its return is a regression."""
     sightings.record(store.name, plan.faults, timezone.now(), may_lag=True)
     repairable = sorted((fault for fault in plan.faults if fault.repairable), key=lambda fault: fault.rule.severity)
-    mended = [(finding_id(store.name, fault), entry) for fault in repairable[:1]]
-    others = Finding.objects.filter(id__in=[finding_id(store.name, fault) for fault in plan.faults])
-    mark_repaired(mended)
-    return sightings.recheck(store, others, _addresses([entry]))
+    for fault in repairable[:1]:
+        if _mends(plan, fault):
+            mark_repaired([(finding_id(store.name, fault), entry)])
+        else:
+            # What the repair leaves of the fault was never gone, so only the recheck may resolve it.
+            _repair_note(finding_id(store.name, fault), entry).save()
+    findings = Finding.objects.filter(id__in=[finding_id(store.name, fault) for fault in plan.faults])
+    return sightings.recheck(store, findings, _addresses([entry]))
 
 
 def mark_repaired(mended: Sequence[tuple[str, Entry]]) -> None:
@@ -49,10 +53,7 @@ def mark_repaired(mended: Sequence[tuple[str, Entry]]) -> None:
     with changing() as ids:
         ids += [id_ for id_, _ in mended]
         Finding.objects.filter(id__in=ids).update(status=Status.RESOLVED, changed=timezone.now(), **NOT_IGNORED)
-        Activity.objects.bulk_create(
-            Activity(finding_id=id_, by=entry.by, verb="repaired", text=entry.reason, entry=entry.id)
-            for id_, entry in mended
-        )
+        Activity.objects.bulk_create(_repair_note(id_, entry) for id_, entry in mended)
 
 
 def after_undo(store: Store, undos: Sequence[Entry]) -> list[Fault]:
@@ -87,6 +88,15 @@ def watch(store: Store, span: timedelta = WATCH) -> None:
                 unchecked[place] = f"{place}: {error}"
     if unchecked:
         raise StoreError(" ".join(sorted(unchecked.values())))
+
+
+def _mends(plan: Plan, fault: Fault) -> bool:
+    """Whether the plan takes every key of the fault, and to the key that the rule asks for."""
+    return set(fault.keys) <= {row.key for row in plan.before} and fault.target in (None, plan.target)
+
+
+def _repair_note(finding: str, entry: Entry) -> Activity:
+    return Activity(finding_id=finding, by=entry.by, verb="repaired", text=entry.reason, entry=entry.id)
 
 
 def _addresses(entries: Sequence[Entry]) -> list[tuple[str, str]]:

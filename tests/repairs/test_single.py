@@ -6,7 +6,7 @@ from idadmin.repairs import references, single
 from idadmin.stores.errors import Refused
 from idadmin.stores.plans import Repair
 from tests.support.forms import work
-from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy, repair
+from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy, repair, statuses, undo
 
 
 def test_a_repair_that_is_not_safe_needs_its_key_named(memql, memql_db):
@@ -54,3 +54,24 @@ def test_each_repair_is_one_log_line_whatever_its_address_holds(portal, mesh_db,
         f"merge {entry.id} store=portal place=provider.mesh_nodes "
         "address=Provider/Router/vendor/a<U+000A><U+001B>[2Jb by=tester"
     ]
+
+
+def test_giving_one_key_of_a_duplicate_its_own_id_is_no_regression(memql, memql_db):
+    north, south = legacy(memql_db, prefix="north"), legacy(memql_db, prefix="south", at="2025-02-01T00:00Z")
+    repair(memql, north, to=(f"{AGENT}:north",))
+    assert statuses() == {south: "new"}
+
+
+def test_a_merge_under_a_key_that_is_still_wrong_is_no_regression(portal, mesh_db):
+    path = duplicate(mesh_db)
+    outcome = repair(portal, path, to=("Provider/Router/vendor", "m"))
+    assert ([fault.rule.name for fault in outcome.remaining], statuses()) == (["wrong-split"], {path: "new"})
+
+
+def test_parting_the_only_faulty_key_resolves_the_finding_until_it_is_undone(memql, memql_db):
+    north = legacy(memql_db, prefix="north")
+    memql_db.append(AGENT, f"{AGENT}:a1", {}, at="2025-02-01T00:00Z")
+    entry = repair(memql, north, to=(f"{AGENT}:north",)).entry
+    assert statuses() == {f"{AGENT}:a1": "resolved"}
+    undo(memql, entry)
+    assert statuses() == {f"{AGENT}:a1": "open"}
