@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from idadmin.content.phrases import write_key
 from idadmin.identity.digest import digest_id
@@ -11,7 +12,7 @@ from idadmin.stores.faults import Fault, in_order
 from idadmin.stores.limits import PAGE_SIZE, check_text
 from idadmin.stores.mesh import sighting, steps, undo, wording
 from idadmin.stores.mesh.directory import Directory
-from idadmin.stores.mesh.layout import SHARED_SCHEMA, read_layout
+from idadmin.stores.mesh.layout import SHARED_SCHEMA, Layout, Place, read_layout
 from idadmin.stores.mesh.merge import Merge
 from idadmin.stores.mesh.numbering import Numbering, number
 from idadmin.stores.mesh.rules import VERSION_BEHIND_HISTORY
@@ -64,7 +65,7 @@ class MeshPlanner:
         places = [
             place for place in layout.places if place in hosts or place.schema in (schema_of(path), SHARED_SCHEMA)
         ]
-        found = [seen for place in places for seen in sighting.sight(tx, layout, place, [path], Depth.LISTED)]
+        found = _sight_all(tx, layout, places, path)
         found = [seen for seen in found if not seen.place.mirrors(path)] or found
         names = [str(seen.place) for seen in [seen for seen in found if seen.live] or found]
         if not names:
@@ -72,6 +73,14 @@ class MeshPlanner:
         if len(names) > 1:
             raise NeedsPlace(path, names)
         return names[0]
+
+
+def _sight_all(tx: Transaction, layout: Layout, places: Sequence[Place], path: str) -> list[Sighting]:
+    """All places are asked in one round trip."""
+    asked = [sighting.questions(place, [path], Depth.LISTED) for place in places]
+    answers = iter(tx.each(*chain.from_iterable(asked)))
+    found = [sighting.collect(place, [next(answers) for _ in each]) for place, each in zip(places, asked, strict=True)]
+    return [seen for in_place in found for seen in sighting.with_own_history(tx, layout, in_place)]
 
 
 def _sight(tx: Transaction, site: Site, path: str) -> Sighting:
