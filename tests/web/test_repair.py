@@ -156,3 +156,10 @@ def test_a_search_that_fails_is_shown_and_not_repeated_at_once(memql, memql_db, 
     assert "did not finish. The store was busy." in page.text
     assert "has not finished" in sign_off(operator, page, 409).text
     assert Job.objects.count() == 1
+
+
+def test_a_title_labels_what_is_invisible_in_an_address(portal, mesh_db, operator):
+    path = duplicate(mesh_db, "a\u202eb")
+    entry = sign_off(operator, preview(operator, path))
+    for url in (links.repair_url("portal", path), entry.path, entry.link("duplicate-path")):
+        assert "a&lt;U+202E&gt;b" in operator.get(url).text.partition("</title>")[0]
