@@ -3,6 +3,7 @@
 import hashlib
 
 from idadmin.stores.graph.rules import RULES
+from tests.support.stores import audited
 
 ALL_RULES = [rule.name for rule in RULES]
 
@@ -23,7 +24,7 @@ def artifact(content, /, thread="thread-1", **changes):
 
 
 def audit(store, rules=ALL_RULES):
-    return [fault for check in store.checks(rules) for piece in check.run() for fault in piece.found]
+    return audited(store, rules)
 
 
 def _without_nulls(properties):

@@ -5,7 +5,8 @@ import pytest
 from idadmin.content import render
 from idadmin.stores.errors import BadInput, Forbidden, NotFound
 from idadmin.stores.nodes import Browse, Link
-from tests.memql.world import A1, AGENT, AGENTS, CHUNK, CLUSTER, OLD, USER, World, day
+from tests.memql.world import A1, AGENT, AGENTS, CHUNK, CLUSTER, OLD, USER, World
+from tests.support.stores import day
 
 SECRETS = "SecretMemoryNodes"
 

@@ -3,7 +3,8 @@
 import pytest
 
 from idadmin.stores.errors import Refused
-from tests.memql.world import A1, AGENT, AGENTS, LAYOUTS, OLD, TASK, World, day
+from tests.memql.world import A1, AGENT, AGENTS, LAYOUTS, OLD, TASK, World
+from tests.support.stores import day
 
 FILE = "v1:library:file"
 T1 = f"{TASK}:t1"

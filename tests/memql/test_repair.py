@@ -5,7 +5,8 @@ import pytest
 from idadmin.stores import limits, retries
 from idadmin.stores.errors import BadInput, Interrupted, NeedsKey, NeedsPlace, NotFound, NothingToDo, Refused, TooLarge
 from idadmin.stores.plans import Repair, Stale
-from tests.memql.world import A1, AGENT, AGENTS, CLUSTER, MICROSECOND, OLD, SEED, SIGNED, USER, day, request
+from tests.memql.world import A1, AGENT, AGENTS, CLUSTER, MICROSECOND, OLD, SEED, SIGNED, USER, request
+from tests.support.stores import day
 
 NODE, OLD_NODE = f"{CLUSTER}:n1", f"default:{CLUSTER}:n1"
 EVERY_SECOND = "'2026-01-01Z'::timestamptz + n * interval '1 s'"

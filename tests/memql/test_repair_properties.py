@@ -6,8 +6,9 @@ from random import Random
 
 import pytest
 
-from tests.memql.world import AGENT, CLUSTER, KEY_RULES, MICROSECOND, TASK, day
+from tests.memql.world import AGENT, CLUSTER, KEY_RULES, MICROSECOND, TASK
 from tests.support.database import raw_json
+from tests.support.stores import day
 
 SHORTS = ["a1", "it's", 'say "hi"', "100%_", "back\\slash", "é😀", "a b", "{x,y}", "NULL", "<script>"]
 SPELLINGS = ["{c}:{s}", "default:{c}:{s}", "lab:{c}:{s}", "{c}:{c}:{s}", "{c}:lab:{c}:{s}", " {c}:{s}\u2003", "{s}"]

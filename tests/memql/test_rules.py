@@ -6,7 +6,8 @@ import pytest
 from idadmin.identity.memql import canonical_id, judge
 from idadmin.identity.memql_hash import daily_space_id
 from idadmin.stores.memql import checks, pieces
-from tests.memql.world import A1, AGENT, AGENTS, CHUNK, CLUSTER, KEY_RULES, OLD, SEED, SPACE, TASK, USER, day
+from tests.memql.world import A1, AGENT, AGENTS, CHUNK, CLUSTER, KEY_RULES, OLD, SEED, SPACE, TASK, USER
+from tests.support.stores import day
 
 UUID = "3f2b8c1e-7a4d-4e55-9c10-0b6d2e8f1a77"
 DAILY = {"kind": "daily", "ownerUserId": f"{USER}:u1", "dailyDateKey": "2026-05-18"}

@@ -3,7 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from idadmin.stores.errors import LaterWrites
-from tests.memql.world import A1, CLUSTER, OLD, TASK, day
+from tests.memql.world import A1, CLUSTER, OLD, TASK
+from tests.support.stores import day
 
 T1 = f"{TASK}:t1"
 

@@ -1,12 +1,13 @@
 """A memQL store under test, with short ways to fill, audit and repair it."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.memql.store import MemqlStore
 from idadmin.stores.nodes import Browse
 from idadmin.stores.plans import Repair, Signature, Undo
 from idadmin.stores.postgres.connection import Database
+from tests.support.stores import audited, day
 
 AGENT = "v1:agents:agent"
 SPACE = "v1:cognition:space"
@@ -39,10 +40,6 @@ LAYOUTS = {
         ALTER TABLE memory_liveness ADD shard int NOT NULL DEFAULT 7, ADD size int
     """,
 }
-
-
-def day(number):
-    return datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=number)
 
 
 class World:
@@ -107,7 +104,7 @@ class World:
 
     def audit(self, *rules):
         rules = rules or [rule.name for rule in self.store.rules]
-        faults = [fault for check in self.store.checks(rules) for piece in check.run() for fault in piece.found]
+        faults = audited(self.store, rules)
         return list({(f.place, f.rule.name, f.canonical): f for f in faults if f.rule.name in rules}.values())
 
     def found(self):

@@ -1,12 +1,11 @@
 """The incident that most mesh tests start from, and short ways to audit, list and repair."""
 
-from datetime import UTC, datetime, timedelta
-
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.mesh.store import MeshStore
 from idadmin.stores.nodes import Browse
 from idadmin.stores.plans import Repair, Signature, Undo
 from idadmin.stores.postgres.connection import Database
+from tests.support.stores import audited, day
 
 PATH = "Provider/OpenRouter/z-ai/glm-5.3"
 FLAT = ("Provider/OpenRouter", "z-ai/glm-5.3")
@@ -20,10 +19,6 @@ ALL_RULES = [rule.name for rule in MeshStore.rules]
 def opened(db, url=None, repair_url=None):
     url = url or db.url
     return MeshStore(StoreConfig("portal", url, repair_url or url), Database(url))
-
-
-def day(number):
-    return datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=number)
 
 
 def model(db, key, version, at, **options):
@@ -47,7 +42,7 @@ def long_chain(db, key, first, last, start, step=1):
 
 
 def audit(store, rules=ALL_RULES):
-    faults = {fault for check in store.checks(rules) for piece in check.run() for fault in piece.found}
+    faults = audited(store, rules)
     return {fault for fault in faults if fault.rule.name in rules}
 
 

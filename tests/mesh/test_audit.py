@@ -7,8 +7,9 @@ from idadmin.demo.stores import load_store
 from idadmin.identity.mesh import keys_of
 from idadmin.stores.errors import StoreError
 from idadmin.stores.mesh import audit as auditing
-from tests.mesh.support import ALL_RULES, MODELS, PATH, audit, day, found, incident, opened
+from tests.mesh.support import ALL_RULES, MODELS, PATH, audit, found, incident, opened
 from tests.support.planted import MESH
+from tests.support.stores import day
 
 SEGMENTS = ["a", "a", "A", "", "é", "_Thread", "source"]
 TABLES = ["mesh_nodes"] * 4 + ["threads", "code"]

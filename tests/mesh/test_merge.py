@@ -13,7 +13,6 @@ from tests.mesh.support import (
     THIRD,
     audit,
     carry_out,
-    day,
     found,
     incident,
     long_chain,
@@ -23,6 +22,7 @@ from tests.mesh.support import (
     undo,
     versions,
 )
+from tests.support.stores import day
 
 REQUEST = Repair(PATH, MODELS)
 

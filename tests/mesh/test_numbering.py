@@ -4,7 +4,8 @@ import pytest
 
 from idadmin.stores.plans import Repair
 from tests.mesh import renumber
-from tests.mesh.support import FLAT, MODELS, PATH, SPLIT, THIRD, day
+from tests.mesh.support import FLAT, MODELS, PATH, SPLIT, THIRD
+from tests.support.stores import day
 
 KEYS = [FLAT, THIRD, SPLIT]
 

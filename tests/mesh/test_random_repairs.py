@@ -5,8 +5,9 @@ from random import Random
 
 from idadmin.identity.mesh import keys_of
 from idadmin.stores.plans import Repair
-from tests.mesh.support import audit, carry_out, day, undo
+from tests.mesh.support import audit, carry_out, undo
 from tests.support.database import raw_json
+from tests.support.stores import day
 
 SEGMENTS = ["a", "", "..", "%", "_", "\\", "'", '"', "\n", "🙂", "{x}", "a b", "NULL"]
 CONTENTS = ["null", "1.10", "1.1", '{"n": 123456789012345678901234567890}', '"\\\\"', None]

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.mesh.support import FLAT, MODELS, PATH, SPLIT, THIRD, audit, day, found, incident, model, repair
+from tests.mesh.support import FLAT, MODELS, PATH, SPLIT, THIRD, audit, found, incident, model, repair
+from tests.support.stores import day
 
 SHORT, LONG = ("Acme", "a/b"), ("Acme/a", "b")
 

@@ -6,16 +6,10 @@ import pytest
 
 from idadmin.findings import audits
 from idadmin.jobs.running import Run
+from tests.support.incidents import AGENT
 from tests.support.reading import AWKWARD_IDS, visit
 
 FOLDER = "/stores/portal/browse/"
-AGENT = "v1:agents:agent"
-
-
-@pytest.fixture
-def mesh(add_store, mesh_db):
-    add_store("portal", mesh_db)
-    return mesh_db
 
 
 def audit(store):

@@ -4,16 +4,10 @@ from idadmin.stores.config import StoreConfig
 from idadmin.stores.mesh.rules import DUPLICATE_PATH
 from idadmin.stores.plans import Repair, Signature, Undo
 from tests.support.database import raw_json
+from tests.support.incidents import AGENT
 from tests.support.reading import fragment, visit
 
 NODE = "/stores/portal/node/"
-AGENT = "v1:agents:agent"
-
-
-@pytest.fixture
-def mesh(add_store, mesh_db):
-    add_store("portal", mesh_db)
-    return mesh_db
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ from idadmin.findings.models import Finding
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.plans import Repair, Signature
 from idadmin.web import scans, search
+from tests.support.incidents import AGENT
 from tests.support.reading import fragment, visit
 
 PATH = "Provider/OpenRouter/z-ai/glm-5.3"
 GLM = f"/stores/portal/node/?path={PATH}&place=provider.mesh_nodes"
-AGENT = "v1:agents:agent"
 
 
 @pytest.fixture(autouse=True)
