@@ -63,7 +63,6 @@ INSTALLED_APPS = [
     "idadmin.web",
     "django.contrib.auth",
     "django.contrib.contenttypes",
-    "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
@@ -78,12 +77,11 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "idadmin.web.access.KnownHostMiddleware",
-    "django_htmx.middleware.HtmxMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "idadmin.web.access.SignInRequiredMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "idadmin.web.middleware.dashboard",
+    "idadmin.web.middleware.DashboardMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "idadmin.urls"

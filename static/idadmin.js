@@ -3,7 +3,7 @@
 //   data-key="x"    the key clicks the element, or focuses it if it takes text; in a row, only in the current one
 //   data-copy       a click copies this JSON string
 //   data-quiet      requests from here show no progress bar
-// A 4xx or 5xx reply is shown as a message, unless it asks to be swapped in with an HX-Reswap header.
+// A 4xx or 5xx reply is shown as a message.
 "use strict";
 
 const TYPING = "textarea, select, input:not([type=checkbox], [type=radio], [type=submit])";
@@ -73,10 +73,6 @@ document.addEventListener("htmx:beforeSend", ({ detail }) => {
   if (detail.elt.closest("[data-quiet]")) return;
   wait(1);
   detail.xhr.addEventListener("loadend", () => wait(-1));
-});
-
-document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-  if (detail.xhr.getResponseHeader("HX-Reswap")) Object.assign(detail, { shouldSwap: true, isError: false });
 });
 
 function fail(element, message) {

@@ -59,7 +59,7 @@ def audit(
     if audited:
         found = f"{counted(severities.get('error', 0), 'error')} and {counted(severities.get('warning', 0), 'warning')}"
         say(f"{', '.join(audited)}: {found}{'' if complete else ', but not everything could be checked'}.")
-    raise typer.Exit(output.COULD_NOT_RUN if not complete else output.REFUSED if "error" in severities else 0)
+    raise typer.Exit(output.exit_status(complete=complete, clean="error" not in severities))
 
 
 def audit_here(store: str, rules: Sequence[str], throttle: int = 100) -> bool:

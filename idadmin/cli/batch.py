@@ -13,7 +13,6 @@ from idadmin.repairs import batch_run, batches
 from idadmin.repairs.models import Batch, Item
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput, NotFound
-from idadmin.stores.plans import Reference
 
 
 def repair_all(
@@ -46,7 +45,7 @@ def repair_all(
         went_well = _show_outcome(batch, run_here(job, batch_run.run_batch))
     else:
         say(f"Nothing was changed. To apply this list, add: --plan {batch.id} --apply --reason TEXT")
-    raise typer.Exit(output.COULD_NOT_RUN if not complete else 0 if went_well else output.REFUSED)
+    raise typer.Exit(output.exit_status(complete=complete, clean=went_well))
 
 
 def _previewed(store: Store, batch_id: str) -> Batch:
@@ -83,7 +82,7 @@ def _show_outcome(batch: Batch, job: Job) -> bool:
     missed = batch.items.filter(outcome__in=[Item.Outcome.SKIPPED, Item.Outcome.FAILED]).order_by("id")
     section("Not repaired", (f"{item.address} ({item.outcome}): {item.message}" for item in missed))
     section("Broken again at once", (item.address for item in batches.regressed(batch)))
-    left = [Reference(*fields) for fields in job.result.get("references", ())]
+    left = batches.references_left(job)
     plans.show_references("Rows that still mention an old id", left, job.result.get("references_left"))
     section("Afterwards, for every repaired node as for this last one", batches.aftercare(batch))
     print()

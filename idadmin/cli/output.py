@@ -11,6 +11,13 @@ COULD_NOT_RUN = 2
 MEASURED_ROWS = 1000
 
 
+def exit_status(*, complete: bool, clean: bool) -> int:
+    """That not everything could be checked outweighs what was found."""
+    if not complete:
+        return COULD_NOT_RUN
+    return 0 if clean else REFUSED
+
+
 def say(message: str) -> None:
     sys.stdout.flush()
     print(visible(message), file=sys.stderr)

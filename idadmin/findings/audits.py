@@ -139,7 +139,7 @@ class Audit:
         self.unchecked.setdefault((scope, message), set()).update(self.rules.intersection(rules))
 
 
-def trend(store: str, most: int = 30) -> list[tuple[datetime, int, int]]:
+def trend(store: str, most: int) -> list[tuple[datetime, int, int]]:
     """When the latest audits ended, and the errors and warnings that each left open, oldest first."""
     done = audits_of(store).filter(status=Job.Status.DONE)[:most]
     return [(job.finished or job.created, job.result["errors"], job.result["warnings"]) for job in done][::-1]

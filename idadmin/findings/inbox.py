@@ -68,7 +68,9 @@ class Selection:
         counts: dict[str, Counter[Any]] = {facet: Counter() for facet in FACETS}
         for row in _tally(replace(self, status=(), store=(), rule=(), severity=(), safe=())):
             misses = [facet for facet in FACETS if row[facet] not in (getattr(self, facet) or [row[facet]])]
-            for facet in FACETS if not misses else misses if len(misses) == 1 else ():
+            if len(misses) > 1:  # Choosing another value of one facet would not bring these findings in.
+                continue
+            for facet in misses or FACETS:
                 counts[facet][row[facet]] += row["count"]
         return {facet: dict(sorted(values.items())) for facet, values in counts.items()}
 

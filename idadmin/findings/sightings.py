@@ -86,7 +86,7 @@ def _add(store: str, sighted: Sighted, seen_at: datetime, mutes: Mutes) -> None:
     }
     rows = [
         {"id": id_, "block": block, **fields, **new, **_muted(fields, mutes)}
-        for (id_, fields), block in zip(sighted.items(), tallies.free_places(), strict=False)
+        for (id_, fields), block in zip(sighted.items(), tallies.free_blocks(), strict=False)
     ]
     insert(Finding, rows)
 

@@ -25,7 +25,7 @@ ADDRESSES = ("address", "canonical")
 ENDS = {"first": Min, "last": Max}
 
 
-def free_places() -> Iterator[int]:
+def free_blocks() -> Iterator[int]:
     """The block of each further finding."""
     last = Finding.objects.aggregate(last=Max("block"))["last"] or 0
     return (number // BLOCK for number in count(last * BLOCK + Finding.objects.filter(block=last).count()))

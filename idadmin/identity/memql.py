@@ -23,7 +23,6 @@ ERRORS = (
     *("empty-short-id", "wrong-concept", "glued-id", "entity-prefix"),
     *("doubled-concept", "legacy-partition", "unqualified", "padded-id"),
 )
-WARNINGS = ("colon-in-short-id", "concept-prefix", "kind-prefix")
 
 _CONCEPT = r"v[0-9]+(?::[A-Za-z][\w-]*){2}"
 _TENANT = "[a-z0-9-]+"

@@ -21,6 +21,7 @@ from idadmin.repairs.models import Batch, Item
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput, NothingToDo, Refused
 from idadmin.stores.faults import BATCH_NEEDS
+from idadmin.stores.plans import Reference
 
 KIND = "batch"
 UNDO_KIND = "batch undo"
@@ -119,6 +120,11 @@ def regressed(batch: Batch) -> QuerySet[Item]:
 def tally(batch: Batch, by: str = "outcome") -> dict[str, int]:
     """How many items have each outcome, or each rule."""
     return dict(batch.items.values_list(by).annotate(Count("id")).order_by(by))
+
+
+def references_left(job: Job) -> list[Reference]:
+    """The first of the rows that still mentioned an old id when this job ended."""
+    return [Reference(*fields) for fields in job.result.get("references", ())]
 
 
 def aftercare(batch: Batch) -> list[str]:

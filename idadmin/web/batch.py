@@ -12,7 +12,6 @@ from idadmin.repairs import batches
 from idadmin.repairs.models import Batch, Item
 from idadmin.stores.errors import BadInput, NotFound
 from idadmin.stores.limits import PAGE_SIZE, check_text
-from idadmin.stores.plans import Reference
 from idadmin.web import query, signoff
 from idadmin.web.access import operator_required
 from idadmin.web.signoff import Consent, Subject
@@ -60,7 +59,7 @@ def _preview(request: HttpRequest, batch: Batch) -> tuple[Subject | None, dict[s
         "outcomes": outcomes,
         "regressed": batches.regressed(batch).count(),
         "aftercare": batches.aftercare(batch) if Item.Outcome.REPAIRED in outcomes else [],
-        "left": [Reference(*fields) for fields in job.result.get("references", ())] if job else [],
+        "left": batches.references_left(job) if job else [],
         "listed": f":{PAGE_SIZE}",
     }
     return Subject(batch.id, sentence) if can_run else None, context | _items(request, batch)

@@ -47,6 +47,10 @@ def download(request: HttpRequest, name: str) -> HttpResponse:
     )
 
 
+def get_node(request: HttpRequest, store: Store) -> Node:
+    return store.node(query.address(request), query.text(request, "place") or None)
+
+
 def reveals(request: HttpRequest) -> bool:
     return request.method == "POST"
 
@@ -74,5 +78,4 @@ def card(request: HttpRequest, store: Store, node: Node, pick: Pick, stored: con
 
 def _named(request: HttpRequest, name: str) -> tuple[Store, Node, Pick]:
     store = get_store(name)
-    node = store.node(query.address(request), query.text(request, "place") or None)
-    return store, node, Pick(query.token(request, "ref"), query.token(request, "page"))
+    return store, get_node(request, store), Pick(query.token(request, "ref"), query.token(request, "page"))

@@ -28,7 +28,7 @@ class Side(NamedTuple):
 @require_http_methods(["GET", "HEAD", "POST"])
 def compare(request: HttpRequest, name: str) -> HttpResponse:
     store = get_store(name)
-    node = store.node(query.address(request), query.text(request, "place") or None)
+    node = content.get_node(request, store)
     picks = [Pick(query.token(request, each), query.token(request, f"{each}_page")) for each in ("left", "right")]
     left, right = (side(store, node, pick, content.read(request, store, node, pick)) for pick in picks)
     context = {"store": store, "node": node, "compared": card(request, store, node, left, right)}

@@ -1,11 +1,10 @@
 """What holds for every page: errors name their cause, forms keep ids exact, and nothing is cached."""
 
-from collections.abc import Callable
-
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers, patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
+from django_htmx.middleware import HtmxDetails
 
 from idadmin.stores.errors import NotFound, Refused, StoreError
 
@@ -14,10 +13,11 @@ CARRIED = "carried"
 
 def wants_fragment(request: HttpRequest) -> bool:
     """A history restore comes from htmx too, but needs the whole page."""
-    return request.headers.get("HX-Request") == "true" and "HX-History-Restore-Request" not in request.headers
+    htmx = HtmxDetails(request)
+    return bool(htmx) and not htmx.history_restore_request
 
 
-class Dashboard(MiddlewareMixin):
+class DashboardMiddleware(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> HttpResponse | None:
         """Unpack what a form has carried, so that the state has one plain URL."""
         if request.method != "GET" or CARRIED not in request.GET:
@@ -41,10 +41,6 @@ class Dashboard(MiddlewareMixin):
         patch_vary_headers(response, ["HX-Request"])
         add_never_cache_headers(response)
         return response
-
-
-def dashboard(get_response: Callable[[HttpRequest], HttpResponse]) -> Dashboard:
-    return Dashboard(get_response)
 
 
 def _problem(request: HttpRequest, status: int, heading: str, message: str) -> HttpResponse:

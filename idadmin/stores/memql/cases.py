@@ -174,7 +174,7 @@ class Judge:
             canonical=problem.target if problem.derived and problem.target else problem.address,
             folder=self.place.concept,
             keys=tuple((member.id,) for member in members),
-            evidence=evidence.of(rule.name, terms, [(member, self.verdict(member)) for member in members]),
+            evidence=evidence.explain(rule.name, terms, [(member, self.verdict(member)) for member in members]),
             target=(problem.target,) if problem.target else None,
             content_from=(terms.kept.id,),
             needs=terms.needs,

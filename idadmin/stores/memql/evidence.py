@@ -22,7 +22,7 @@ _FLAWS = {
 }
 
 
-def of(rule: str, terms: Terms, members: Sequence[tuple[State, Verdict | None]]) -> tuple[str, ...]:
+def explain(rule: str, terms: Terms, members: Sequence[tuple[State, Verdict | None]]) -> tuple[str, ...]:
     lines = []
     if rule == "same-entity":
         alike = "daily spaces have one owner and date" if is_space(terms.place) else "agents have one owner and seed"

@@ -11,6 +11,7 @@ from idadmin.stores.nodes import Browse, Child, Listing
 from idadmin.stores.postgres.connection import Transaction
 
 MOST_READS = 10
+IDS_PER_READ = PAGE_SIZE + PAGE_SIZE // 5  # The keys of a duplicate share a line, so a page takes a few more.
 
 
 def browse(tx: Transaction, index: Index, request: Browse) -> Listing:
@@ -45,7 +46,7 @@ def _nodes(judge: Judge, after: str | None, type: str, room: int) -> tuple[list[
     """At most `room` nodes, and the id to go on after, if there are more."""
     children: list[Child] = []
     for _ in range(MOST_READS):
-        ids = ids_after(judge.tx, judge.place, after, PAGE_SIZE + PAGE_SIZE // 5)
+        ids = ids_after(judge.tx, judge.place, after, IDS_PER_READ)
         cases = {id: case for case in judge.cases(ids) for id in case.ids}
         for id in ids:
             if _stands_at(judge, cases[id], id, ids) and (not type or any(m.type == type for m in cases[id].members)):
@@ -53,7 +54,7 @@ def _nodes(judge: Judge, after: str | None, type: str, room: int) -> tuple[list[
                     return children, after
                 children.append(_child(judge, cases[id]))
             after = id
-        if len(ids) < PAGE_SIZE + PAGE_SIZE // 5:
+        if len(ids) < IDS_PER_READ:
             return children, None
     return children, after
 

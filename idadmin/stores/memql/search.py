@@ -26,6 +26,7 @@ query = Queries(__file__, "search.sql")
 
 STEP_SECONDS = 0.5
 CONCEPTS_OF_AN_ID = 100  # Among this many of its newest versions.
+FEW_IDS = 5  # Fewer hits than this are worth trying the usual spellings for.
 LOOKUP = FOLDER._replace(guesses=True)
 
 
@@ -111,7 +112,7 @@ def _rows(tx: Transaction, index: Index, nodes: NodeTable, matches: list[Match])
         by_concept[concept].append(id)
     rows: list[Row] = []
     for concept, ids in by_concept.items():
-        judge = Judge(tx, index, index.layout(tx), Place(nodes, concept), LOOKUP if len(ids) < 5 else FOLDER)
+        judge = Judge(tx, index, index.layout(tx), Place(nodes, concept), LOOKUP if len(ids) < FEW_IDS else FOLDER)
         rows += [row for case in judge.cases(ids) for row in rows_of(judge, case)]
     return rows
 

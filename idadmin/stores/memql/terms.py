@@ -69,7 +69,7 @@ class Terms:
                 "stored id to an id of its own, or migrate the store to one partition first."
             )
         if any(trail.ends_compressed if trail is target else trail.compressed for trail in trails):
-            return self.decompress()
+            return self.decompression_advice()
         if target and target.others:
             return (
                 f"{target.id} has rows of {', '.join(target.others)}, so the two nodes would share an id. "
@@ -98,7 +98,7 @@ class Terms:
         default = max(self.members, key=self._last_decision)
         return any(self.differ(rival, self.resident) for rival in (self.kept, default, self.last_written))
 
-    def decompress(self) -> str:
+    def decompression_advice(self) -> str:
         first = min(self.trails[member.id].first or member.written for member in self.members)
         return (
             "Some of its rows are in compressed chunks, where a change of id can fail or duplicate a key. Decompress "

@@ -57,7 +57,7 @@ class _Undo:
 
     def refuse_what_cannot_change(self) -> None:
         if any(row.compressed for row in (*self._moved, *self._stored_copy)):
-            raise Refused(self._judge.terms([], self._target, derived=False).decompress())
+            raise Refused(self._judge.terms([], self._target, derived=False).decompression_advice())
         if self._judge.trails[self._target].retired:
             raise Refused(f"{self._target} belongs to a library file that has been retired for good, so it stays.")
 

@@ -162,7 +162,7 @@ def read_layout(ask: Asks, schemas: Collection[str | None] | None = None) -> Lay
             row.byte_ordered,
             row.case_folded,
             bool(row.readable),
-            row.tuples or row.pages * ROWS_PER_PAGE if row.pages else 0,
+            (row.tuples or row.pages * ROWS_PER_PAGE) if row.pages else 0,
         )
         for row in rows
     )

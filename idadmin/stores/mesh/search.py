@@ -125,6 +125,7 @@ def _rank(path: str, readings: Sequence[str]) -> tuple[int, int, str]:
 def _by_id(
     reader: Reader, table: Relation, ids: list[str], start: Key | None, room: int
 ) -> tuple[list[Key], Key | None]:
+    """The next keys with one of these ids, and where to go on. A row without an id marks the end of the look."""
     after = sql.SQL("t.namespace > {}").format(start[0]) if start else True
     question = query("by_id", table=table.source, after=after, ids=ids, look=NAMESPACES)
     rows = reader.rows({table: question}).get(table, [])
@@ -138,13 +139,16 @@ def _by_id(
 def _by_text(
     reader: Reader, table: Relation, texts: list[str], start: Key | None, room: int
 ) -> tuple[list[Key], Key | None]:
+    """The next keys whose id or name holds one of these texts, and where to go on."""
     matches = sql.SQL(" OR ").join(query("matches", text=text) for text in texts)
     question = query(
         "containing", table=table.source, after=keyset.after(start), matches=matches, ids=texts, look=ROWS, limit=room
     )
     rows, edge = reader.gather({table: [question, keyset.edge(table, start, ROWS)]}).get(table, [[], []])
     keys = [(row.namespace, row.id) for row in rows]
-    return keys, keys[-1] if len(keys) == room else (edge[0].namespace, edge[0].id) if edge else None
+    if len(keys) == room:
+        return keys, keys[-1]
+    return keys, (edge[0].namespace, edge[0].id) if edge else None
 
 
 def _examine(examiner: Examiner, hits: Iterable[tuple[Relation, str]]) -> list[Examined]:
