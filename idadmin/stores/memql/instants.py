@@ -3,6 +3,7 @@
 import json
 from collections import Counter, defaultdict
 from datetime import datetime
+from functools import lru_cache
 
 from psycopg import sql
 
@@ -13,6 +14,7 @@ from idadmin.stores.memql.versions import COLLAPSED, Versions, query
 from idadmin.stores.plans import Step
 from idadmin.stores.postgres import images
 from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import rendered
 
 MICROSECONDS = query("microseconds")
 
@@ -73,13 +75,17 @@ class Crowding:
 
     def _outranked(self, repeats: bool = False) -> sql.Composed:
         table = self._versions.table
-        names = [name for name in table.written if name not in ("id", "createdAt") and not table.columns[name].identity]
-
-        def columns(alias: str) -> sql.Composed:
-            return sql.SQL(", ").join(sql.SQL("{}::text").format(sql.Identifier(alias, name)) for name in names)
-
-        equal = sql.SQL("\n          {}").format(query("and_equal", theirs=columns("o"), ours=columns("t")))
-        rows, concept = self._versions.nodes.rows, self._versions.place.beside_id
-        return query(
-            "outranked", rows=rows, concept=concept, order=self._order, and_equal=equal if repeats else sql.SQL("")
+        names = tuple(
+            name for name in table.written if name not in ("id", "createdAt") and not table.columns[name].identity
         )
+        rows, concept = self._versions.nodes.rows, self._versions.place.beside_id
+        equal = _and_equal(names) if repeats else sql.SQL("")
+        return query("outranked", rows=rows, concept=concept, order=self._order, and_equal=equal)
+
+
+@lru_cache
+def _and_equal(names: tuple[str, ...]) -> sql.SQL:
+    def columns(alias: str) -> sql.Composed:
+        return sql.SQL(", ").join(sql.SQL("{}::text").format(sql.Identifier(alias, name)) for name in names)
+
+    return rendered(sql.SQL("\n          {}").format(query("and_equal", theirs=columns("o"), ours=columns("t"))))

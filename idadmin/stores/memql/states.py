@@ -55,6 +55,8 @@ def newest(place: Place) -> sql.SQL:
 
 
 def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | None) -> dict[str, State]:
+    if not ids:
+        return {}
     nodes = place.nodes
     states = query(
         "states",
@@ -68,7 +70,7 @@ def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | 
         is_space=is_space(place),
         cap=cap,
     )
-    return {row.id: State(*row) for row in tx.rows(states)} if ids else {}
+    return {row.id: State(*row) for row in tx.rows(states)}
 
 
 def read_trails(

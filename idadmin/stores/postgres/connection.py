@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import psycopg
 from psycopg import errors, sql
 from psycopg.abc import Buffer
-from psycopg.adapt import Loader
+from psycopg.adapt import Loader, Transformer
 from psycopg.pq import TransactionStatus
 from psycopg.rows import namedtuple_row
 from psycopg.types.string import TextLoader
@@ -47,6 +47,7 @@ class Transaction:
 
     def __init__(self, connection: Connection, begin: str, seconds: float) -> None:
         self._connection = connection
+        self._quoting = Transformer(connection)  # Given only a connection, the driver makes one for each literal.
         self._seconds = seconds
         self._opening = f"{begin}; {SETTINGS}; SET LOCAL statement_timeout = {round(seconds * 1000)};\n"
 
@@ -69,7 +70,7 @@ class Transaction:
             return [Result([] if c.rownumber is None else c.fetchall(), c.rowcount) for c in cursor.results()]
 
     def text(self, query: Query) -> str:
-        return query if isinstance(query, str) else query.as_string(self._connection)
+        return query if isinstance(query, str) else query.as_string(self._quoting)
 
     @contextmanager
     def _translating(self) -> Iterator[None]:
