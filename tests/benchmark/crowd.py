@@ -12,7 +12,7 @@ from idadmin.stores.slots import POOL_SIZE
 from tests.benchmark.addresses import PAGES, settle
 from tests.benchmark.databases import Shape, run
 from tests.benchmark.product import Site, installation
-from tests.benchmark.report import Row, duration, verdict
+from tests.benchmark.report import Row, duration, say, verdict
 
 PEOPLE = 20
 MOST_LOADS = 1000  # Of each person.
@@ -60,7 +60,8 @@ def browse(site, pages, person, audited):
     for page in islice(cycle(pages), person, person + MOST_LOADS):
         try:
             times.append(replace(page, site=own).load())
-        except (AssertionError, OSError):
+        except (AssertionError, OSError) as error:
+            say(str(error).partition("\n")[0])
             times.append(None)
         if audited.is_set():
             break

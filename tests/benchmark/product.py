@@ -85,7 +85,10 @@ class Site:
         self._connection = HTTPConnection(urlsplit(address).netloc, timeout=120)
 
     def get(self, path):
-        return self._ask("GET", path, None, 200)
+        """Like a browser, it asks again for the answer of a store that a search did not wait for."""
+        text = self._ask("GET", path, None, 200)
+        pending = map(unescape, re.findall(r'hx-get="(/search/[^"]*)"', text))
+        return text + "".join(self._ask("GET", url, None, 200, {"HX-Request": "true"}) for url in pending)
 
     def post(self, path, **fields):
         self._ask("POST", path, urlencode(fields | {"csrfmiddlewaretoken": self.cookies["csrftoken"]}), 302)
@@ -95,9 +98,9 @@ class Site:
         links = map(unescape, re.findall(r'href="([^"]*)"', self.get(path)))
         return next(link for link in links if re.search(pattern, link))
 
-    def _ask(self, method, path, body, status):
+    def _ask(self, method, path, body, status, more_headers=None):
         cookie = "; ".join(f"{name}={value}" for name, value in self.cookies.items())
-        headers = {"Cookie": cookie, "Content-Type": "application/x-www-form-urlencoded"}
+        headers = {"Cookie": cookie, "Content-Type": "application/x-www-form-urlencoded"} | (more_headers or {})
         try:
             self._connection.request(method, path, body, headers)
             response = self._connection.getresponse()
