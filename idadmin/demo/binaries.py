@@ -23,16 +23,22 @@ USUAL_FOLDERS = (
     "/opt/homebrew/opt/postgresql*/bin",
     "/usr/local/opt/postgresql*/bin",
 )
-CONDA_PACKAGES = ("postgresql 18.*", "pgvector")
+CONDA_VERSION = 18
+CONDA_PACKAGES = (f"postgresql {CONDA_VERSION}.*", "pgvector")
 LONGEST_CACHE_PATH = 200  # Conda patches the path into the programs, where there is room for 255 bytes.
 
 
-def find_binaries() -> Path:
-    return installed_binaries() or conda_binaries()
-
-
-def installed_binaries() -> Path | None:
-    return next((folder for folder in _candidates() if _is_usable(folder)), None)
+def find_binaries(version: int | None = None) -> Path:
+    """Data that exists needs the major `version` that made it, whatever has been installed since."""
+    for folder in _candidates():
+        if (found := _version(folder)) >= OLDEST_VERSION and version in (None, found):
+            return folder
+    if version not in (None, CONDA_VERSION):
+        raise DemoError(
+            f"The demo's data was made by PostgreSQL {version}, which is no longer installed. "
+            "Install it again, or renew the data with `idadmin demo --reset`."
+        )
+    return conda_binaries()
 
 
 def _candidates() -> Iterator[Path]:
@@ -46,14 +52,14 @@ def _candidates() -> Iterator[Path]:
         yield from map(Path, sorted(glob(pattern), reverse=True))  # noqa: PTH207
 
 
-def _is_usable(folder: Path) -> bool:
-    """Client packages have no server, and programs in root's home are out of the server user's reach."""
+def _version(folder: Path) -> int:
+    """0 if it cannot run: client packages have no server, and root's home is out of the server user's reach."""
     try:
         answer = subprocess.run([folder / "postgres", "--version"], capture_output=True, text=True, **as_server_user())
     except OSError:
-        return False
+        return 0
     version = re.search(r"\d+", answer.stdout)
-    return version is not None and int(version[0]) >= OLDEST_VERSION
+    return int(version[0]) if version else 0
 
 
 def conda_binaries() -> Path:

@@ -59,7 +59,7 @@ def run_postgres(
             folder.mkdir(0o700, parents=True, exist_ok=True)
             if not try_lock(stack.enter_context((folder / "owner.lock").open("w"))):
                 raise DemoError(f"PostgreSQL is already running from {folder}. Stop the idadmin that uses it first.")
-            bin_folder = (bin_folder or find_binaries()).absolute()
+            bin_folder = (bin_folder or find_binaries(None if reset else _kept_version(folder))).absolute()
             # The server inherits this lock, so it tells a live server from a reused process id.
             server_lock = stack.enter_context((folder / "server.lock").open("w"))
             _clear_killed_run(bin_folder, open_workspace(folder) / "data", server_lock)
@@ -99,6 +99,11 @@ def _exit_on_signals() -> Iterator[None]:
             if threading.current_thread() is threading.main_thread() and signal.getsignal(number) == signal.SIG_DFL:
                 stack.callback(signal.signal, number, signal.signal(number, leave))
         yield
+
+
+def _kept_version(folder: Path) -> int | None:
+    stamp = open_workspace(folder) / "data" / "PG_VERSION"
+    return int(stamp.read_text()) if stamp.exists() else None
 
 
 def _clear_killed_run(bin_folder: Path, data: Path, server_lock: IO[str]) -> None:

@@ -2,7 +2,7 @@ import tempfile
 
 import pytest
 
-from idadmin.demo import binaries
+from idadmin.demo import DemoError, binaries
 
 
 @pytest.fixture
@@ -34,3 +34,15 @@ def test_without_installed_programs_they_are_downloaded_once(downloads, monkeypa
 def test_a_very_long_home_gets_a_cache_with_a_short_path(downloads, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(tmp_path / ("long" * 60)))
     assert "longlong" not in str(binaries.conda_binaries())
+
+
+def test_kept_data_gets_the_version_that_made_it(downloads, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    installed = {tmp_path / "newer": 17, tmp_path / "older": 15}
+    monkeypatch.setattr(binaries, "_candidates", lambda: iter(installed))
+    monkeypatch.setattr(binaries, "_version", installed.get)
+    assert binaries.find_binaries() == tmp_path / "newer"
+    assert binaries.find_binaries(15) == tmp_path / "older"
+    assert binaries.find_binaries(binaries.CONDA_VERSION) == downloads[0] / "bin"
+    with pytest.raises(DemoError, match=r"PostgreSQL 16.*--reset"):
+        binaries.find_binaries(16)
