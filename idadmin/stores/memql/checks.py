@@ -9,11 +9,12 @@ from psycopg import sql
 
 from idadmin.batching import batched
 from idadmin.identity.memql import FORBIDDEN_PREFIXES, UUID
+from idadmin.stores.errors import Forbidden
 from idadmin.stores.faults import Check, Fault, Piece
 from idadmin.stores.memql.cases import AUDIT, EXACT, Judge
 from idadmin.stores.memql.fields import bare_references
 from idadmin.stores.memql.index import IRREGULAR, Index
-from idadmin.stores.memql.layout import NODES, Layout, NodeTable, Place
+from idadmin.stores.memql.layout import HEARTBEATS, NODES, Layout, NodeTable, Place
 from idadmin.stores.memql.pieces import Match, cut, matching
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.states import can_have_twins, read_twins
@@ -34,7 +35,13 @@ def checks(database: Database, index: Index, rules: Collection[str]) -> list[Che
     layout = database.read_piece(index.layout)
     wanted = frozenset(rules) & RULES.keys()
     audits = [_TableAudit(database, index, layout, nodes, wanted) for nodes in layout.nodes.values()]
-    return [check for audit in audits for check in audit.checks()]
+    found = [check for audit in audits for check in audit.checks()]
+    return [*found, Check(NODES, wanted, _lack_heartbeats, 0)] if layout.hides_heartbeats and wanted else found
+
+
+def _lack_heartbeats() -> Iterator[Piece[Fault]]:
+    """The faults are reported all the same, but the table does not count as checked."""
+    raise Forbidden(f"The store's login may not read {HEARTBEATS}, so a repair may need more than its finding says.")
 
 
 def examine(database: Database, index: Index, place_name: str, addresses: Collection[str]) -> list[Fault]:

@@ -54,7 +54,7 @@ class Index:
 
     def layout(self, tx: Transaction) -> Layout:
         """It may be a few seconds old, so it is not for repairs."""
-        return self._layout.recall(None, lambda: read_layout(tx))
+        return self._layout.recall(None, lambda: read_layout(tx).for_reading())
 
     def concepts(self, tx: Transaction, nodes: NodeTable) -> list[str]:
         skips = nodes.is_indexed_by("concept") and not nodes.compressed

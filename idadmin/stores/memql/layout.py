@@ -1,6 +1,6 @@
 """Which of memQL's tables a store has, and what they look like."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -122,7 +122,20 @@ class Layout:
     @property
     def notes(self) -> tuple[str, ...]:
         closed = [name for name, nodes in self.nodes.items() if not nodes.readable and name != NODES]
-        return tuple(f"This login may not read {name}, so its nodes are not shown." for name in closed)
+        notes = [f"This login may not read {name}, so its nodes are not shown." for name in closed]
+        if self.hides_heartbeats:
+            notes.append(f"This login may not read {HEARTBEATS}, so a node may have a newer state than is shown.")
+        return tuple(notes)
+
+    @property
+    def hides_heartbeats(self) -> bool:
+        return HEARTBEATS in self.tables and HEARTBEATS not in self.readable
+
+    def for_reading(self) -> "Layout":
+        """Pages and audits do without heartbeats that they may not read, and say so. A plan never does."""
+        if not self.hides_heartbeats:
+            return self
+        return replace(self, nodes={name: replace(nodes, heartbeats=None) for name, nodes in self.nodes.items()})
 
     @property
     def vectors(self) -> list[Table]:

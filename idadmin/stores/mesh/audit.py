@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 
 from idadmin.batching import batched
 from idadmin.identity.mesh import Key
-from idadmin.stores.errors import StoreError
+from idadmin.stores.errors import Forbidden, StoreError
 from idadmin.stores.faults import Check, Fault, Piece
 from idadmin.stores.mesh import keyset, suspects
 from idadmin.stores.mesh.examiner import Examiner
@@ -35,6 +35,10 @@ class Audit:
         return [check for place in self.examiner.layout.places for check in self._checks_of(place)]
 
     def _checks_of(self, place: Place) -> Iterator[Check]:
+        hidden = [str(history) for history in place.histories if not history.readable]
+        if hidden and place.table.readable:
+            place = replace(place, histories=tuple(history for history in place.histories if history.readable))
+            yield Check(str(place), self.rules, partial(_lack_history, hidden), 0)
         table = place.table
         tables = [table, *(place.histories if self.rules & HISTORY_RULES and not place.is_satellite else ())]
         small: list[Callable[[], Suspects]] = []
@@ -98,6 +102,11 @@ class Audit:
             if edge in (None, start):
                 return
             start = edge
+
+
+def _lack_history(tables: Sequence[str]) -> Iterator[Piece[Fault]]:
+    """The faults of live rows are reported all the same, but the place does not count as checked."""
+    raise Forbidden(f"The store's login may not read {' or '.join(tables)}, so only live rows were judged.")
 
 
 def checks(examiner: Examiner, wanted: Collection[str]) -> list[Check]:

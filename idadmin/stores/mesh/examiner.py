@@ -91,7 +91,7 @@ class Examiner:
     def _readable(self, place: Place) -> Place:
         for history in place.histories:
             if not history.readable:
-                self.reader.notes[str(history)] = f"The store's login may not read {history}, so history is left out."
+                self.reader.deny(history)
         return replace(place, histories=tuple(history for history in place.histories if history.readable))
 
 

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from idadmin.batching import batched
-from idadmin.stores.errors import ConnectionLost, StoreError, TimedOut, Unavailable
+from idadmin.stores.errors import ConnectionLost, Forbidden, StoreError, TimedOut, Unavailable
 from idadmin.stores.postgres.connection import Database, Query, Transaction
 
 T = TypeVar("T")
 Rows = list[Any]
 
 TABLES_AT_ONCE = 12
+MOST_NAMED = 10
 # Every query here is written for an index, which statistics skewed by one huge folder or node must not rule out.
 SETTINGS = ("SET LOCAL enable_seqscan = off", "SET LOCAL enable_bitmapscan = off", "SET LOCAL lock_timeout = '300ms'")
 WHOLE_STORE_ERRORS = (ConnectionLost, TimedOut, Unavailable)
@@ -27,6 +28,7 @@ class Reader:
         self._database = database
         self.patient = patient  # A job's reads may take longer, and are tried again.
         self.notes: dict[str, str] = {}
+        self._denied: set[str] = set()
 
     def each(self, *queries: Query) -> list[Rows]:
         def read(tx: Transaction) -> list[Rows]:
@@ -63,4 +65,17 @@ class Reader:
         """Note that one table could not be read, unless the trouble is the whole store's."""
         if isinstance(error, WHOLE_STORE_ERRORS):
             raise error
-        self.notes[str(subject)] = f"{subject} could not be read in full. {error}"
+        if isinstance(error, Forbidden):
+            self.deny(subject)
+        else:
+            self.notes[str(subject)] = f"{subject} could not be read in full. {error}"
+
+    def deny(self, subject: object) -> None:
+        """A login that lacks one right tends to lack many, so they share a note."""
+        self._denied.add(str(subject))
+        names = ", ".join(sorted(self._denied)[:MOST_NAMED])
+        more = f" and {len(self._denied) - MOST_NAMED:,} more" if len(self._denied) > MOST_NAMED else ""
+        self.notes["rights"] = (
+            f"The store's login lacks the rights to read all of {names}{more}, so nodes or history may be missing. "
+            "`idadmin doctor` lists the grants."
+        )

@@ -1,0 +1,40 @@
+"""A login that was given SELECT on the node table alone, as people often do."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from idadmin.stores.config import StoreConfig
+from idadmin.stores.errors import Forbidden
+from idadmin.stores.kinds import open_store
+from idadmin.stores.plans import Repair
+from tests.support.incidents import duplicate, legacy
+
+
+def addresses(result):
+    return [json.loads(line)["address"] for line in result.stdout.splitlines()]
+
+
+def test_a_mesh_without_its_history_shows_its_duplicates_and_never_counts_as_checked(idadmin, mesh_db):
+    path = duplicate(mesh_db)
+    login = mesh_db.role("USAGE ON SCHEMA provider", "SELECT ON provider.mesh_nodes")
+    result = idadmin("audit", login.url, "--format", "jsonl", status=2)
+    assert addresses(result) == [path]
+    assert "may not read provider.mesh_node_history" in result.stderr
+    with closing(open_store(StoreConfig("portal", login.url))) as store:
+        [note] = store.node(path).notes
+    assert "provider.mesh_node_history" in note
+    assert "provider.threads" in note
+
+
+def test_memql_without_its_heartbeats_is_browsed_and_audited_but_not_planned(idadmin, memql_db):
+    address = legacy(memql_db)
+    login = memql_db.role('SELECT ON "MemoryNodes", "SecretMemoryNodes", node_vectors, node_vectors_768')
+    result = idadmin("audit", login.url, "--format", "jsonl", status=2)
+    assert addresses(result) == [address]
+    assert "may not read memory_liveness" in result.stderr
+    with closing(open_store(StoreConfig("memql", login.url))) as store:
+        assert "memory_liveness" in store.node(address).notes[0]
+        with pytest.raises(Forbidden, match="memory_liveness"):
+            store.engine.preview(Repair(address))
