@@ -21,6 +21,8 @@ from idadmin.stores.limits import check_text
 from idadmin.stores.plans import Plan, Reference, Repair
 from idadmin.typed import read_key
 
+SUGGESTED = 3
+
 
 def repair(
     name: options.StoreName,
@@ -95,6 +97,9 @@ def _preview(store: Store, request: Repair) -> tuple[Repair, Plan]:
         for entry in store.engine.entries(addresses=[address], limit=1):
             if entry.is_repair and entry.address != address and request.to in (None, tuple(entry.target or ())):
                 raise NothingToDo(f"{address} became {entry.address} in {entry.id}. There is nothing to do.")
+    near = dict.fromkeys(row.address for row in store.search(readings(request.address)))
+    if near and not near.keys() & set(readings(request.address)):
+        raise NotFound(f"{missing} Did you mean {' or '.join(map(shlex.quote, list(near)[:SUGGESTED]))}?")
     raise missing
 
 

@@ -131,3 +131,17 @@ def test_pruning_is_previewed_and_ends_the_undo(idadmin, mesh_db):
     idadmin("journal", "portal", "--prune-before", "2999-01-01", *APPLY)
     assert mesh_db.sql("SELECT FROM idadmin_journal.images WHERE NOT only_copy") == []
     assert "pruned" in idadmin("undo", "portal", plan, *APPLY, status=1).stderr
+
+
+def test_pruning_does_not_count_what_is_undone_already(idadmin, mesh_db):
+    idadmin.add("portal", mesh_db)
+    idadmin("undo", "portal", id_in(idadmin("repair", "portal", duplicate(mesh_db), *APPLY)), *APPLY)
+    assert " 0 repairs can no longer" in idadmin("journal", "portal", "--prune-before", "2999-01-01").stdout
+
+
+def test_an_address_in_another_case_is_suggested_but_not_repaired(idadmin, mesh_db):
+    idadmin.add("portal", mesh_db)
+    path = duplicate(mesh_db)
+    before = mesh_db.checksums()
+    assert f"Did you mean {path}?" in idadmin("repair", "portal", path.lower(), *APPLY, status=2).stderr
+    assert mesh_db.checksums() == before

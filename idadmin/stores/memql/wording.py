@@ -87,7 +87,7 @@ def aftercare(merge: Merge) -> Iterator[str]:
     if "partitioned" in terms.needs:
         yield "Make sure that no engine runs that still expects a partition in front of its ids."
     if merge.rewrites.left_alone:
-        yield f"Look through the {counted(len(merge.rewrites.left_alone), 'mention')} of the old id that stay."
+        yield f"Look through the {counted(len(merge.rewrites.left_alone), 'remaining mention')} of the old id."
 
 
 def moves(merge: Merge) -> tuple[Move, ...]:
@@ -97,9 +97,11 @@ def moves(merge: Merge) -> tuple[Move, ...]:
         first = merge.terms.trails[member.id].first or member.last_version
         times = " – ".join(dict.fromkeys(f"{at:%F %T}" for at in (first, member.last_version)))
         collapsed = sum(id == member.id for id, _ in merge.crowding.collapsed)
-        runs += [
-            Move((member.id,), times, new, first, versions)
-            for new, versions in ((times, member.versions - collapsed), ("", collapsed))
-            if versions
-        ]
+        shifted = len(merge.crowding.shifted.get(member.id, ()))
+        fates = {
+            times: member.versions - collapsed - shifted,
+            "the nearest free microsecond before": shifted,
+            "": collapsed,
+        }
+        runs += [Move((member.id,), times, new, first, versions) for new, versions in fates.items() if versions]
     return tuple(sorted(runs, key=lambda run: (run.written, run.key)))

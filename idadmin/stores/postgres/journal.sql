@@ -75,8 +75,9 @@ RETURNING *;
 SELECT relation, old_key, new_key FROM idadmin_journal.moves WHERE entry = {entry} LIMIT {limit};
 
 -- prunable: what pruning would remove and keep.
-SELECT count(DISTINCT e.id) FILTER (WHERE NOT only_copy) AS repairs, count(*) FILTER (WHERE NOT only_copy) AS images,
-       count(*) FILTER (WHERE only_copy) AS kept
+SELECT count(DISTINCT e.id) FILTER (WHERE NOT only_copy AND e.undoes IS NULL
+                                    AND NOT EXISTS (SELECT FROM idadmin_journal.entries WHERE undoes = e.id)) AS repairs,
+       count(*) FILTER (WHERE NOT only_copy) AS images, count(*) FILTER (WHERE only_copy) AS kept
 FROM idadmin_journal.entries e JOIN idadmin_journal.images ON entry = e.id WHERE at < {before};
 
 -- prune: remove the old images that also exist elsewhere, and mark their entries.
