@@ -39,23 +39,23 @@ Apply = Callable[[Consent], HttpResponse]
 
 def page(request: HttpRequest, store: Store, template: str, preview: Preview, apply: Apply) -> HttpResponse:
     """Show a preview, or act on its form. What fails shows the preview afresh, with the cause above it."""
-    failure = ""
+    failure: StoreError | None = None
     if request.method == "POST":
         try:
             return _act(request, store, preview, apply)
         except StoreError as error:
-            failure = str(error)
+            failure = error
     try:
         subject, context = preview()
     except StoreError as error:
         # What became of the repair matters more than why its preview is gone too.
-        raise StoreError(failure) if failure else error from None
+        raise (failure or error) from None
     approval = approvals.approval_of(subject.id) if subject and store.config.approval else None
     context |= {
         "store": store,
         "subject": subject,
         "approval": approval,
-        "failure": failure,
+        "failure": str(failure or ""),
         "reason": request.POST.get("reason", approval.reason if approval else ""),
         "may_override": is_admin(request.user),
     }
