@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from idadmin.cli.output import COULD_NOT_RUN, say
 from idadmin.content.text import visible
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run, Watcher
@@ -31,6 +32,9 @@ def run_here(job: Job, work: Callable[[Run], None]) -> Job:
 
 def finished(job: Job) -> Job:
     """The job, if it ran to its end."""
+    if job.status == Job.Status.STOPPED:  # Whoever stopped it does not want the command's next job either.
+        say(f"The {job} did not finish. {job.note}")
+        sys.exit(COULD_NOT_RUN)
     if job.status != Job.Status.DONE:
         raise StoreError(f"The {job} did not finish. {job.note}")
     return job

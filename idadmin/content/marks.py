@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 _MARKED = {"x-secret": True}
+_LONGEST = 80
 _SAME_VALUE = ("allOf", "anyOf", "oneOf", "if", "then", "else")
 _ANY_ITEM = ("items", "additionalItems", "unevaluatedItems", "contains")
 
@@ -93,9 +94,12 @@ def _for_member(schema: dict[str, Any], name: str) -> Iterator[Any]:
 
 
 def _matches(pattern: str, name: str) -> bool | None:
-    """None for a pattern in a dialect that Python does not read."""
+    """None for a pattern in a dialect that Python does not read, or one that could backtrack for ever."""
+    repeats = len(re.findall("[*+?{]", pattern))
+    if "[[" in pattern or re.search(r"\)[*+{]", pattern) or repeats > 2 or max(len(pattern), len(name)) > _LONGEST:
+        return None
     try:
-        return None if "[[" in pattern else bool(re.search(pattern, name))
+        return bool(re.search(pattern, name))
     except (re.error, OverflowError, RecursionError):
         return None
 

@@ -1,7 +1,6 @@
 """memQL's id conventions: which rule a stored id breaks, and the canonical id that follows from it."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -48,7 +47,6 @@ class Verdict:
     target: str | None  # the canonical id, if one follows
     span: Span  # the offending part of the stored id
     partition: str | None = None  # the prefix that the target drops
-    short_id_changes: bool = False
 
     @property
     def is_error(self) -> bool:
@@ -105,13 +103,13 @@ def parse(text: str) -> ParsedId:
     return ParsedId(None, None, trimmed)
 
 
-def spellings(text: str, concept: str | None = None, tenants: Iterable[str] = ()) -> list[str]:
+def spellings(text: str, concept: str | None = None) -> list[str]:
     """The usual ways in which an id is stored, verbatim first, for indexed lookups. Only a scan finds every one."""
     concept = concept or parse(text).concept
     if concept is None:
         return list(dict.fromkeys([text, text.strip(WHITE_SPACE)]))
     short = short_id(concept, canonical_id(concept, text))
-    partitions = ["", *(f"{name}:" for name in (*BUILT_IN_PARTITIONS, *tenants))]
+    partitions = ["", *(f"{name}:" for name in BUILT_IN_PARTITIONS)]
     full = f"{concept}:{short}"
     shorts = [short, f"{entity_of(concept)}:{short}", *(partition + full for partition in partitions)]
     for prefix in ENGINE_PREFIXES:
@@ -140,7 +138,7 @@ def _judge_prefixes(concept: str, short: str, kind: str | None) -> Verdict | Non
     rule = "concept-prefix" if short.startswith(conventional) else "kind-prefix"
     start = len(concept) + 1
     span = (start, start + len(short) - len(rest))
-    return Verdict(rule, f"{concept}:{rest}" if rest else None, span, short_id_changes=True)
+    return Verdict(rule, f"{concept}:{rest}" if rest else None, span)
 
 
 class _Peeler:
@@ -162,9 +160,9 @@ class _Peeler:
         rule = next((rule for rule in ERRORS if rule in self.faults), None)
         if rule is None:
             colons = (self.text.index(":", self.start), self.text.rindex(":") + 1)
-            return Verdict("colon-in-short-id", None, colons, short_id_changes=True)
+            return Verdict("colon-in-short-id", None, colons)
         target = None if short is None else f"{self.concept}:{short}"
-        return Verdict(rule, target, self.faults[rule], self.partition, short != short_id(self.concept, self.text))
+        return Verdict(rule, target, self.faults[rule], self.partition)
 
     @property
     def _rest(self) -> str:

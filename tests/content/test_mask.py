@@ -113,3 +113,8 @@ def test_a_password_in_an_objects_key_is_masked():
 
 def test_items_are_marked_by_position():
     assert shown([1, 2, 3, 4], {"prefixItems": [MARK, {}], "items": MARK}) == [MASK, 2, MASK, MASK]
+
+
+def test_a_pattern_that_could_run_for_ever_counts_as_a_match():
+    name = "a" * 60 + "!"
+    assert shown({name: 1}, {"patternProperties": {"^(a+)+$": MARK}}) == {name: MASK}

@@ -43,7 +43,8 @@ def test_a_verdict_marks_the_fault_and_says_what_a_repair_drops(stored, rule, ma
     verdict = judge(AGENT, stored)
     assert (verdict.rule, stored[slice(*verdict.span)]) == (rule, marked)
     assert verdict.target == (short and f"{AGENT}:{short}")
-    assert (verdict.partition, verdict.short_id_changes) == (partition, changes)
+    assert verdict.partition == partition
+    assert (short != short_id(AGENT, stored)) == changes
     assert verdict.drops_tenant == (partition in ("lab", "a-b"))
 
 
@@ -106,7 +107,7 @@ def test_an_id_without_a_row_parses_as_in_memql(text, parsed):
 def test_the_spellings_of_a_target_hold_every_worked_error():
     for case in CASES:
         if case["target"] and case["rule"] != "concept-prefix":
-            assert case["id"] in spellings(case["target"], tenants=["north-lab"])
+            assert case["id"].replace("north-lab:", "default:") in spellings(case["target"])
 
 
 def test_spellings_start_verbatim_and_all_mean_the_same_id():

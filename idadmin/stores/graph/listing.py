@@ -40,9 +40,9 @@ def scan(labels: Sequence[Label], readings: Sequence[str], cursor: str) -> Scan:
     found = tuple(rows(label, label.at_elements([event.element for event in hits[:PAGE_SIZE]])))
     if len(hits) > PAGE_SIZE or len(events) == PIECE:
         last = hits[PAGE_SIZE - 1] if len(hits) > PAGE_SIZE else events[-1]
-        return Scan(found, _cursor(label, _position(last)), f"the ids of {label.name} up to {last.address}")
+        return Scan(found, _cursor(label, _position(last)), f"Looked at the ids of {label.name} up to {last.address}.")
     done = labels.index(label) + 1
-    looked = f"every id of {', '.join(each.name for each in labels[:done])}"
+    looked = f"Looked at every id of {', '.join(each.name for each in labels[:done])}."
     return Scan(found, _cursor(labels[done], Position()) if done < len(labels) else "", looked)
 
 
