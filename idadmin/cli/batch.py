@@ -84,7 +84,7 @@ def _show_outcome(batch: Batch, job: Job) -> bool:
     section("Broken again at once", (item.address for item in batches.regressed(batch)))
     left = batches.references_left(job)
     plans.show_references("Rows that still mention an old id", left, job.result.get("references_left"))
-    section("Afterwards, for every repaired node as for this last one", batches.aftercare(batch))
+    section("Afterwards, with one node of each sort as the example", batches.aftercare(batch))
     print()
     show(", ".join(f"{count:,} {outcome}" for outcome, count in batches.tally(batch).items()) + ".")
     say(f"To take it back: idadmin undo {batch.store} {batch.id}")

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import asdict
 
 from django.db import transaction
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
 from idadmin.configured import get_store
@@ -128,9 +128,13 @@ def references_left(job: Job) -> list[Reference]:
 
 
 def aftercare(batch: Batch) -> list[str]:
-    """What the latest repair asks the operator to do. Its fellows ask the like for their own nodes."""
-    latest = get_store(batch.store).engine.entries(batch=batch.id, limit=1)
-    return latest[0].aftercare if latest else []
+    """What one repair of each sort asks the operator to do. Its fellows ask the like for their own nodes."""
+    sorts = (
+        batch.items.filter(outcome=Item.Outcome.REPAIRED).order_by().values("rule", "needs").annotate(one=Max("entry"))
+    )
+    engine = get_store(batch.store).engine
+    entries = [entry for id in sorted(sort["one"] for sort in sorts) for entry in engine.entries(id=id)]
+    return list(dict.fromkeys(line for entry in entries for line in entry.aftercare))
 
 
 def _exception(finding: Finding, accept: Collection[str]) -> str:

@@ -180,3 +180,14 @@ def test_a_resumed_undo_finds_in_the_journal_what_it_had_not_noted(portal, mesh_
     result = Run(job).execute(batch_undo.run_batch_undo).result
     assert (batches.tally(batch), statuses()) == ({"undone": 3}, dict.fromkeys(paths, "open"))
     assert result == {"undone": 3, "refused": []}
+
+
+def test_the_aftercare_covers_every_sort_of_repair_in_the_batch(portal, mesh_db):
+    duplicate(mesh_db)
+    mesh_db.save("Acme", "behind", 9, {})
+    mesh_db.sql("UPDATE acme.mesh_nodes SET version = 3")
+    batch = prepared(portal)
+    run(portal, batch)
+    aftercare = " ".join(batches.aftercare(batch))
+    assert "counts on from the old version" in aftercare
+    assert "writes the duplicate again" in aftercare
