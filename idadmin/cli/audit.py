@@ -1,9 +1,10 @@
 """`idadmin audit`"""
 
 import sys
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from django.db.models import QuerySet
@@ -11,14 +12,15 @@ from django.db.models import QuerySet
 from idadmin.cli import options, output
 from idadmin.cli.jobs import finished, run_here
 from idadmin.cli.output import say
-from idadmin.configured import configs, get_config, get_store
+from idadmin.configured import configs, get_store
 from idadmin.content.phrases import counted
 from idadmin.findings import audits, exports, origins
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import Finding
 from idadmin.stores.errors import BadInput, StoreError
 
-LISTED_PROBLEMS = 50
+LISTED_CAUSES = 20
+NAMED_RULES = 3
 
 
 class Format(StrEnum):
@@ -38,7 +40,7 @@ def audit(
     Exits with 0 if there is no error, 1 if there are errors, and 2 if something could not be checked.
     """
     rules = options.rule_names(rule)
-    names = list(dict.fromkeys(map(_store_name, stores or configs())))
+    names = list(dict.fromkeys(map(origins.store_name, stores or configs())))
     if not names:
         raise BadInput("There is no store to audit. Give a URL, or set IDADMIN_STORE_<NAME>_URL.")
     audited, complete = [], True
@@ -66,18 +68,25 @@ def audit_here(store: str, rules: Sequence[str], throttle: int = 100) -> bool:
     """Audit one store, name what could not be checked, and return whether everything was."""
     job = finished(run_here(audits.start(store, options.actor(), rules, throttle, here=True), audits.run_audit))
     problems = job.result["problems"]
-    for problem in problems[:LISTED_PROBLEMS]:
-        say(f"{store}: {problem['scope']} was not checked for {', '.join(problem['rules'])}. {problem['message']}")
-    if unlisted := problems[LISTED_PROBLEMS:]:
-        say(f"{store}: also not checked: {', '.join(dict.fromkeys(problem['scope'] for problem in unlisted))}.")
+    for line in _unchecked(problems):
+        say(f"{store}: {line}")
     if job.result["lag"] is not None:
         say(f"{store}: read from a replica that was {job.result['lag']:.0f} s behind.")
     return not problems
 
 
-def _store_name(given: str) -> str:
-    given = given.strip()
-    return origins.adopt(given).name if "://" in given or "=" in given else get_config(given).name
+def _unchecked(problems: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    """One line for each cause, which names every table that it concerns."""
+    scopes: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for problem in problems:
+        rules = problem["rules"]
+        named = ", ".join(rules) if len(rules) <= NAMED_RULES else counted(len(rules), "rule")
+        scopes[named, problem["message"]].append(problem["scope"])
+    causes = list(scopes.items())
+    for (named, message), tables in causes[:LISTED_CAUSES]:
+        yield f"{', '.join(tables)} could not be checked for {named}. {message}"
+    if unlisted := dict.fromkeys(table for _, tables in causes[LISTED_CAUSES:] for table in tables):
+        yield f"also not checked: {', '.join(unlisted)}."
 
 
 def _print(findings: QuerySet[Finding], format: Format) -> None:

@@ -5,8 +5,9 @@ from typing import Annotated
 import typer
 
 from idadmin.cli.output import COULD_NOT_RUN, REFUSED
-from idadmin.configured import configs, get_config, get_store
+from idadmin.configured import configs, get_store
 from idadmin.content.text import visible
+from idadmin.findings import origins
 from idadmin.options.variables import stop
 from idadmin.stores.base import Store
 from idadmin.stores.errors import StoreError
@@ -14,13 +15,13 @@ from idadmin.stores.nodes import Diagnosis
 
 
 def doctor(
-    store: Annotated[str | None, typer.Argument(help="One store; by default all.")] = None,
+    store: Annotated[str | None, typer.Argument(metavar="[STORE|URL]", help="One store; by default all.")] = None,
     sql: Annotated[bool, typer.Option("--sql", help="Print only the SQL for least-privilege logins.")] = False,
 ) -> None:
     """Report what each store holds, which rights and indexes are missing, and the SQL that grants the rights."""
-    names = [get_config(store).name] if store else list(configs())
+    names = [origins.store_name(store)] if store else list(configs())
     if not names:
-        stop("No store is configured. Set IDADMIN_STORE_<NAME>_URL to add one.")
+        stop("No store is configured. Give a URL, or set IDADMIN_STORE_<NAME>_URL.")
     if sql and len(names) > 1:
         stop(f"The SQL is for one database. Name a store: {', '.join(names)}.")
     if sql:

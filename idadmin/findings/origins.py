@@ -3,10 +3,16 @@
 import re
 from itertools import chain, count
 
-from idadmin.configured import configs
+from idadmin.configured import configs, get_config
 from idadmin.findings.models import Finding, Origin
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.kinds import locate_store
+
+
+def store_name(given: str) -> str:
+    """The store that a name, a URL or a connection string means."""
+    given = given.strip()
+    return adopt(given).name if "://" in given or "=" in given else get_config(given).name
 
 
 def adopt(url: str) -> StoreConfig:

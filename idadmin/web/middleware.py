@@ -34,7 +34,7 @@ class DashboardMiddleware(MiddlewareMixin):
         if isinstance(error, Refused):
             return _problem(request, 400, "Refused", str(error))
         if isinstance(error, StoreError):
-            return _problem(request, 503, "The store did not answer", str(error))
+            return _problem(request, 503, "The store cannot be used", str(error))
         return None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:

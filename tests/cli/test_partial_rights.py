@@ -22,6 +22,9 @@ def test_a_mesh_without_its_history_shows_its_duplicates_and_never_counts_as_che
     result = idadmin("audit", login.url, "--format", "jsonl", status=2)
     assert addresses(result) == [path]
     assert "may not read provider.mesh_node_history" in result.stderr
+    [line] = [line for line in result.stderr.splitlines() if "permission denied for schema acme" in line]
+    assert "acme.mesh_nodes, acme.notifications" in line
+    assert 'GRANT USAGE ON SCHEMA "acme"' in idadmin("doctor", login.url, status=1).stdout
     with closing(open_store(StoreConfig("portal", login.url))) as store:
         [note] = store.node(path).notes
     assert "provider.mesh_node_history" in note

@@ -38,6 +38,8 @@ def test_at_one_instant_repeats_collapse_and_a_stray_takes_the_nearest_free_micr
     plain.write(A1, day(2) - MICROSECOND, {"v": "before"})
     plain.write(A1, 2, {"v": "kept"})
     plain.write(OLD, 2, {"v": "stray"})
+    moves = plain.store.engine.preview(Repair(A1)).moves
+    assert {move.new for move in moves if move.key == (OLD,)} == {"the nearest free microsecond before", ""}
     plain.repair(A1)
     assert [(at, payload["v"]) for at, payload in plain.versions(A1)] == [
         (day(1), "same"),

@@ -22,7 +22,7 @@ def test_an_unknown_store_is_not_found(viewer, down):
 
 def test_a_store_that_is_down_is_named_with_the_cause_and_without_its_password(viewer, down):
     response = viewer.get("/stores/down/browse/")
-    assert "The store did not answer" in Page(response, 503).text
+    assert "The store cannot be used" in Page(response, 503).text
     assert 'class="storebar"' in response.text
     assert "hunter2" not in response.text
 
