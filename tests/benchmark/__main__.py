@@ -16,10 +16,10 @@ PARTS = {
     "inbox": ("Findings", inbox.measure, report.HEADER),
     "repairs": ("Repairs", repairs.measure, report.HEADER),
     "crowd": ("Many people at once", crowd.measure, report.HEADER),
-    "graph": ("A graph", graph.measure, report.HEADER),
     "shapes": ("Other shapes", shapes.measure, shapes.HEADER),
     "latency": ("A store 5 ms away", latency.measure, latency.HEADER),
     "hypertable": ("TimescaleDB", shapes.measure_hypertable, shapes.HEADER),
+    "graph": ("A graph", graph.measure, report.HEADER),
 }
 SMALLEST = 500_000  # With fewer nodes, the smallest stores would not fill the pages that are checked.
 # Durability stays as it is by default.

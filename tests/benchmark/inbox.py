@@ -1,6 +1,5 @@
 """Recording many findings, and the pages that count them. Every id of the store is legacy."""
 
-import re
 from contextlib import ExitStack
 from urllib.parse import urlencode
 
@@ -12,7 +11,7 @@ from tests.benchmark.pages import admin_times, stays_flat
 from tests.benchmark.product import Page, installation, medians
 from tests.benchmark.report import Row, beside
 
-AFTER_A_CHANGE = ("the inbox", "one rule", "the overview", "the tree's counts")
+AFTER_A_CHANGE = ("the inbox", "one rule", "a prefix", "a date that all match", "the overview", "the tree's counts")
 
 
 def measure(databases, nodes):
@@ -45,13 +44,15 @@ def pages_of(site, findings):
         "one folder": inbox(folder=CONCEPT),
         "a prefix": inbox(prefix=f"{CONCEPT}:"),
         "a status that none has": inbox("<h1", 1, status="regressed"),
-        "changed since a date": inbox(since="2020-01-01"),
+        "a date that all match": inbox(since="2020-01-01"),
         "a finding": Page(site, site.link("/findings/", "/finding-"), "legacy-partition"),
         "the overview": Page(site, "/", "legacy-partition"),
-        "the tree's counts": Page(site, browse_url("memql", "v1"), " open</a>", 8),
+        "the tree's counts": Page(site, browse_url("memql", "v1"), "badge below", 8),
     }
 
 
 def change_a_finding(page):
-    finding = re.search(r"finding-\w{16}", page.site.get("/findings/?status=new"))[0]
-    page.site.post("/findings/triage/", act="open", finding=finding)
+    """There and back, so that the counts stay as they were."""
+    finding = page.site.link("/findings/", "/finding-")
+    for act in ("ignore", "open"):
+        page.site.post(f"{finding}act/", act=act, reason="benchmark")
