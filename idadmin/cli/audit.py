@@ -94,8 +94,11 @@ def _print(findings: QuerySet[Finding], format: Format) -> None:
         sys.stdout.writelines(exports.as_csv(findings) if format == Format.csv else exports.as_jsonl(findings))
         return
     columns = ("severity", "status", "rule", "store", "place", "address")
-    rows = (
-        [*(record[name] for name in columns), "safe" if record["safe"] else ", ".join(record["needs"]) or "none"]
-        for record in exports.records(findings)
-    )
-    output.table([*columns, "repair"], rows)
+    records = exports.records(findings, (*columns, "repairable", "refusal", "needs"))
+    output.table([*columns, "repair"], ([*(record[name] for name in columns), _repair(record)] for record in records))
+
+
+def _repair(record: Mapping[str, Any]) -> str:
+    if not record["repairable"]:
+        return "refused" if record["refusal"] else "none"
+    return f"needs {', '.join(record['needs'])}" if record["needs"] else "safe"

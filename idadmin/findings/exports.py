@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -15,9 +15,9 @@ from idadmin.findings.models import Finding
 FIELDS = ("id", "store", "rule", "severity", "status", "place", "address", "keys", "target", "safe", "needs")
 
 
-def records(findings: QuerySet[Finding]) -> Iterator[dict[str, Any]]:
-    for chunk in in_chunks(findings.values_list(*FIELDS, "position", named=True)):
-        yield from (dict(zip(FIELDS, row, strict=False)) for row in chunk)
+def records(findings: QuerySet[Finding], fields: Sequence[str] = FIELDS) -> Iterator[dict[str, Any]]:
+    for chunk in in_chunks(findings.values_list(*fields, "position", named=True)):
+        yield from (dict(zip(fields, row, strict=False)) for row in chunk)
 
 
 def as_jsonl(findings: QuerySet[Finding]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -104,3 +105,11 @@ def test_a_terminal_gets_a_progress_bar(idadmin, mesh_db):
             shown += piece
     os.close(ours)
     assert "95%" in shown.decode()
+
+
+def test_the_table_offers_no_repair_where_there_is_none(idadmin, mesh_db):
+    path = duplicate(mesh_db)
+    for namespace, id in (("Acme", "Twin"), ("Acme", "twin"), ("Acme", "a/b"), ("Acme/a", "b")):
+        mesh_db.save(namespace, id, 1, {})
+    lines = [re.split(" {2,}", line) for line in idadmin("audit", mesh_db.url, status=1).stdout.splitlines()[1:]]
+    assert dict(line[-2:] for line in lines) == {path: "safe", "Acme/Twin": "none", "Acme/a/b": "needs key"}

@@ -174,7 +174,7 @@ def test_a_repair_gives_way_to_the_engines_own_lock(plain, monkeypatch):
     plain.write(OLD)
     with closing(plain.db.connect()) as writer:
         writer.execute("SELECT pg_advisory_xact_lock(1296387415, hashtext(%s))", [A1])
-        with pytest.raises(Interrupted, match="busy"):
+        with pytest.raises(Interrupted, match=r"busy.*not applied"):
             plain.repair(OLD)
     assert len(plain.versions(OLD)) == 1
 

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from psycopg import sql
 
+from idadmin.content.phrases import counted
 from idadmin.identity.digest import digest_id
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import (
@@ -67,7 +68,10 @@ class Engine:
         check: Callable[[Plan], None] = lambda plan: None,
     ) -> Applied:
         """Plan afresh under the locks, and apply that plan once: if it has the previewed id, and `check` lets it."""
-        return retrying(lambda: self._attempt(request, plan_id, signature, check))
+        try:
+            return retrying(lambda: self._attempt(request, plan_id, signature, check))
+        except Interrupted as error:
+            raise type(error)(f"{error} The plan was not applied, and it is safe to try again.") from None
 
     def entries(
         self,
@@ -126,9 +130,7 @@ class Engine:
         with self._turn(LARGE_SECONDS) as tx:
             pruning = journal.prunable(tx, before)
             if pruning.images:
-                sentence = (
-                    f"Removed {pruning.images:,} images of {pruning.repairs:,} entries from before {before:%F %R} UTC."
-                )
+                sentence = f"Removed {counted(pruning.images, 'image')} from before {before:%F %R} UTC."
                 id_ = digest_id("prune", self._store, journal.entries(tx, limit=1)[0].id)
                 note = Plan("prune", "", "", (), "", sentence, (), pruning.images, id=id_)
                 tx.run(journal.query("prune", before=before), journal.record(note, None, signature), "COMMIT")
