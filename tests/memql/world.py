@@ -26,7 +26,8 @@ SEED = {"kind": "seed", "name": "assistant"}
 PARTITIONED = """
     DROP INDEX memory_nodes_id_created_at_desc_idx;
     DROP INDEX memory_nodes_concept_id_created_at_desc_idx;
-    DROP TABLE "SecretMemoryNodes", memory_liveness, memory_node_schemas, node_vectors, node_vectors_768;
+    DROP TABLE "SecretMemoryNodes";
+    DROP TABLE memory_liveness, memory_node_schemas, node_vectors, node_vectors_768;
     DROP FUNCTION standin.share_schema, standin.divert_heartbeat, standin.drop_heartbeat CASCADE;
     ALTER TABLE "MemoryNodes" DROP provenance, ADD partition text NOT NULL DEFAULT 'default',
         DROP CONSTRAINT "MemoryNodes_pkey", ADD PRIMARY KEY (partition, id, "createdAt")
