@@ -20,6 +20,15 @@ QUIET_CHROMIUM = [
 ]
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main(config):
+    """A run of the whole suite uses up to four cores. A run of chosen files stays in one process, unless given -n."""
+    option = config.option
+    if not option.file_or_dir and not hasattr(config, "workerinput") and getattr(option, "numprocesses", 0) is None:
+        option.numprocesses, option.maxprocesses, option.dist = "auto", 4, "loadfile"
+    return (yield)
+
+
 @pytest.fixture(scope="session")
 def postgres():
     """This process's server: `postgres.url(database)` is a superuser's URL."""

@@ -38,6 +38,7 @@ def show_plan(plan: Plan, with_sql: bool) -> None:
         for step in plan.steps:
             show(f"-- {step.title}" + ("" if step.rows is None else f" ({counted(step.rows, 'row')})"), 2)
             print(indent("\n".join(map(_keeping_indent, f"{step.sql};".split("\n"))), "  "))
+        section("In short", [plan.sentence])  # The SQL has pushed it off the screen.
     section("Afterwards", plan.aftercare)
 
 

@@ -65,7 +65,7 @@ def admin(signed_in):
 
 def environment(home, env=None):
     """What a user's shell would hold, with state in `home`."""
-    inherited = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("DJANGO_")}
     return inherited | {"IDADMIN_HOME": str(home)} | (env or {})
 
 
