@@ -1,12 +1,16 @@
 from dataclasses import replace
 
 import pytest
+from django.utils import timezone
 
+from idadmin import worker
 from idadmin.findings.inbox import Selection
+from idadmin.jobs.models import LEASE, Job
 from idadmin.jobs.running import Run, Stopped
 from idadmin.repairs import batch_run, batch_undo, batches
 from idadmin.stores.errors import BadInput, NothingToDo, Refused
 from idadmin.stores.plans import Repair, Signature, Undo
+from tests.support.forms import work
 from tests.support.incidents import AGENT, LONG_AGO, audit, duplicate, legacy, model, statuses
 
 REFUSING = """
@@ -191,3 +195,17 @@ def test_the_aftercare_covers_every_sort_of_repair_in_the_batch(portal, mesh_db)
     aftercare = " ".join(batches.aftercare(batch))
     assert "counts on from the old version" in aftercare
     assert "writes the duplicate again" in aftercare
+
+
+def test_a_worker_resumes_a_batch_whose_process_died(portal, mesh_db):
+    for name in "ab":
+        duplicate(mesh_db, name)
+    batch = prepared(portal)
+    batches.start(portal, batch, "tester", "why", here=True)
+    worker.keep_schedule()
+    work()
+    assert batches.tally(batch) == {"pending": 2}
+    Job.objects.update(heartbeat=timezone.now() - LEASE * 2)
+    worker.keep_schedule()
+    work()
+    assert (batches.job_of(batch).status, batches.tally(batch)) == ("done", {"repaired": 2})
