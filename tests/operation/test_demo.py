@@ -66,6 +66,7 @@ def check_pages_and_audit(running):
     assert (audited.returncode, findings(audited.stdout)) == (1, PLANTED), audited.stderr
 
 
+@pytest.mark.slow
 def test_the_demo_stays_apart_from_real_state_and_stops_everything(demo, run):
     running = demo()
     check_pages_and_audit(running)

@@ -21,6 +21,12 @@ def eventually(look):
     return found
 
 
+def _as_in_a_terminal():
+    """Under nohup or in a background job, the tests inherit these signals as ignored."""
+    for number in (signal.SIGHUP, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Running:
     """A command in a process group of its own, as a shell would start it."""
 
@@ -29,7 +35,13 @@ class Running:
         self._files = folder / "stdout", folder / "stderr"
         with self._files[0].open("w") as stdout, self._files[1].open("w") as stderr:
             self.process = subprocess.Popen(
-                command, env=env, cwd=folder, stdout=stdout, stderr=stderr, start_new_session=True
+                command,
+                env=env,
+                cwd=folder,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+                preexec_fn=_as_in_a_terminal,
             )
 
     @property
