@@ -32,9 +32,10 @@ def run_here(job: Job, work: Callable[[Run], None]) -> Job:
 
 def finished(job: Job) -> Job:
     """The job, if it ran to its end."""
+    if job.status == Job.Status.DONE:
+        return job
+    message = f"The {job} did not finish. {job.note}"
     if job.status == Job.Status.STOPPED:  # Whoever stopped it does not want the command's next job either.
-        say(f"The {job} did not finish. {job.note}")
+        say(message)
         sys.exit(COULD_NOT_RUN)
-    if job.status != Job.Status.DONE:
-        raise StoreError(f"The {job} did not finish. {job.note}")
-    return job
+    raise StoreError(message)

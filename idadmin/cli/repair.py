@@ -89,16 +89,18 @@ def _repair_one(store: Store, request: Repair, plan_id: str | None, reason: str 
 
 def _preview(store: Store, request: Repair) -> tuple[Repair, Plan]:
     """The address as typed comes first, then without what pasting may have put around it."""
-    for address in readings(request.address):
+    addresses = readings(request.address)
+    for address in addresses:
+        meant = replace(request, address=address)
         try:
-            return replace(request, address=address), store.engine.preview(replace(request, address=address))
+            return meant, store.engine.preview(meant)
         except NotFound as error:
             missing = error
         for entry in store.engine.entries(addresses=[address], limit=1):
             if entry.is_repair and entry.address != address and request.to in (None, tuple(entry.target or ())):
                 raise NothingToDo(f"{address} became {entry.address} in {entry.id}. There is nothing to do.")
-    near = dict.fromkeys(row.address for row in store.search(readings(request.address)))
-    if near and not near.keys() & set(readings(request.address)):
+    near = dict.fromkeys(row.address for row in store.search(addresses))
+    if near and not near.keys() & set(addresses):
         raise NotFound(f"{missing} Did you mean {' or '.join(map(shlex.quote, list(near)[:SUGGESTED]))}?")
     raise missing
 

@@ -19,6 +19,7 @@ from idadmin.stores.faults import Fault
 from idadmin.stores.plans import Entry, Plan
 
 WATCH = timedelta(hours=24)
+SETTLE_EVERY = 25  # A batch and its undo note and recheck this many entries at once.
 
 log = logging.getLogger("idadmin.repairs")
 

@@ -15,7 +15,6 @@ from idadmin.repairs.models import Batch, Item
 from idadmin.stores.errors import Refused, StoreError
 from idadmin.stores.plans import Entry, Plan, Reference, Repair, Signature
 
-SETTLE_EVERY = 25
 SETTLE_SECONDS = 1
 TROUBLE = 5  # This many failures or regressions among the last WINDOW items stop a batch.
 WINDOW = 50
@@ -70,7 +69,7 @@ class BatchRun:
             self.run.report(share + (1 - 2 * share) * done / total, f"Repairing {done + 1:,} of {total:,}")
             started = time.monotonic()
             self._repair(item, tuple(reference for old in self._sought([item]) for reference in found[old]))
-            due = len(self.unsettled) >= SETTLE_EVERY or time.monotonic() - settled > SETTLE_SECONDS
+            due = len(self.unsettled) >= aftermath.SETTLE_EVERY or time.monotonic() - settled > SETTLE_SECONDS
             if due or item.outcome == Item.Outcome.FAILED:
                 self._settle()
                 self._stop_if_troubled()

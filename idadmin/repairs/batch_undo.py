@@ -13,8 +13,6 @@ from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound, NothingToDo, Refused, StoreError, Unavailable
 from idadmin.stores.plans import Entry, Signature, Undo
 
-SETTLE_EVERY = 25
-
 
 @dataclass(frozen=True)
 class BatchUndo:
@@ -73,7 +71,7 @@ def run_batch_undo(run: Run) -> None:
                 raise
             except StoreError as error:
                 result["refused"].append({"entry": entry.id, "address": entry.address, "message": str(error)})
-            if len(unsettled) >= SETTLE_EVERY:
+            if len(unsettled) >= aftermath.SETTLE_EVERY:
                 settling, unsettled = unsettled, []
                 aftermath.after_undo(store, settling)
     finally:

@@ -52,9 +52,10 @@ def prepare(store: str, selection: Selection, by: str, accept: Collection[str] =
             store=store,
             contents=contents,
         )
-        for item in taken if created else ():
-            item.batch = batch
-        Item.objects.bulk_create(taken if created else [], batch_size=500)
+        if created:
+            for item in taken:
+                item.batch = batch
+            Item.objects.bulk_create(taken, batch_size=500)
     return batch
 
 
