@@ -19,7 +19,7 @@ from idadmin.stores.memql.pieces import Match, cut, matching
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.states import can_have_twins, read_twins
 from idadmin.stores.postgres.connection import Database, Transaction
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, joined
 
 query = Queries(__file__, "checks.sql")
 
@@ -64,7 +64,7 @@ def suspect_condition(rules: Collection[str]) -> sql.Composable:
         conditions.append(query("concept_prefix", words=[prefix.rstrip("-") for prefix in FORBIDDEN_PREFIXES]))
     if "kind-prefix" in rules:
         conditions.append(query("kind_prefix", small_payload=SMALL_PAYLOAD, ends_in_uuid=f":{UUID}$"))
-    return sql.SQL(" OR ").join(conditions)
+    return joined(conditions, " OR ")
 
 
 class _TableAudit:

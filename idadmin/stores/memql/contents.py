@@ -56,7 +56,7 @@ def _links(value: Value, path: str) -> Iterator[Link]:
                 yield from _links(member, f"{path}.{name}" if path else name)
 
 
-def _query(layout: Layout, place: Place, ref: str, payload: sql.Composable) -> sql.Composed:
+def _query(layout: Layout, place: Place, ref: str, payload: sql.Composable) -> sql.SQL:
     id, at, partition = unpack(ref, str, datetime, str)
     nodes, nothing = place.nodes, sql.SQL("NULL::jsonb")
     return query(

@@ -12,11 +12,11 @@ from idadmin.identity.memql_shapes import Shape, Speller
 from idadmin.stores.memql.layout import Layout, NodeTable, Place, read_layout
 from idadmin.stores.memql.memory import Memory
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, rendered, text_array
+from idadmin.stores.postgres.queries import Queries, text_array
 
 query = Queries(__file__, "index.sql")
 
-IRREGULAR = rendered(query("irregular"))
+IRREGULAR = query("irregular")
 SMALL_CONCEPT = 2000  # Rows. Reading the ids of so many takes about a millisecond.
 MANY_LOOKUPS = 1200
 ROWS_PER_LOOKUP = 30  # Reading so many ids in a row takes about as long as looking one up.
@@ -136,27 +136,27 @@ def worth_looking_up(tx: Transaction, place: Place, ids: Collection[str]) -> Col
     return (found.ids or []) if found.rows < limit else ids
 
 
-def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> sql.Composed:
+def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> sql.SQL:
     """A SELECT of `id` and `concept`."""
     return query("stored", rows=nodes.rows, is_wanted=nodes.is_wanted, ids=text_array(ids), cap=cap)
 
 
-def some_rows(place: Place, limit: int | None) -> sql.Composed:
+def some_rows(place: Place, limit: int | None) -> sql.SQL:
     # Without an order, the planner would hope to meet enough rows at the start of the table.
     order = sql.SQL("ORDER BY id" if limit and place.nodes.has_concept_index else "")
     return query("some_rows", table=place.nodes.table.sql, concept=place.concept, order=order, limit=limit)
 
 
-def count_rows(place: Place, limit: int | None) -> sql.Composed:
+def count_rows(place: Place, limit: int | None) -> sql.SQL:
     return query("count_rows", rows=some_rows(place, limit))
 
 
-def _next_id(nodes: NodeTable, concept: str | None, beyond: sql.SQL, bound: object) -> sql.Composed:
+def _next_id(nodes: NodeTable, concept: str | None, beyond: sql.SQL, bound: object) -> sql.SQL:
     name = "next_in_table" if concept is None else "next_in_concept"
     return query(name, table=nodes.table.sql, concept=concept, beyond=beyond, bound=bound)
 
 
-def _shapes(concept: str | None, ids: sql.Composable) -> sql.Composed:
+def _shapes(concept: str | None, ids: sql.Composable) -> sql.SQL:
     entity = re.escape(entity_of(concept)) if concept else "[^:]*"
     head = f"^(?:.*(?:{entity}:|v[0-9]+:[^:]*:[^:]*:))?[{WHITE_SPACE}]*"
     return query("shapes", ids=ids, head_pattern=head, space=WHITE_SPACE)

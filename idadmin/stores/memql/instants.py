@@ -14,7 +14,8 @@ from idadmin.stores.memql.versions import COLLAPSED, Versions, query
 from idadmin.stores.plans import Step
 from idadmin.stores.postgres import images
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import rendered
+from idadmin.stores.postgres.queries import compose, joined
+from idadmin.stores.postgres.steps import step
 
 MICROSECONDS = query("microseconds")
 
@@ -39,9 +40,9 @@ class Crowding:
     def steps(self, target: str) -> list[Step]:
         versions, steps = self._versions, []
         if self.collapsed:
-            where = sql.SQL("{} AND {}").format(versions.under(self._order[1:]), self._outranked(repeats=True))
+            where = compose("{} AND {}", versions.under(self._order[1:]), self._outranked(repeats=True))
             title = f"Set aside {counted(len(self.collapsed), 'version')} that another key has too"
-            steps.append(versions.step(title, images.delete(versions.table, where, COLLAPSED), len(self.collapsed)))
+            steps.append(step(title, images.delete(versions.table, where, COLLAPSED), len(self.collapsed)))
         for id, distances in self.shifted.items():
             usual = Counter(distances.values()).most_common(1)[0][0]
             earlier = query(
@@ -55,7 +56,7 @@ class Crowding:
                 exceptions=json.dumps({at: far for at, far in distances.items() if far != usual}),
             )
             title = f"Find an earlier instant for {counted(len(distances), 'version')} of {id}"
-            steps.append(versions.step(title, images.save_moves(versions.table, earlier), len(distances)))
+            steps.append(step(title, images.save_moves(versions.table, earlier), len(distances)))
         return steps + (versions.shift(target, self.shifts) if self.shifted else [])
 
     def _read(self, tx: Transaction, all_versions: int) -> None:
@@ -73,7 +74,7 @@ class Crowding:
         ):
             self.shifted[row.id][row.microseconds] = row.microseconds - free
 
-    def _outranked(self, repeats: bool = False) -> sql.Composed:
+    def _outranked(self, repeats: bool = False) -> sql.SQL:
         table = self._versions.table
         names = tuple(
             name for name in table.written if name not in ("id", "createdAt") and not table.columns[name].identity
@@ -85,7 +86,7 @@ class Crowding:
 
 @lru_cache
 def _and_equal(names: tuple[str, ...]) -> sql.SQL:
-    def columns(alias: str) -> sql.Composed:
-        return sql.SQL(", ").join(sql.SQL("{}::text").format(sql.Identifier(alias, name)) for name in names)
+    def columns(alias: str) -> sql.SQL:
+        return joined(compose("{}::text", sql.Identifier(alias, name)) for name in names)
 
-    return rendered(sql.SQL("\n          {}").format(query("and_equal", theirs=columns("o"), ours=columns("t"))))
+    return compose("\n          {}", query("and_equal", theirs=columns("o"), ours=columns("t")))

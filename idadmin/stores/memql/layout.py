@@ -10,7 +10,7 @@ from idadmin.stores.errors import NotFound, Unavailable
 from idadmin.stores.postgres import catalog, journal
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, rendered
+from idadmin.stores.postgres.queries import Queries, compose
 
 query = Queries(__file__, "layout.sql")
 
@@ -54,11 +54,11 @@ class NodeTable:
         return any(lead.startswith(f"{column},") for lead in self.leads)
 
     @cached_property
-    def rows(self) -> sql.SQL:
+    def rows(self) -> sql.Composable:
         """What to read from when looking rows up by id."""
         if self._any_partition is None:
-            return rendered(self.table.sql)
-        return rendered(query("by_partition", table=self.table.sql, any_partition=self._any_partition))
+            return self.table.sql
+        return query("by_partition", table=self.table.sql, any_partition=self._any_partition)
 
     @property
     def is_wanted(self) -> sql.SQL:
@@ -71,16 +71,16 @@ class NodeTable:
     @cached_property
     def reach(self) -> sql.SQL:
         """What to put before a condition on the id of a row `t` that is to change."""
-        return rendered(sql.SQL("{} AND ").format(self._any_partition)) if self._any_partition else sql.SQL("")
+        return compose("{} AND ", self._any_partition) if self._any_partition else sql.SQL("")
 
     @property
-    def _any_partition(self) -> sql.Composed | None:
+    def _any_partition(self) -> sql.SQL | None:
         needed = self.table.key[:1] == ("partition",) and not self.is_indexed_by("id")
         return query("any_partition", table=self.table.sql) if needed else None
 
     @cached_property
-    def heartbeat_rows(self) -> sql.SQL:
-        return rendered(self.heartbeats.sql if self.heartbeats else query("no_rows", table=self.table.sql))
+    def heartbeat_rows(self) -> sql.Composable:
+        return self.heartbeats.sql if self.heartbeats else query("no_rows", table=self.table.sql)
 
     def column(self, alias: str, name: str, type: str = "text") -> sql.SQL:
         """A column that not every layout has, or else NULL."""
@@ -89,7 +89,7 @@ class NodeTable:
     def is_compressed(self, alias: str) -> sql.Composable:
         if not self.compressed:
             return FALSE
-        return sql.SQL("{} <@ {}::tstzmultirange").format(sql.Identifier(alias, "createdAt"), self.compressed)
+        return compose("{} <@ {}::tstzmultirange", sql.Identifier(alias, "createdAt"), self.compressed)
 
 
 class Place(NamedTuple):
@@ -100,10 +100,10 @@ class Place(NamedTuple):
         return f"{self.nodes.name}/{self.concept}"
 
     @property
-    def beside_id(self) -> sql.Composed:
+    def beside_id(self) -> sql.SQL:
         """The concept, for a lookup by id. Its collation bars the concept's own index, which would have every lookup
         read a whole concept that the statistics take for small. Compressed chunks do need the concept."""
-        return sql.SQL("{}" if self.nodes.compressed else '{} COLLATE "C"').format(self.concept)
+        return compose("{}" if self.nodes.compressed else '{} COLLATE "C"', self.concept)
 
 
 @dataclass(frozen=True)

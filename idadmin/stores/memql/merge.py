@@ -23,7 +23,7 @@ class Merge:
     def __init__(
         self, tx: Transaction, layout: Layout, terms: Terms, target: str, references: Sequence[Reference]
     ) -> None:
-        self._tx, self._versions = tx, Versions(tx, terms.place)
+        self._versions = Versions(terms.place)
         self.terms, self.target = terms, target
         self.sources = sorted(source.id for source in terms.sources)
         self.unclear = [
@@ -74,17 +74,17 @@ class Merge:
 
     def steps(self) -> tuple[Step, ...]:
         """Heartbeats move before any version is deleted, because a trigger drops the heartbeat of an emptied id."""
-        tx, versions, target, kept = self._tx, self._versions, self.target, self.terms.kept
+        versions, target, kept = self._versions, self.target, self.terms.kept
         plain = {source.id: source.versions - self.crowding.settled(source.id) for source in self.terms.sources}
         original = versions.is_at(kept.id, kept.last_version)
         return (
             *([versions.hold("the original", original, 1)] if self.copies and kept.id != target else ()),
             versions.note_content(kept, self.payload),
             *(versions.append_copy(kept, target, self.newest) if self.copies else ()),
-            *(step for side in self.sides for step in side.steps(tx, target)),
+            *(step for side in self.sides for step in side.steps(target)),
             *self.crowding.steps(target),
             *(versions.move(id, target, rows, versions.up_to(id, self.newest)) for id, rows in plain.items() if rows),
-            *self.rewrites.steps(tx, target, self.referrers),
+            *self.rewrites.steps(target, self.referrers),
             *([versions.save_copy(target, self.newest)] if self.copies else ()),
             *versions.checks(self.sources, target, self.newest),
         )

@@ -7,7 +7,7 @@ from psycopg import sql
 
 from idadmin.stores.memql.layout import NodeTable
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, compose
 
 query = Queries(__file__, "pieces.sql")
 
@@ -48,7 +48,7 @@ def _between(column: sql.Composable, bounds: list[object]) -> list[sql.Composabl
     if not bounds:
         return [EVERYTHING]
     return [
-        sql.SQL("{} < {}").format(column, bounds[0]),
-        *(sql.SQL("{0} >= {1} AND {0} < {2}").format(column, low, high) for low, high in pairwise(bounds)),
-        sql.SQL("{} >= {}").format(column, bounds[-1]),
+        compose("{} < {}", column, bounds[0]),
+        *(compose("{0} >= {1} AND {0} < {2}", column, low, high) for low, high in pairwise(bounds)),
+        compose("{} >= {}", column, bounds[-1]),
     ]

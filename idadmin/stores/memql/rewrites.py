@@ -15,7 +15,8 @@ from idadmin.stores.memql.references import AUTHOR, UNCLEAR, Holder, holders, ob
 from idadmin.stores.plans import Reference, Step
 from idadmin.stores.postgres import images, journal
 from idadmin.stores.postgres.connection import FIRST_INSTANT, LAST_INSTANT, Transaction
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, compose
+from idadmin.stores.postgres.steps import step
 
 query = Queries(__file__, "rewrites.sql")
 
@@ -92,18 +93,18 @@ class Rewrites:
         }
         return {name: count for name, count in counts.items() if count}
 
-    def steps(self, tx: Transaction, new: str, counts: dict[str, int]) -> list[Step]:
+    def steps(self, new: str, counts: dict[str, int]) -> list[Step]:
         steps = []
         for name, count in counts.items():
             holder = self._holders[name]
-            where = sql.SQL("{} AND NOT {} AND NOT {}").format(self._referring(name), holder.fenced, holder.compressed)
+            where = compose("{} AND NOT {} AND NOT {}", self._referring(name), holder.fenced, holder.compressed)
             payload = forward("t.payload", self.olds, new)
             rewrite = query("rewrite", table=holder.table.sql, olds=self.olds, new=new, payload=payload, where=where)
             hold = query("hold", table=holder.table.sql, where=where)
             steps += [
-                Step(f"Lock the rows of {name} that name it", tx.text(hold), count),
-                Step("Save them in the journal", tx.text(images.save(holder.table, where, LABEL)), count),
-                Step(f"Rewrite the references in {name}", tx.text(rewrite), count),
+                step(f"Lock the rows of {name} that name it", hold, count),
+                step("Save them in the journal", images.save(holder.table, where, LABEL), count),
+                step(f"Rewrite the references in {name}", rewrite, count),
             ]
         return steps
 
@@ -120,11 +121,11 @@ class Rewrites:
                         if name in self._holders:
                             self._spans[name].follow(entry.addresses, datetime.fromisoformat(entry.memo["newest"]))
 
-    def _referring(self, name: str) -> sql.Composed:
+    def _referring(self, name: str) -> sql.SQL:
         span = self._spans[name]
         return referring(self._holders[name], span.ids, min(span.instants), max(span.instants), self.olds)
 
-    def _referrers(self, name: str) -> sql.Composed:
+    def _referrers(self, name: str) -> sql.SQL:
         holder = self._holders[name]
         return query(
             "referrers",
@@ -137,19 +138,19 @@ class Rewrites:
         )
 
 
-def referring(holder: Holder, ids: Collection[str], first: datetime, last: datetime, olds: list[str]) -> sql.Composed:
+def referring(holder: Holder, ids: Collection[str], first: datetime, last: datetime, olds: list[str]) -> sql.SQL:
     tests = " || ".join(f"@ == {json.dumps(old, ensure_ascii=False)}" for old in olds)
     path = f"strict $.** ? ({tests})"
     return query("referring", reach=holder.reach, ids=sorted(ids), first=first, last=last, olds=olds, path=path)
 
 
-def forward(payload: str, olds: list[str], new: str) -> sql.Composed:
+def forward(payload: str, olds: list[str], new: str) -> sql.SQL:
     """The SQL of a payload in which the old ids are the new one."""
-    column, wanted = sql.SQL(payload), sql.SQL("to_jsonb({}::text)").format(new)
+    column, wanted = sql.SQL(payload), compose("to_jsonb({}::text)", new)
     return query("replaced", guide=column, payload=column, olds=olds, expected=sql.SQL("part"), wanted=wanted)
 
 
-def backward(olds: list[str], new: str) -> sql.Composed:
+def backward(olds: list[str], new: str) -> sql.SQL:
     """The SQL of the payload of `t` with the old ids back where the image `was` has them."""
-    guide, payload, expected = sql.SQL("was.payload"), sql.SQL("t.payload"), sql.SQL("to_jsonb({}::text)").format(new)
+    guide, payload, expected = sql.SQL("was.payload"), sql.SQL("t.payload"), compose("to_jsonb({}::text)", new)
     return query("replaced", guide=guide, payload=payload, olds=olds, expected=expected, wanted=sql.SQL("part"))

@@ -15,7 +15,8 @@ from idadmin.stores.plans import Step
 from idadmin.stores.postgres import images
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, compose, joined
+from idadmin.stores.postgres.steps import step
 
 query = Queries(__file__, "sides.sql")
 
@@ -41,7 +42,7 @@ class Side:
     def noun(self) -> str:
         return "heartbeat" if self.is_heartbeats else "vector"
 
-    def select(self, ids: Collection[str]) -> sql.Composed:
+    def select(self, ids: Collection[str]) -> sql.SQL:
         columns = self.table.columns
         vector_stamp = "coalesce(md5(embedding::text), '')" if "embedding" in columns else "''"
         return query(
@@ -54,20 +55,20 @@ class Side:
             concept=sql.SQL("concept" if "concept" in columns else "NULL"),
         )
 
-    def where(self, rows: Sequence[SideRow]) -> sql.Composed:
-        keys = sql.SQL(", ").join(sql.Literal([row.id, *row.slot]) for row in rows)
+    def where(self, rows: Sequence[SideRow]) -> sql.SQL:
+        keys = joined([row.id, *row.slot] for row in rows)
         return query("is_one_of", ids=sorted({row.id for row in rows}), key=self._slot("id"), keys=keys)
 
-    def move(self, tx: Transaction, rows: Sequence[SideRow], new: str) -> Step:
+    def move(self, rows: Sequence[SideRow], new: str) -> Step:
         """The rows have one id."""
         record = images.save_moves(self.table, query("mapping", old=rows[0].id, new=new))
         move = query("move", table=self.table.sql, new=new, where=self.where(rows), slot=self._slot(), record=record)
-        return Step(f"Move {counted(len(rows), self.noun)} in {self.table.name}", tx.text(move), len(rows))
+        return step(f"Move {counted(len(rows), self.noun)} in {self.table.name}", move, len(rows))
 
-    def _slot(self, *first: str) -> sql.Composed:
+    def _slot(self, *first: str) -> sql.SQL:
         key = self.table.key or [name for name in ("vector_field",) if name in self.table.columns]
         names = [*first, *(name for name in key if name != "id")]
-        return sql.SQL(", ").join(sql.SQL("{}::text").format(sql.Identifier("t", name)) for name in names)
+        return joined(compose("{}::text", sql.Identifier("t", name)) for name in names)
 
 
 @dataclass(frozen=True)
@@ -79,13 +80,13 @@ class SideChange:
     def moved(self, target: str) -> list[SideRow]:
         return [row for row in self.kept if row.id != target]
 
-    def steps(self, tx: Transaction, target: str) -> list[Step]:
+    def steps(self, target: str) -> list[Step]:
         side, steps = self.side, []
         if self.removed:
             remove = images.delete(side.table, side.where(self.removed), LABEL, only_copy=True)
             title = f"Set aside {counted(len(self.removed), side.noun)} of {side.table.name}"
-            steps.append(Step(title, tx.text(remove), len(self.removed)))
-        return steps + [side.move(tx, rows, target) for rows in _by_id(self.moved(target)).values()]
+            steps.append(step(title, remove, len(self.removed)))
+        return steps + [side.move(rows, target) for rows in _by_id(self.moved(target)).values()]
 
     @property
     def memo(self) -> dict[str, object]:

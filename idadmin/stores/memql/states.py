@@ -11,7 +11,7 @@ from idadmin.identity.memql import entity_of
 from idadmin.stores.memql.index import count_rows
 from idadmin.stores.memql.layout import Layout, Place
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, rendered, text_array
+from idadmin.stores.postgres.queries import Queries, compose, joined, text_array
 
 query = Queries(__file__, "states.sql")
 
@@ -51,7 +51,7 @@ class Trail(NamedTuple):
 def newest(place: Place) -> sql.SQL:
     nodes = place.nodes
     sources = {"rows": nodes.rows, "heartbeats": nodes.heartbeat_rows}
-    return rendered(query("newest", **sources, is_wanted=nodes.is_wanted, concept=place.beside_id))
+    return query("newest", **sources, is_wanted=nodes.is_wanted, concept=place.beside_id)
 
 
 def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | None) -> dict[str, State]:
@@ -108,8 +108,8 @@ def read_twins(tx: Transaction, place: Place, ids: Collection[str] | None, cap: 
     }
     gates: list[sql.Composable] = [query("any_labelled", **shared) if ids else sql.SQL("true")]
     if cap:
-        gates.insert(0, sql.SQL("({}) < {}").format(count_rows(place, cap), cap))
-    worth = sql.SQL(" AND ").join(gates)
+        gates.insert(0, compose("({}) < {}", count_rows(place, cap), cap))
+    worth = joined(gates, " AND ")
     table, concept = place.nodes.table.sql, place.concept
     twins = query("twins", table=table, concept=concept, newest=newest(place), worth_reading=worth, **shared)
     return [row.ids for row in tx.rows(twins)]
@@ -127,7 +127,7 @@ def is_library(place: Place) -> bool:
     return place.concept.startswith("v1:library:")
 
 
-def _label(place: Place) -> sql.Composed | None:
+def _label(place: Place) -> sql.SQL | None:
     if is_space(place):
         return query("daily_label")
     is_agent = entity_of(place.concept) == "agent"

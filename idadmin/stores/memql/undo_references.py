@@ -12,9 +12,10 @@ from idadmin.stores.memql.reversal import Reversal
 from idadmin.stores.memql.rewrites import LABEL, backward, forward, query, referring
 from idadmin.stores.memql.versions import moves_of
 from idadmin.stores.memql.wording import named
-from idadmin.stores.plans import Entry, Step
+from idadmin.stores.plans import Entry
 from idadmin.stores.postgres import images, journal
 from idadmin.stores.postgres.connection import LAST_INSTANT, Transaction
+from idadmin.stores.postgres.steps import step
 
 Key = tuple[str, datetime]
 Trace = list[tuple[Key, Key]]  # The key of an image, and the key that its row, or a copy of it, has now.
@@ -57,8 +58,8 @@ def _undo_table(tx: Transaction, entry: Entry, holder: Holder, reversal: Reversa
     if count := sum(not obstacle(row, unclear=False) for row in rows):
         restore = query("restore", payload=backward(olds, new), **shared)
         title = f"Restore the references in {counted(count, 'row')} of {table.name}"
-        hold = Step(f"Lock the rewritten rows of {table.name}", tx.text(query("hold_rewritten", **shared)), count)
-        reversal.steps += [hold, Step(title, tx.text(restore), count)]
+        hold = step(f"Lock the rewritten rows of {table.name}", query("hold_rewritten", **shared), count)
+        reversal.steps += [hold, step(title, restore, count)]
         reversal.done["restore the references in", "row"] += count
 
 
@@ -94,7 +95,7 @@ def _follow(tx: Transaction, repair: Entry, holder: Holder, trace: Trace) -> Tra
     return followed
 
 
-def _originals(saved: sql.Composable, trace: Trace) -> sql.Composed:
+def _originals(saved: sql.Composable, trace: Trace) -> sql.SQL:
     elsewhere = {was for was, now in trace if was != now}
     pairs = [(*was, *now) for was, now in trace if was in elsewhere]
     ids, ats, now_ids, now_ats = ([pair[column] for pair in pairs] for column in range(4))

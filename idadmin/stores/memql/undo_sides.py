@@ -11,7 +11,8 @@ from idadmin.stores.memql.sides import LABEL, Side, SideRow, query, read_sides
 from idadmin.stores.memql.wording import named
 from idadmin.stores.plans import Entry, Step
 from idadmin.stores.postgres import images
-from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import joined
+from idadmin.stores.postgres.steps import step
 
 NO_ROWS: dict[str, Any] = {"kept": [], "removed": []}
 
@@ -33,18 +34,18 @@ def undo_sides(judge: Judge, entry: Entry) -> Reversal:
                 returning.setdefault(owner, []).append(row)
                 taken = (taken - {(target, row.slot)}) | {(owner, row.slot)}
         for owner, moved in sorted(returning.items()):
-            reversal.steps.append(side.move(judge.tx, moved, owner))
+            reversal.steps.append(side.move(moved, owner))
             reversal.done["move back", side.noun] += len(moved)
         # A node that retention has deleted altogether stays deleted.
         removed = _rows(memo["removed"]) if target in judge.states else []
         if free := [row for row in removed if (row.id, row.slot) not in taken]:
-            reversal.last.append(_restore(judge.tx, side, entry, memo["columns"], free))
+            reversal.last.append(_restore(side, entry, memo["columns"], free))
             reversal.done["restore", side.noun] += len(free)
         if superseded := len(removed) - len(free):
             reversal.notes.append(f"A later write supersedes {counted(superseded, side.noun)}, left in the journal.")
         if side.is_heartbeats and taken:
             present = query("present", table=side.table.sql, ids=sorted({id for id, _ in taken}))
-            reversal.last.insert(0, Step("Check that no heartbeat was lost", judge.tx.text(present), len(taken)))
+            reversal.last.insert(0, step("Check that no heartbeat was lost", present, len(taken)))
     return reversal
 
 
@@ -52,15 +53,15 @@ def _rows(memo: list[list[str]]) -> list[SideRow]:
     return [SideRow(id, tuple(slot), stamp) for id, *slot, stamp in memo]
 
 
-def _restore(tx: Transaction, side: Side, entry: Entry, columns: list[str], rows: list[SideRow]) -> Step:
+def _restore(side: Side, entry: Entry, columns: list[str], rows: list[SideRow]) -> Step:
     """A column that was added since the repair takes its default."""
     table = side.table
     known = [name for name in table.written if name in columns]
     restore = query(
         "restore",
         table=table.sql,
-        columns=sql.SQL(", ").join(map(sql.Identifier, known)),
+        columns=joined(map(sql.Identifier, known)),
         images=images.saved(table, entry.id, LABEL, known),
         where=side.where(rows),
     )
-    return Step(f"Restore {counted(len(rows), side.noun)} in {table.name}", tx.text(restore), len(rows))
+    return step(f"Restore {counted(len(rows), side.noun)} in {table.name}", restore, len(rows))

@@ -14,7 +14,8 @@ from idadmin.stores.memql.versions import COLLAPSED, COPY, Versions, moves_of
 from idadmin.stores.memql.wording import named
 from idadmin.stores.plans import Entry
 from idadmin.stores.postgres import images
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, compose
+from idadmin.stores.postgres.steps import step
 
 query = Queries(__file__, "undo.sql")
 
@@ -35,7 +36,7 @@ def undo_versions(judge: Judge, entry: Entry) -> tuple[Reversal, dict[str, int]]
 class _Undo:
     def __init__(self, judge: Judge, entry: Entry) -> None:
         self._judge, self._entry, self._target = judge, entry, entry.address
-        self._versions = versions = Versions(judge.tx, judge.place)
+        self._versions = versions = Versions(judge.place)
         self._newest = datetime.fromisoformat(entry.memo["newest"])
         self._copy = copy = entry.memo["copy"]
         self._moves = moves_of(versions.table, entry.id)
@@ -86,7 +87,7 @@ class _Undo:
         repeats = query(
             "repeats",
             images=images.saved(table, self._entry.id, COLLAPSED, known),
-            gone=self._is_free(sql.Literal(self._target), 't."createdAt"'),
+            gone=self._is_free(compose("{}", self._target), 't."createdAt"'),
             free=self._is_free("t.id", 't."createdAt"'),
         )
         defaults = dict.fromkeys(name for name in table.written if name not in known)
@@ -104,11 +105,11 @@ class _Undo:
         versions, owner, is_copy = self._versions, self._copy["id"], self._is_at(self._newest)
         edited = self._stored_copy[0].edited
         if not edited and self._has_original():
-            as_appended = sql.SQL("{} AND NOT {}").format(is_copy, self._edited)
+            as_appended = compose("{} AND NOT {}", is_copy, self._edited)
             self.reversal.first.append(versions.hold("the appended copy", as_appended, 1))
             of_heartbeat = self._copy["of"] != self._copy["last_version"]  # A later beat may have replaced it.
             remove = images.delete(versions.table, is_copy, COPY, only_copy=of_heartbeat)
-            self.reversal.steps.append(versions.step("Remove the appended copy", remove, 1))
+            self.reversal.steps.append(step("Remove the appended copy", remove, 1))
             self.reversal.done["remove", "appended version"] += 1
             self.gains[self._target] -= 1
             return
@@ -123,7 +124,7 @@ class _Undo:
         if shifted := sum(row.shifted for row in self._moved):
             mapping = query("unshifting", moves=self._moves, free=self._free, gone=self._is_free("new_id", "new_at"))
             title = f"Find the old instant of {counted(shifted, 'version')}"
-            steps.append(versions.step(title, images.save_moves(versions.table, mapping), shifted))
+            steps.append(step(title, images.save_moves(versions.table, mapping), shifted))
         for row in self._moved:
             if row.shifted:
                 steps += versions.shift(row.id, row.shifted)
@@ -139,7 +140,7 @@ class _Undo:
             count = query(
                 "count", table=versions.table.sql, under=versions.under([id]), newest=self._newest, expected=expected
             )
-            self.reversal.last.append(versions.step(f"Check that {id} has {counted(expected, 'version')}", count, 1))
+            self.reversal.last.append(step(f"Check that {id} has {counted(expected, 'version')}", count, 1))
 
     def _has_original(self) -> bool:
         """A collapsed original comes back whenever its instant is still in use under the target."""
@@ -154,9 +155,9 @@ class _Undo:
         self.gains[id] += rows
         self.gains[self._target] -= rows
 
-    def _is_at(self, at: datetime) -> sql.Composed:
+    def _is_at(self, at: datetime) -> sql.SQL:
         return self._versions.is_at(self._target, at)
 
-    def _is_free(self, id: str | sql.Composable, at: str) -> sql.Composed:
+    def _is_free(self, id: str | sql.Composable, at: str) -> sql.SQL:
         column = sql.SQL(id) if isinstance(id, str) else id
         return query("is_free", rows=self._versions.nodes.rows, id=column, at=sql.SQL(at))

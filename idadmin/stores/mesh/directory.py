@@ -137,7 +137,7 @@ class Directory:
         self._good_until = time.monotonic() + max(rest, REST_PER_SWEEP * (time.monotonic() - started))
 
 
-def tops(table: Relation, limit: int) -> sql.Composed:
+def tops(table: Relation, limit: int) -> sql.SQL:
     if table.byte_ordered:
         order, beyond = "USING ~<~", query("beyond_in_bytes")
     else:
@@ -145,7 +145,7 @@ def tops(table: Relation, limit: int) -> sql.Composed:
     return query("tops", table=table.source, order=sql.SQL(order), beyond=beyond, limit=limit, **marking(""))
 
 
-def marking(folder: str) -> dict[str, sql.Composed]:
+def marking(folder: str) -> dict[str, sql.SQL]:
     """The expressions that tell which entry of this folder the path of `t` belongs to."""
     skip = len(folder) + 1
     return {"mark": query("mark", skip=skip), "is_folder": query("is_folder", skip=skip)}

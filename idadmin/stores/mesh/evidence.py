@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from psycopg import sql
-
 from idadmin.identity.mesh import Key
 from idadmin.stores.mesh.layout import Layout
 from idadmin.stores.mesh.reading import Asks
 from idadmin.stores.mesh.sighting import Sighting
 from idadmin.stores.plans import Option
 from idadmin.stores.postgres.connection import LAST_INSTANT
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, joined
 
 query = Queries(__file__, "evidence.sql")
 
@@ -71,7 +69,7 @@ def _oldest(seen: Sighting) -> Key | None:
 def _surroundings(ask: Asks, layout: Layout, sightings: Sequence[Sighting]) -> dict[Key, tuple[bool, bool]]:
     place = sightings[0].place
     tables = dict.fromkeys(each.table for each in (place, layout.find(place.schema)) if each and each.table.readable)
-    parent = sql.SQL(" OR ").join(query("parent", table=table.source) for table in tables)
+    parent = joined((query("parent", table=table.source) for table in tables), " OR ")
     wanted = [(*key, seen.state(key).type) for seen in sightings for key in seen.keys]
     namespaces, ids, types = map(list, zip(*wanted, strict=True))
     [rows] = ask.each(

@@ -37,7 +37,7 @@ def stop_of(folder: str, key: Key) -> Stop:
     return Stop(key[0], whole=True) if len(key[0]) > len(folder) else Stop(key[0], key[1])
 
 
-def marks(table: Relation, folder: str, floor: str, limit: int) -> sql.Composed:
+def marks(table: Relation, folder: str, floor: str, limit: int) -> sql.SQL:
     """The first entries from `floor` on, in the order of their bytes."""
     prefix = prefix_of(folder)
     common = {"table": table.source, "floor": max(floor, prefix), "limit": limit, **directory.marking(folder)}
@@ -75,7 +75,7 @@ def walk(reader: Reader, table: Relation, folder: str, after: Stop, most_ids: in
     return [*stops, *(Stop(row.namespace, whole=True) for row in namespaces)], len(namespaces) < MOST_NAMESPACES
 
 
-def probe(table: Relation, folder: str, paths: list[str], type_: str) -> sql.Composed:
+def probe(table: Relation, folder: str, paths: list[str], type_: str) -> sql.SQL:
     if table.byte_ordered:
         under = query("under_in_bytes")
     else:

@@ -15,11 +15,11 @@ def after(key: Key | None) -> sql.Composable:
     return query("after", namespace=key[0], id=key[1]) if key else sql.SQL("true")
 
 
-def edge(table: Relation, start: Key | None, rows: int, end: Key | None = None) -> sql.Composed:
+def edge(table: Relation, start: Key | None, rows: int, end: Key | None = None) -> sql.SQL:
     namespace, id_ = end or (None, None)
     return query("edge", table=table.source, after=after(start), rows=rows, end_namespace=namespace, end_id=id_)
 
 
-def dividers(table: Relation, parts: int) -> sql.Composed:
+def dividers(table: Relation, parts: int) -> sql.SQL:
     percent = min(100 * SAMPLED_ROWS / table.rows, 100)
     return query("dividers", table=sql.Identifier(table.schema, table.name), parts=parts, percent=percent)

@@ -9,7 +9,7 @@ from psycopg import sql
 from idadmin.identity.mesh import HISTORY_TABLE, MIRROR_SCHEMA, NODE_TABLE, NODE_TABLES, schema_of
 from idadmin.stores.errors import NotFound
 from idadmin.stores.mesh.reading import Asks
-from idadmin.stores.postgres.queries import Queries, rendered
+from idadmin.stores.postgres.queries import Queries, compose, joined
 
 query = Queries(__file__, "layout.sql")
 
@@ -52,13 +52,13 @@ class Relation:
         return self.name == HISTORY_TABLE
 
     @cached_property
-    def source(self) -> sql.SQL:
+    def source(self) -> sql.Composable:
         """The table for a FROM clause, with a stand-in for each basic column that it lacks."""
         table: sql.Composable = sql.Identifier(self.schema, self.name)
         if lacking := [name for name in STAND_INS if name not in self.columns]:
-            padding = [sql.SQL("{} AS {}").format(STAND_INS[name], sql.Identifier(name)) for name in lacking]
-            table = sql.SQL("(SELECT *, {} FROM {})").format(sql.SQL(", ").join(padding), table)
-        return rendered(table)
+            padding = [compose("{} AS {}", STAND_INS[name], sql.Identifier(name)) for name in lacking]
+            table = compose("(SELECT *, {} FROM {})", joined(padding), table)
+        return table
 
     @property
     def author(self) -> sql.SQL:
@@ -70,9 +70,9 @@ class Relation:
 
     @cached_property
     def collated(self) -> sql.SQL:
-        return rendered(query("collated", table=sql.Identifier(self.schema, self.name)))
+        return query("collated", table=sql.Identifier(self.schema, self.name))
 
-    def ceiling(self, prefix: str | sql.Composable) -> sql.Composed:
+    def ceiling(self, prefix: str | sql.Composable) -> sql.SQL:
         """The end of an index range that holds all texts with this prefix, and in a linguistic collation others too."""
         return query("ceiling", prefix=prefix, collated=self.collated)
 

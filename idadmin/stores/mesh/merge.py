@@ -11,11 +11,13 @@ from idadmin.stores.mesh import steps
 from idadmin.stores.mesh.layout import PAYLOAD
 from idadmin.stores.mesh.numbering import Numbering, Stretch
 from idadmin.stores.mesh.sighting import Chain, Sighting, State
-from idadmin.stores.mesh.steps import BEFORE, RESULT, SET_ASIDE, SOURCE, Draft, Memo, Site, keyed
+from idadmin.stores.mesh.steps import BEFORE, RESULT, SET_ASIDE, SOURCE, Memo, Site, keyed
+from idadmin.stores.plans import Step
 from idadmin.stores.postgres import images
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.images import THIS_ENTRY
-from idadmin.stores.postgres.queries import Queries, rendered
+from idadmin.stores.postgres.queries import Queries, joined
+from idadmin.stores.postgres.steps import step
 
 query = Queries(__file__, "merge.sql")
 
@@ -99,7 +101,7 @@ class Merge:
             histories=[history.schema for history in self.histories],
         )
 
-    def steps(self) -> list[Draft]:
+    def steps(self) -> list[Step]:
         """History moves before any live row is written, or the trigger's copies would take its keys."""
         return [
             steps.all_locked(self.seen.live),
@@ -107,26 +109,26 @@ class Merge:
             *self._moving_history(),
             *steps.quiet_removal(self.site, self.losers),
             self._writing(),
-            Draft("Save the result in the journal", images.save(self.site.table, keyed([self.target]), RESULT), 1),
+            step("Save the result in the journal", images.save(self.site.table, keyed([self.target]), RESULT), 1),
             *self._checking(),
         ]
 
-    def _saving(self) -> Iterator[Draft]:
+    def _saving(self) -> Iterator[Step]:
         table, live = self.site.table, sorted(self.seen.live)
         if live:
             saving = images.save(table, keyed(live), BEFORE, only_copy=keyed(self.unsaved))
-            yield Draft("Save the live rows in the journal", saving, len(live))
+            yield step("Save the live rows in the journal", saving, len(live))
         if isinstance(self.winner, Chain):
             snapshot = keyed([(*self.winner.key, self.winner.version)])
             saving = images.save(self.site.described(self.winner.table), snapshot, SOURCE)
-            yield Draft("Save the version that becomes current in the journal", saving, 1)
+            yield step("Save the version that becomes current in the journal", saving, 1)
         if moves := [(key, self.target) for key in live if key != self.target]:
-            yield Draft("Record the old keys", images.save_moves(table, steps.pairs(moves)), len(moves))
+            yield step("Record the old keys", images.save_moves(table, steps.pairs(moves)), len(moves))
 
-    def _moving_history(self) -> Iterator[Draft]:
+    def _moving_history(self) -> Iterator[Step]:
         if self.numbering.runs and self.count(lambda stretch: stretch.set_aside or self.moves(stretch)):
             recording = images.save_moves(self.histories[0], self.numbering.runs)
-            yield Draft("Record the old and new version numbers", recording, None)
+            yield step("Record the old and new version numbers", recording, None)
             for history in self.histories:
                 yield from self._moving(history, steps.runs(self.histories[0], THIS_ENTRY))
         for stretch in self.added:
@@ -136,20 +138,20 @@ class Merge:
                 values["changed_by"] = sql.Identifier("t", "last_modified_by")
             values |= {**steps.key_columns(history, self.target), "version": stretch.new_first}
             row = steps.select(table, keyed([stretch.key]), "*")
-            yield Draft("Add a live row that history lacks", steps.insert(history, values, row), 1)
+            yield step("Add a live row that history lacks", steps.insert(history, values, row), 1)
 
-    def _moving(self, history: Table, runs: sql.Composable) -> Iterator[Draft]:
+    def _moving(self, history: Table, runs: sql.Composable) -> Iterator[Step]:
         if rows := self.count(lambda stretch: stretch.set_aside, history):
             deleting = images.delete(history, query("losing", runs=runs), SET_ASIDE, only_copy=True)
-            yield Draft("Set the colliding versions aside in the journal", deleting, rows)
+            yield step("Set the colliding versions aside in the journal", deleting, rows)
         common = {"history": history.sql, "namespace": self.target[0], "id": self.target[1], "runs": runs}
         # Those that go above the old top go first, as the others may take the numbers that they leave.
         if rows := self.count(lambda stretch: stretch.renumbered, history):
-            yield Draft("Move the versions that get new numbers", query("move", test=sql.SQL("<>"), **common), rows)
+            yield step("Move the versions that get new numbers", query("move", test=sql.SQL("<>"), **common), rows)
         if rows := self.count(lambda stretch: self.moves(stretch) and not stretch.renumbered, history):
-            yield Draft("Move the versions that keep their numbers", query("move", test=sql.SQL("="), **common), rows)
+            yield step("Move the versions that keep their numbers", query("move", test=sql.SQL("="), **common), rows)
 
-    def _writing(self) -> Draft:
+    def _writing(self) -> Step:
         table = self.site.table
         # A restore to an instant takes the highest version dated before it, so this one must not be dated back.
         stamps = {"version": self.version, "last_modified": sql.SQL("now()")}
@@ -157,7 +159,7 @@ class Merge:
             name: stamps[name] for name in stamps if name in table.written
         }
         if self.survivor is None:
-            return Draft("Insert the node", steps.insert(table, {**values, **self.carried}, *self._source), 1)
+            return step("Insert the node", steps.insert(table, {**values, **self.carried}, *self._source), 1)
         copies = (
             [steps.copied(self.carried, *self._source)] if self.carried and self.winner.key != self.survivor else []
         )
@@ -165,17 +167,17 @@ class Merge:
             columns = [name for name in CREATION if name in table.written]
             rows = images.saved(table, THIS_ENTRY, BEFORE, columns)
             copies.append(steps.copied(steps.as_they_are(columns), rows, query("earliest")))
-        return Draft("Update the row that stays, once", steps.update(table, keyed([self.survivor]), values, *copies), 1)
+        return step("Update the row that stays, once", steps.update(table, keyed([self.survivor]), values, *copies), 1)
 
-    def _checking(self) -> Iterator[Draft]:
+    def _checking(self) -> Iterator[Step]:
         table, kept = self.site.table, keyed([self.target])
         others = keyed(key for key in keys_of(self.seen.path) if key != self.target)
         content = steps.same_as([name for name in PAYLOAD if name in self.carried], *self._source)
-        yield Draft("Check the current content", steps.select(table, sql.SQL(" AND ").join([kept, content])), 1)
-        yield Draft("Check that no other key has a live row", steps.select(table, others), 0)
+        yield step("Check the current content", steps.select(table, joined([kept, content], " AND ")), 1)
+        yield step("Check that no other key has a live row", steps.select(table, others), 0)
         for history in self.histories:
             strays = query("strays", history=history.sql, others=others, kept=kept, version=self.version)
-            yield Draft("Check that history has one key, and nothing above the live row", strays, 0)
+            yield step("Check that history has one key, and nothing above the live row", strays, 0)
 
     @cached_property
     def carried(self) -> dict[str, sql.Composable]:
@@ -196,4 +198,4 @@ class Merge:
         """The journal's images, and the condition for the one with the kept content. Its row may be gone by then."""
         label = SOURCE if isinstance(self.winner, Chain) else BEFORE
         rows = images.saved(self._origin, THIS_ENTRY, label, self._origin.written)
-        return rendered(rows), keyed([self.winner.key])
+        return rows, keyed([self.winner.key])

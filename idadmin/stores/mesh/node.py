@@ -20,7 +20,7 @@ from idadmin.stores.mesh.reading import Reader
 from idadmin.stores.mesh.sighting import Depth, Sighting, key_arrays, present_at, ref_of, sight
 from idadmin.stores.nodes import Fact, History, Link, Node, Version
 from idadmin.stores.postgres.connection import FIRST_INSTANT
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, compose, joined
 
 query = Queries(__file__, "node.sql")
 
@@ -90,7 +90,7 @@ def content(reader: Reader, place: Place, ref: str) -> Content:
     schema, namespace, id_, number = unpack(ref, str, str, str, int)
     table = next((each for each in place.histories if each.schema == schema), None) if schema else place.table
     if table:
-        version = sql.SQL("t.version = {}").format(number) if schema else True
+        version = compose("t.version = {}", number) if schema else True
         [rows] = reader.each(query("content", table=table.source, namespace=namespace, id=id_, version=version))
         if rows:
             return Content(rows[0].content)
@@ -116,7 +116,7 @@ def _facts(reader: Reader, seen: Sighting) -> dict[tuple[str, ...], tuple[Fact, 
     names = [name for name in FACTS if name in table.columns]
     if not (names and seen.live):
         return {}
-    columns = sql.SQL(", ").join(sql.SQL(f"t.{name}::text") for name in names)
+    columns = joined(sql.SQL(f"t.{name}::text") for name in names)
     [rows] = reader.each(query("facts", table=table.source, columns=columns, **key_arrays(seen.live)))
     return {
         (namespace, id_): tuple(
@@ -128,7 +128,7 @@ def _facts(reader: Reader, seen: Sighting) -> dict[tuple[str, ...], tuple[Fact, 
     }
 
 
-def _versions(seen: Sighting, table: Relation, key: Key, start: int) -> sql.Composed:
+def _versions(seen: Sighting, table: Relation, key: Key, start: int) -> sql.SQL:
     rivals = [
         query("has_number", table=each.source, namespace=other[0], id=other[1])
         for other in seen.chains
@@ -139,7 +139,7 @@ def _versions(seen: Sighting, table: Relation, key: Key, start: int) -> sql.Comp
         "versions",
         table=table.source,
         author=table.author,
-        collides=sql.SQL(" OR ").join(rivals) if rivals else False,
+        collides=joined(rivals, " OR ") if rivals else False,
         namespace=key[0],
         id=key[1],
         start=start,

@@ -16,7 +16,7 @@ from idadmin.stores.mesh.sighting import Sighting
 from idadmin.stores.mesh.steps import pairs
 from idadmin.stores.plans import Move
 from idadmin.stores.postgres.connection import FIRST_INSTANT
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, joined
 
 query = Queries(__file__, "numbering.sql")
 
@@ -66,10 +66,13 @@ def kept_renumbered(ask: Asks, merges: Sequence[tuple[Sighting, Key]]) -> set[st
     if not doubtful:
         return set()
     histories = doubtful[0][0].place.histories
-    ends = sql.SQL(" UNION ").join(
-        query("end", history=history.source, direction=sql.SQL(direction))
-        for history in histories
-        for direction in ("ASC", "DESC")
+    ends = joined(
+        (
+            query("end", history=history.source, direction=sql.SQL(direction))
+            for history in histories
+            for direction in ("ASC", "DESC")
+        ),
+        " UNION ",
     )
     numbered = _numbered(doubtful, _in_each("outline", histories, ends=ends))
     [rows] = ask.each(query("kept_renumbered", numbered=numbered))
@@ -89,7 +92,7 @@ def number(ask: Asks, seen: Sighting, target: Key, *, keep_numbers: bool, large:
     if settled is None:
         stored = _in_each("whole", histories)
     else:
-        others = sql.SQL(" UNION ").join(query("others", history=history.source) for history in histories)
+        others = joined((query("others", history=history.source) for history in histories), " UNION ")
         stored = _in_each("unsettled", histories, others=others)
     numbered = _numbered([(seen, target)], stored, settled, keep_numbers)
     [rows] = ask.each(query("stretches", numbered=numbered, settled=settled, most=PAGE_SIZE))
@@ -180,8 +183,8 @@ def _numbered(
     stored: sql.Composable,
     settled: int | None = None,
     keep_numbers: bool = False,
-) -> sql.Composed:
-    lanes: list[sql.Composed] = []
+) -> sql.SQL:
+    lanes: list[sql.SQL] = []
     for node, (seen, target) in enumerate(merges):
         for key in _lanes(seen, target):
             live = seen.live.get(key)
@@ -199,17 +202,17 @@ def _numbered(
             )
             lanes.append(lane)
     new = query("kept_or_set_aside" if keep_numbers else "renumbered")
-    return query("numbered", lanes=sql.SQL(",\n    ").join(lanes), stored=stored, new=new)
+    return query("numbered", lanes=joined(lanes, ",\n    "), stored=stored, new=new)
 
 
 def _lanes(seen: Sighting, target: Key) -> list[Key]:
     return sorted(seen.keys, key=lambda key: key != target)
 
 
-def _in_each(name: str, histories: Sequence[Relation], **arguments: object) -> sql.Composed:
+def _in_each(name: str, histories: Sequence[Relation], **arguments: object) -> sql.SQL:
     """One query over every history table. A snapshot's `tables` has a bit for each that holds it."""
     parts = (query(name, history=history.source, bit=1 << at, **arguments) for at, history in enumerate(histories))
-    return sql.SQL("\n    UNION ALL\n    ").join(parts)
+    return joined(parts, "\n    UNION ALL\n    ")
 
 
 def _span(first: int, last: int | None) -> str:

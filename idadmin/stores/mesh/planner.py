@@ -142,7 +142,7 @@ def _plan(tx: Transaction, merge: Merge, verdict: Verdict, repair: Repair) -> Pl
         addresses=(seen.path,),
         fingerprint=_fingerprint(merge),
         sentence=wording.sentence(merge),
-        steps=steps.finished(tx, merge.steps()),
+        steps=tuple(merge.steps()),
         rows=merge.rows,
         target=merge.target,
         content_from=merge.winner.key,

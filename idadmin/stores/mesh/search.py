@@ -17,7 +17,7 @@ from idadmin.stores.mesh.examiner import Examined, Examiner
 from idadmin.stores.mesh.layout import Place, Relation
 from idadmin.stores.mesh.reading import Reader
 from idadmin.stores.nodes import Fact, Row, Scan
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, compose, joined
 
 query = Queries(__file__, "search.sql")
 
@@ -41,7 +41,7 @@ class Position(NamedTuple):
 
 def search(reader: Reader, directory: Directory, readings: Sequence[str]) -> list[Row]:
     atlas = directory.covering(reader, [schema_of(text) for text in readings], fresh=True)
-    questions: dict[Relation, list[sql.Composed]] = defaultdict(list)
+    questions: dict[Relation, list[sql.SQL]] = defaultdict(list)
     for text in filter(None, readings):
         begun = (mark for mark in atlas.ordered_marks if mark.lower().startswith(text.lower()))
         tops = list(dict.fromkeys(child_of("", mark) for mark in begun))[:MOST_PARTITIONS]
@@ -96,13 +96,13 @@ def parse(text: str) -> list[Fact]:
     ]
 
 
-def _starting(table: Relation, text: str) -> sql.Composed:
-    path, lower = sql.SQL("t.path"), sql.SQL("lower({})").format(text)
+def _starting(table: Relation, text: str) -> sql.SQL:
+    path, lower = sql.SQL("t.path"), compose("lower({})", text)
     if table.byte_ordered:
         verbatim = query("in_bytes", text=text)
     else:
         verbatim = query("in_collation", path=path, start=text, ceiling=table.ceiling(text))
-    first = lower if table.case_folded else sql.SQL("least({}, upper({}), {})").format(lower, text, table.collated)
+    first = lower if table.case_folded else compose("least({}, upper({}), {})", lower, text, table.collated)
     path = sql.SQL("lower(t.path)") if table.case_folded else path
     any_case = query("in_collation", path=path, start=first, ceiling=table.ceiling(lower))
     return query(
@@ -126,7 +126,7 @@ def _by_id(
     reader: Reader, table: Relation, ids: list[str], start: Key | None, room: int
 ) -> tuple[list[Key], Key | None]:
     """The next keys with one of these ids, and where to go on. A row without an id marks the end of the look."""
-    after = sql.SQL("t.namespace > {}").format(start[0]) if start else True
+    after = compose("t.namespace > {}", start[0]) if start else True
     question = query("by_id", table=table.source, after=after, ids=ids, look=NAMESPACES)
     rows = reader.rows({table: question}).get(table, [])
     if len(rows) > room:
@@ -140,7 +140,7 @@ def _by_text(
     reader: Reader, table: Relation, texts: list[str], start: Key | None, room: int
 ) -> tuple[list[Key], Key | None]:
     """The next keys whose id or name holds one of these texts, and where to go on."""
-    matches = sql.SQL(" OR ").join(query("matches", text=text) for text in texts)
+    matches = joined((query("matches", text=text) for text in texts), " OR ")
     question = query(
         "containing", table=table.source, after=keyset.after(start), matches=matches, ids=texts, look=ROWS, limit=room
     )

@@ -17,7 +17,7 @@ from idadmin.stores.mesh.layout import Layout, Place, Relation, payload
 from idadmin.stores.mesh.reading import Asks, Rows
 from idadmin.stores.nodes import Row
 from idadmin.stores.postgres.connection import FIRST_INSTANT
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, joined
 
 query = Queries(__file__, "sighting.sql")
 
@@ -122,7 +122,7 @@ def sight(ask: Asks, layout: Layout, place: Place, paths: Collection[str], depth
     return with_own_history(ask, layout, collect(place, ask.each(*questions(place, paths, depth))))
 
 
-def questions(place: Place, paths: Collection[str], depth: Depth) -> list[sql.Composed]:
+def questions(place: Place, paths: Collection[str], depth: Depth) -> list[sql.SQL]:
     table, naming = place.table, query("naming")
     keys = key_arrays(key for path in paths for key in keys_of(path))
     content = sql.SQL("t.content::text" if depth is Depth.SHOWN else "NULL")
@@ -132,7 +132,7 @@ def questions(place: Place, paths: Collection[str], depth: Depth) -> list[sql.Co
             query("recorded", history=each.source, theirs=payload("h", table, each), ours=payload("t", table, each))
             for each in place.histories
         ]
-        recorded = sql.SQL(" OR ").join(tests) if tests else False
+        recorded = joined(tests, " OR ") if tests else False
         details = query("details", payload=payload("t", table), recorded=recorded, content=content)
     return [
         query(
@@ -195,11 +195,11 @@ def with_own_history(ask: Asks, layout: Layout, sightings: Sequence[Sighting]) -
     return [seen for seen in owned if seen.keys]
 
 
-def present(table: Relation, keys: Iterable[Key]) -> sql.Composed:
+def present(table: Relation, keys: Iterable[Key]) -> sql.SQL:
     return query("present", table=table.source, **key_arrays(keys))
 
 
-def present_at(table: Relation, paths: Iterable[str]) -> sql.Composed:
+def present_at(table: Relation, paths: Iterable[str]) -> sql.SQL:
     return present(table, (key for path in paths for key in keys_of(path)))
 
 

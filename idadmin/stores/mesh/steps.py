@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, TypedDict
 
 from psycopg import sql
 
@@ -14,7 +13,8 @@ from idadmin.stores.plans import Step
 from idadmin.stores.postgres import images
 from idadmin.stores.postgres.catalog import Table, describe
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, rendered
+from idadmin.stores.postgres.queries import Queries, compose, joined
+from idadmin.stores.postgres.steps import step
 
 query = Queries(__file__, "steps.sql")
 
@@ -33,12 +33,6 @@ class Memo(TypedDict):
     survivor: list[str] | None  # The former key of the row that stayed. None: it was inserted.
     added: list[list[Any]]  # Live rows that were copied to history: their former key, and the version of the copy.
     histories: list[str]  # The schemas of the history tables. The runs are recorded under the first.
-
-
-class Draft(NamedTuple):
-    title: str
-    sql: sql.Composable
-    rows: int | None
 
 
 @dataclass(frozen=True)
@@ -69,20 +63,16 @@ def read_site(tx: Transaction, place: str, path: str) -> Site:
     return Site(layout, layout.place(place), tables)
 
 
-def finished(tx: Transaction, drafts: Iterable[Draft]) -> tuple[Step, ...]:
-    return tuple(Step(draft.title, tx.text(draft.sql), draft.rows) for draft in drafts)
-
-
-def lock(place: str, path: str) -> sql.Composed:
+def lock(place: str, path: str) -> sql.SQL:
     schema, name = split_place(place)
     if not schema or name not in NODE_TABLES:
         raise NotFound(f"The store has no node table {place}.")
     return query("lock", table=sql.Identifier(schema, name), where=keyed(keys_of(path)))
 
 
-def all_locked(live: Collection[Key]) -> Draft:
+def all_locked(live: Collection[Key]) -> Step:
     """A row that was inserted between the lock and the plan can still be written to."""
-    return Draft("Check that every live row is locked", query("locked", rows=len(live)), 1)
+    return step("Check that every live row is locked", query("locked", rows=len(live)), 1)
 
 
 def keyed(keys: Iterable[Sequence[object]]) -> sql.Composable:
@@ -90,7 +80,7 @@ def keyed(keys: Iterable[Sequence[object]]) -> sql.Composable:
     listed = list(keys)
     if not listed:
         return sql.SQL("false")
-    rows = commas(_row(*key) for key in listed)
+    rows = joined(compose("({})", joined(key)) for key in listed)
     return query("keyed" if len(listed[0]) == 2 else "numbered", keys=rows)
 
 
@@ -99,42 +89,42 @@ def key_columns(table: Table, key: Key) -> dict[str, object]:
     return {"namespace": key[0], "id": key[1], **path}
 
 
-def update(table: Table, where: sql.Composable, values: Mapping[str, object], *more: sql.Composable) -> sql.Composed:
-    changes = [sql.SQL("{} = {}").format(sql.Identifier(name), value) for name, value in values.items()]
-    return query("update", table=table.sql, changes=sql.SQL(",\n    ").join([commas(changes), *more]), where=where)
+def update(table: Table, where: sql.Composable, values: Mapping[str, object], *more: sql.Composable) -> sql.SQL:
+    changes = [compose("{} = {}", sql.Identifier(name), value) for name, value in values.items()]
+    return query("update", table=table.sql, changes=joined([joined(changes), *more], ",\n    "), where=where)
 
 
-def insert(table: Table, values: Mapping[str, object], source: sql.Composable, where: object = True) -> sql.Composed:
-    selected = commas(map(_value, values.values()))
+def insert(table: Table, values: Mapping[str, object], source: sql.Composable, where: object = True) -> sql.SQL:
+    selected = joined(values.values())
     return query("insert", table=table.sql, columns=names(values), values=selected, source=source, where=where)
 
 
-def select(table: Table, where: sql.Composable, columns: str = "") -> sql.Composed:
+def select(table: Table, where: sql.Composable, columns: str = "") -> sql.SQL:
     return query("select", columns=sql.SQL(columns), table=table.sql, where=where)
 
 
-def copied(values: Mapping[str, object], source: sql.Composable, where: sql.Composable) -> sql.Composed:
-    selected = commas(map(_value, values.values()))
+def copied(values: Mapping[str, object], source: sql.Composable, where: sql.Composable) -> sql.SQL:
+    selected = joined(values.values())
     return query("copied", columns=names(values), values=selected, source=source, where=where)
 
 
-def same_as(columns: Iterable[str], source: sql.Composable, where: sql.Composable) -> sql.Composed:
-    return query("same_as", values=commas(as_they_are(columns).values()), source=source, where=where)
+def same_as(columns: Iterable[str], source: sql.Composable, where: sql.Composable) -> sql.SQL:
+    return query("same_as", values=joined(as_they_are(columns).values()), source=source, where=where)
 
 
 def as_they_are(columns: Iterable[str]) -> dict[str, sql.Composable]:
-    return {name: _quoted("t", name) for name in columns}
+    return {name: sql.Identifier("t", name) for name in columns}
 
 
-def pairs(moves: Iterable[tuple[Sequence[str], Sequence[str]]]) -> sql.Composed:
-    return query("pairs", pairs=commas(query("pair", old=list(old), new=list(new)) for old, new in moves))
+def pairs(moves: Iterable[tuple[Sequence[str], Sequence[str]]]) -> sql.SQL:
+    return query("pairs", pairs=joined(query("pair", old=list(old), new=list(new)) for old, new in moves))
 
 
-def runs(history: Table, entry: str | sql.Composable) -> sql.Composed:
+def runs(history: Table, entry: str | sql.Composable) -> sql.SQL:
     return query("runs", moves=images.saved_moves(history, entry))
 
 
-def quiet_removal(site: Site, keys: Collection[Key]) -> list[Draft]:
+def quiet_removal(site: Site, keys: Collection[Key]) -> list[Step]:
     """Delete rows without the application hearing that their path is gone, which it would believe unchecked."""
     if not keys:
         return []
@@ -143,39 +133,20 @@ def quiet_removal(site: Site, keys: Collection[Key]) -> list[Draft]:
     where = keyed(parked.values())
     return [
         *(
-            Draft(
+            step(
                 "Give a row that goes a key that nobody listens to",
                 update(table, keyed([key]), key_columns(table, to)),
                 1,
             )
             for key, to in parked.items()
         ),
-        Draft("Delete it under that key", query("delete", table=table.sql, where=where), len(keys)),
+        step("Delete it under that key", query("delete", table=table.sql, where=where), len(keys)),
         *(
-            Draft("Delete what the trigger copied for that key", query("delete", table=history.sql, where=where), None)
+            step("Delete what the trigger copied for that key", query("delete", table=history.sql, where=where), None)
             for history in site.histories
         ),
     ]
 
 
 def names(columns: Iterable[str]) -> sql.SQL:
-    return commas(map(_quoted, columns))
-
-
-def commas(parts: Iterable[sql.Composable]) -> sql.SQL:
-    return sql.SQL(", ".join(part.as_string() for part in parts))
-
-
-def _value(value: object) -> sql.Composable:
-    return value if isinstance(value, sql.Composable) else sql.Literal(value)
-
-
-# A plan names the same keys and columns many times, and quoting them anew would take longer than running it.
-@lru_cache
-def _row(*values: object) -> sql.SQL:
-    return sql.SQL(f"({commas(map(sql.Literal, values)).as_string()})")
-
-
-@lru_cache(maxsize=1024)
-def _quoted(*name: str) -> sql.SQL:
-    return rendered(sql.Identifier(*name))
+    return joined(map(sql.Identifier, columns))

@@ -10,14 +10,14 @@ from idadmin.stores.mesh.directory import tops
 from idadmin.stores.mesh.layout import Layout, Place, Relation
 from idadmin.stores.mesh.oddities import in_wrong_schema
 from idadmin.stores.mesh.reading import Asks
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, compose, joined
 
 query = Queries(__file__, "suspects.sql")
 
 MOST_TOPS = 5000
 
 
-def shared_paths(place: Place, table: Relation, start: Key | None, rows: int) -> sql.Composed:
+def shared_paths(place: Place, table: Relation, start: Key | None, rows: int) -> sql.SQL:
     """From one piece of the place's node table or history."""
     holders = [each.source for each in (place.table, *place.histories)]
     return query(
@@ -28,8 +28,8 @@ def shared_paths(place: Place, table: Relation, start: Key | None, rows: int) ->
     )
 
 
-def suspect_rows(place: Place, condition: sql.Composable, start: Key | None, rows: int) -> sql.Composed:
-    columns = sql.SQL("t.namespace, t.id, t.path, t.node_type, t.version, {}").format(query("content_id"))
+def suspect_rows(place: Place, condition: sql.Composable, start: Key | None, rows: int) -> sql.SQL:
+    columns = compose("t.namespace, t.id, t.path, t.node_type, t.version, {}", query("content_id"))
     return query("suspect_rows", piece=_piece(place.table, columns, start, rows), condition=condition)
 
 
@@ -51,7 +51,7 @@ def row_condition(ask: Asks, layout: Layout, place: Place, wanted: Collection[st
     return _any(tests) if tests else None
 
 
-def twins(table: Relation, start: str, rows: int) -> sql.Composed:
+def twins(table: Relation, start: str, rows: int) -> sql.SQL:
     return query("folded_piece" if table.case_folded else "folded_whole", table=table.source, start=start, rows=rows)
 
 
@@ -61,21 +61,21 @@ def _tops_at_home(ask: Asks, layout: Layout, place: Place) -> list[str]:
     return sorted(found - in_wrong_schema(ask, layout, place, found))
 
 
-def _in_wrong_table(layout: Layout, place: Place) -> sql.Composed:
+def _in_wrong_table(layout: Layout, place: Place) -> sql.SQL:
     name = place.table.name
     own = [segment for segment, table in LONGEST_FIRST if table == name]
     outranking = LONGEST_FIRST[: LONGEST_FIRST.index((own[-1], name))] if own else LONGEST_FIRST
     rivals = [segment for segment, table in outranking if table != name and layout.find(place.schema, table)]
     tests = [query("has_segment", segments=rivals)]
     if own:
-        tests.append(sql.SQL("NOT {}").format(query("has_segment", segments=own)))
+        tests.append(compose("NOT {}", query("has_segment", segments=own)))
     form = "(NOT {} AND ({}))" if name == ACCESS_TABLE else "{} OR {}"
-    return sql.SQL(form).format(query("is_assignment"), _any(tests))
+    return compose(form, query("is_assignment"), _any(tests))
 
 
-def _piece(table: Relation, columns: sql.Composable, start: Key | None, rows: int) -> sql.Composed:
+def _piece(table: Relation, columns: sql.Composable, start: Key | None, rows: int) -> sql.SQL:
     return query("piece", columns=columns, table=table.source, after=keyset.after(start), rows=rows)
 
 
-def _any(tests: Iterable[sql.Composable]) -> sql.Composed:
-    return sql.SQL(" OR ").join(tests)
+def _any(tests: Iterable[sql.Composable]) -> sql.SQL:
+    return joined(tests, " OR ")

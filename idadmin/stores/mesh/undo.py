@@ -12,13 +12,15 @@ from idadmin.stores.errors import LaterWrites, Refused
 from idadmin.stores.mesh import steps, wording
 from idadmin.stores.mesh.layout import PAYLOAD
 from idadmin.stores.mesh.since import Since, query, read_since
-from idadmin.stores.mesh.steps import BEFORE, SET_ASIDE, Draft, keyed
+from idadmin.stores.mesh.steps import BEFORE, SET_ASIDE, keyed
 from idadmin.stores.mesh.verdict import refusal
 from idadmin.stores.nodes import Row
-from idadmin.stores.plans import Entry, Plan
+from idadmin.stores.plans import Entry, Plan, Step
 from idadmin.stores.postgres import images
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import joined
+from idadmin.stores.postgres.steps import step
 
 WITHDRAWN = "withdrawn"
 Numbered = tuple[str, str, int]
@@ -44,7 +46,7 @@ def plan(tx: Transaction, entry: Entry, keep_later: bool) -> Plan:
         addresses=(entry.address,),
         fingerprint=digest_id("mesh", sorted(seen.live), decisions, wording.surprises(since.site)),
         sentence=reversal.sentence(),
-        steps=steps.finished(tx, drafts),
+        steps=tuple(drafts),
         rows=reversal.rows,
         before=tuple(seen.row(key, shown=True) for key in sorted(seen.live)),
         after=tuple(reversal.after()),
@@ -101,54 +103,54 @@ class Reversal:
         withdrawn = sum(len(present.intersection(self.own)) for present in self.present.values())
         return self.versions + withdrawn + len(self.returning) + (self.fate != "stay")
 
-    def steps(self) -> Iterator[Draft]:
+    def steps(self) -> Iterator[Step]:
         """Live rows go first, so that what the trigger copies can be told from history and removed before it moves."""
         yield steps.all_locked(self.live)
         yield from self._repaired_row()
         if self.returning:
             columns = self.since.columns(self.table, BEFORE)
             inserting = steps.insert(self.table, steps.as_they_are(columns), self._former(), keyed(self.returning))
-            yield Draft("Put the removed rows back", inserting, len(self.returning))
+            yield step("Put the removed rows back", inserting, len(self.returning))
         for history in self.histories:
             yield from self._history(history)
         yield from self._checking()
 
-    def _repaired_row(self) -> Iterator[Draft]:
+    def _repaired_row(self) -> Iterator[Step]:
         table, where = self.table, keyed([self.target])
         if self.fate != "stay":
-            yield Draft("Save the live row in the journal", images.save(table, where, BEFORE), 1)
+            yield step("Save the live row in the journal", images.save(table, where, BEFORE), 1)
         if self.fate == "revert":
             key = steps.key_columns(table, self.home)
             columns = [c for c in self.since.columns(table, BEFORE) if c not in key and not table.columns[c].identity]
             copies = [steps.copied(steps.as_they_are(columns), self._former(), keyed([self.home]))] if columns else []
-            yield Draft("Give the row its former key and values", steps.update(table, where, key, *copies), 1)
+            yield step("Give the row its former key and values", steps.update(table, where, key, *copies), 1)
         elif self.fate == "rekey":
             yield from map(self._following, self.histories)
-            yield Draft(
+            yield step(
                 "Give the row its former key", steps.update(table, where, steps.key_columns(table, self.home)), 1
             )
         elif self.fate == "remove" and len(self.live) > 1:
             yield from steps.quiet_removal(self.since.site, [self.target])
         elif self.fate == "remove":
-            yield Draft("Delete the restored row", steps.query("delete", table=table.sql, where=where), 1)
+            yield step("Delete the restored row", steps.query("delete", table=table.sql, where=where), 1)
 
-    def _following(self, history: Table) -> Draft:
+    def _following(self, history: Table) -> Step:
         own = [new for *key, new in self.since.memo["added"] if tuple(key) == self.home]
         free = self._unless_taken(history, *self.home, sql.SQL("t.version"))
         where = query(
             "later", key=keyed([self.target]), version=self.since.memo["version"], others=own, unless_taken=free
         )
-        return Draft(
+        return step(
             "Move the later versions along", steps.update(history, where, steps.key_columns(history, self.home)), None
         )
 
-    def _history(self, history: Table) -> Iterator[Draft]:
+    def _history(self, history: Table) -> Iterator[Step]:
         present = self.present[str(history)]
         if copies := [key for key in self.copies if key not in present]:
             deleting = steps.query("delete", table=history.sql, where=keyed(copies))
-            yield Draft("Delete what the trigger has just copied", deleting, None)
+            yield step("Delete what the trigger has just copied", deleting, None)
         if own := [key for key in self.own if key in present]:
-            yield Draft(
+            yield step(
                 "Remove the versions that the repair wrote", images.delete(history, keyed(own), WITHDRAWN), len(own)
             )
         old = map(sql.SQL, ("run.namespace", "run.id", "t.version - run.shift"))
@@ -157,20 +159,20 @@ class Reversal:
         for rows, test, which in zip(self.moved[str(history)], ("=", "<>"), ("kept their", "got new"), strict=True):
             if rows:
                 moving = query("move_back", test=sql.SQL(test), unless_taken=free, **self._runs(history))
-                yield Draft(f"Move back the versions that {which} numbers", moving, rows if self.exact else None)
+                yield step(f"Move back the versions that {which} numbers", moving, rows if self.exact else None)
         if rows := self._set_aside(history):
             columns = self.since.columns(history, SET_ASIDE)
             saved = images.saved(history, self.since.entry.id, SET_ASIDE, columns)
             inserting = steps.insert(history, steps.as_they_are(columns), saved)
-            yield Draft("Put back the versions that were set aside", inserting, rows if self.exact else None)
+            yield step("Put back the versions that were set aside", inserting, rows if self.exact else None)
 
-    def _checking(self) -> Iterator[Draft]:
+    def _checking(self) -> Iterator[Step]:
         for key in self.restored:
             columns = [name for name in self.since.columns(self.table, BEFORE) if name in (*PAYLOAD, "version")]
-            where = sql.SQL(" AND ").join([keyed([key]), steps.same_as(columns, self._former(), keyed([key]))])
-            yield Draft(f"Check the content under {write_key(key)}", steps.select(self.table, where), 1)
+            where = joined([keyed([key]), steps.same_as(columns, self._former(), keyed([key]))], " AND ")
+            yield step(f"Check the content under {write_key(key)}", steps.select(self.table, where), 1)
         at_path = keyed(keys_of(self.since.entry.address))
-        yield Draft("Check how many rows the path has", steps.select(self.table, at_path), len(self.after()))
+        yield step("Check how many rows the path has", steps.select(self.table, at_path), len(self.after()))
 
     def after(self) -> list[Row]:
         rows = {key: self.since.seen.row(key, shown=True) for key in self.live}
@@ -204,7 +206,7 @@ class Reversal:
             why = "the path was deleted since" if self.since.deleted else "a later write has that key"
             yield f"The former row under {write_key(key)} stays in the journal, because {why}."
 
-    def _former(self) -> sql.Composed:
+    def _former(self) -> sql.SQL:
         return images.saved(self.table, self.since.entry.id, BEFORE, self.since.columns(self.table, BEFORE))
 
     def _set_aside(self, history: Table) -> int:
@@ -216,5 +218,5 @@ class Reversal:
         return {"history": history.sql, "runs": steps.runs(recorded, self.since.entry.id), "moved": moved}
 
     @staticmethod
-    def _unless_taken(history: Table, namespace: object, id_: object, version: object) -> sql.Composed:
+    def _unless_taken(history: Table, namespace: object, id_: object, version: object) -> sql.SQL:
         return query("unless_taken", history=history.sql, namespace=namespace, id=id_, version=version)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import psycopg
 from psycopg import errors, sql
 from psycopg.abc import Buffer
-from psycopg.adapt import Loader, Transformer
+from psycopg.adapt import Loader
 from psycopg.pq import TransactionStatus
 from psycopg.rows import namedtuple_row
 from psycopg.types.string import TextLoader
@@ -47,7 +47,6 @@ class Transaction:
 
     def __init__(self, connection: Connection, begin: str, seconds: float) -> None:
         self._connection = connection
-        self._quoting = Transformer(connection)  # Given only a connection, the driver makes one for each literal.
         self._seconds = seconds
         self._opening = f"{begin}; {SETTINGS}; SET LOCAL statement_timeout = {round(seconds * 1000)};\n"
 
@@ -63,14 +62,11 @@ class Transaction:
             return []
         opening, self._opening = self._opening, ""
         with self._translating(), self._connection.cursor() as cursor:
-            cursor.execute((opening + ";\n".join(self.text(query) for query in queries)).encode())
+            cursor.execute((opening + ";\n".join(map(_text, queries))).encode())
             for _ in range(opening.count(";")):
                 cursor.nextset()
             # A row number is None only for a statement that returns no rows; a SELECT may have no columns.
             return [Result([] if c.rownumber is None else c.fetchall(), c.rowcount) for c in cursor.results()]
-
-    def text(self, query: Query) -> str:
-        return query if isinstance(query, str) else query.as_string(self._quoting)
 
     @contextmanager
     def _translating(self) -> Iterator[None]:
@@ -183,6 +179,10 @@ class InstantLoader(Loader):
             return datetime.fromisoformat(text).replace(tzinfo=UTC)
         except ValueError:
             return FIRST_INSTANT if text.startswith("-") or text.endswith("BC") else LAST_INSTANT
+
+
+def _text(query: Query) -> str:
+    return query if isinstance(query, str) else query.as_string()
 
 
 def _was_ended(idle: Connection) -> bool:

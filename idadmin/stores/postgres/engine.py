@@ -7,8 +7,6 @@ from datetime import datetime
 from functools import cached_property
 from typing import Protocol
 
-from psycopg import sql
-
 from idadmin.content.phrases import counted
 from idadmin.identity.digest import digest_id
 from idadmin.stores.config import StoreConfig
@@ -25,6 +23,8 @@ from idadmin.stores.limits import check_size
 from idadmin.stores.plans import Applied, Entry, Plan, Pruning, Repair, Request, Signature, Stale, Undo
 from idadmin.stores.postgres import catalog, journal
 from idadmin.stores.postgres.connection import Database, Transaction
+from idadmin.stores.postgres.queries import compose
+from idadmin.stores.postgres.steps import check_counts
 from idadmin.stores.retries import retrying
 
 SECONDS = 60
@@ -236,13 +236,8 @@ def _undoable(tx: Transaction, entry_id: str, journaled: bool) -> Entry:
 
 def _run(tx: Transaction, plan: Plan, request: Request, signature: Signature) -> Entry:
     """Run the steps and write the entry in one round trip. Any count but the planned one rolls all of it back."""
-    name_entry = sql.SQL("SET LOCAL idadmin.entry = {}").format(plan.id)
+    name_entry = compose("SET LOCAL idadmin.entry = {}", plan.id)
     record = journal.record(plan, request.entry if isinstance(request, Undo) else None, signature)
     _, *results, recorded = tx.run(name_entry, *(step.sql for step in plan.steps), record)
-    for step, result in zip(plan.steps, results, strict=True):
-        if step.rows is not None and result.affected != step.rows:
-            raise Interrupted(
-                f"The step “{step.title}” met {result.affected:,} rows instead of {step.rows:,}: "
-                "a writer or a trigger got in the way. Nothing was changed."
-            )
+    check_counts(plan.steps, results)
     return journal.to_entry(recorded.rows[0])

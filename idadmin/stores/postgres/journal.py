@@ -10,7 +10,7 @@ from psycopg import sql
 from idadmin.stores.errors import Refused
 from idadmin.stores.plans import Entry, Plan, Pruning, Signature
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres.queries import Queries, compose, joined
 
 FORMAT = 1
 SCHEMA = "idadmin_journal"
@@ -43,16 +43,14 @@ def entries(
 ) -> list[Entry]:
     """The entries that meet every given condition, newest first. `before` is a `seq`."""
     given = {"id = {}": id, "batch = {}": batch, "seq < {}": before}
-    conditions: list[sql.Composable] = [
-        sql.SQL(test).format(value) for test, value in given.items() if value is not None
-    ]
+    conditions: list[sql.Composable] = [compose(test, value) for test, value in given.items() if value is not None]
     if addresses is not None:
         conditions.append(query("touching", addresses=list(addresses)))
-    condition = sql.SQL(" AND ").join(conditions or [sql.SQL("true")])
+    condition = joined(conditions or [sql.SQL("true")], " AND ")
     return [to_entry(row) for row in tx.rows(query("entries", condition=condition, limit=limit))]
 
 
-def record(plan: Plan, undoes: str | None, signature: Signature) -> sql.Composed:
+def record(plan: Plan, undoes: str | None, signature: Signature) -> sql.SQL:
     return query(
         "record",
         id=plan.id,

@@ -1,35 +1,62 @@
-"""Named queries from `.sql` files."""
+"""Named queries from `.sql` files, and the one way in which values get into SQL."""
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from psycopg import sql
+from psycopg.adapt import Transformer
+
+from idadmin.stores.errors import BadInput
+
+_DRIVER = Transformer()  # `sql.quote` would make one for each value.
 
 
 class Queries:
-    """The queries of one file, each under a line `-- name: purpose`.
-
-    A query marks its arguments as `{name}`, and doubles any other brace. A `psycopg.sql` object goes in as it is, and
-    any other value as a quoted literal. Binding here, not on the server, lets several statements share one round trip,
-    suits PgBouncer, and lets a preview show the very text that will run.
-    """
+    """The queries of one file, each under a line `-- name: purpose`, to be filled in by `compose`."""
 
     def __init__(self, beside: str, file: str) -> None:
         text = Path(beside).with_name(file).read_text(encoding="utf-8")
         _, *parts = re.split(r"^-- (\w+): .*\n", text, flags=re.MULTILINE)
         bodies = (re.sub(r"^\s*--.*\n", "", body, flags=re.MULTILINE) for body in parts[1::2])
-        self._queries = {name: sql.SQL(body.strip().rstrip(";")) for name, body in zip(parts[::2], bodies, strict=True)}
+        self._queries = {name: body.strip().rstrip(";") for name, body in zip(parts[::2], bodies, strict=True)}
 
-    def __call__(self, name: str, /, **arguments: object) -> sql.Composed:
-        return self._queries[name].format(**arguments)
+    def __call__(self, name: str, /, **arguments: object) -> sql.SQL:
+        return compose(self._queries[name], **arguments)
 
 
-def rendered(part: sql.Composable) -> sql.SQL:
-    """A part that many queries share, turned into text once."""
-    return sql.SQL(part.as_string())
+def compose(template: str, /, *values: object, **named: object) -> sql.SQL:
+    """A template marks its arguments as `{}` or `{name}`, and doubles any other brace.
+
+    A `psycopg.sql` object goes in as it is, and any other value as a quoted literal. Binding here, not on the server,
+    lets several statements share one round trip, suits PgBouncer, and lets a preview show the very text that will run.
+    The driver's own `format` keeps a tree, and takes longer to write it out than the server takes to run it.
+    """
+    return sql.SQL(template.format(*map(_text, values), **{name: _text(value) for name, value in named.items()}))
+
+
+def joined(values: Iterable[object], by: str = ", ") -> sql.SQL:
+    return sql.SQL(by.join(map(_text, values)))
 
 
 def text_array(values: Iterable[str]) -> str:
     """An array literal. The driver takes ten times as long over a long list."""
     return "{" + ",".join('"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"' for value in values) + "}"
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return _quoted(value)
+    if isinstance(value, sql.Composable):
+        return value.as_string()
+    if isinstance(value, list) and all(isinstance(each, str) for each in value):
+        return _quoted(text_array(value))
+    return _DRIVER.as_literal(value).decode()
+
+
+def _quoted(text: str) -> str:
+    """Right for any standard_conforming_strings. Without a connection, libpq goes by whichever one it made last."""
+    if "\0" in text:
+        raise BadInput("PostgreSQL cannot store or look up a text with a NUL character.")
+    text = text.replace("'", "''")
+    return " E'" + text.replace("\\", "\\\\") + "'" if "\\" in text else f"'{text}'"
