@@ -10,7 +10,7 @@ from django.db.models.functions import Greatest, Left
 
 from idadmin.findings.changes import cached
 from idadmin.findings.models import ACTIVE, Finding, Tally
-from idadmin.findings.tallies import may_start_with
+from idadmin.findings.tallies import all_start_with, may_start_with
 from idadmin.stores.base import Store
 from idadmin.stores.limits import PAGE_SIZE
 
@@ -48,11 +48,25 @@ class Selection:
             found = found.filter(may_start_with(self.prefix))
         return found.filter(last_changed__gte=self.since) if self.since else found
 
-    def counted(self) -> tuple[QuerySet[Any], Aggregate]:
-        """The rows to group, and what gives a group's number of findings."""
-        if self.prefix or self.since or self.ids:
-            return self.findings().filter(block__in=self.tallies().values("block")), Count("*")
-        return self.tallies(), Sum("findings")
+    def counted(self, *columns: str, where: Q | None = None, **totals: Aggregate) -> list[Any]:
+        """These columns of each group, its `totals` and its number of findings. A group may come in two parts.
+
+        Findings are counted one by one only in the blocks that the prefix or the date cuts through.
+        """
+
+        def grouped(rows: QuerySet[Any], number: Aggregate) -> Any:
+            return rows.filter(where or Q()).values_list(*columns).annotate(**totals, number=number)
+
+        if self.ids:
+            return list(grouped(self.findings(), Count("*")))
+        if not (self.prefix or self.since):
+            return list(grouped(self.tallies(), Sum("findings")))
+        whole = all_start_with(self.prefix) if self.prefix else Q()
+        if self.since:
+            whole &= Q(first_changed__gte=self.since)
+        cut = self.tallies().exclude(whole).values("block")
+        tallied = grouped(self.tallies().exclude(block__in=cut), Sum("findings"))
+        return list(tallied.union(grouped(self.findings().filter(block__in=cut), Count("*")), all=True))
 
     def page(self, after: str = "", size: int = PAGE_SIZE) -> tuple[list[Finding], str]:
         """Errors first, then by rule and address; and the `after` of the next page, if there is one."""
@@ -66,12 +80,13 @@ class Selection:
     def facets(self) -> dict[str, dict[Any, int]]:
         """For each facet, how many findings each of its values would give, with the other facets as they are."""
         counts: dict[str, Counter[Any]] = {facet: Counter() for facet in FACETS}
-        for row in _tally(replace(self, status=(), store=(), rule=(), severity=(), safe=())):
+        for *values, number in _tally(replace(self, status=(), store=(), rule=(), severity=(), safe=())):
+            row = dict(zip(FACETS, values, strict=True))
             misses = [facet for facet in FACETS if row[facet] not in (getattr(self, facet) or [row[facet]])]
             if len(misses) > 1:  # Choosing another value of one facet would not bring these findings in.
                 continue
             for facet in misses or FACETS:
-                counts[facet][row[facet]] += row["count"]
+                counts[facet][row[facet]] += number
         return {facet: dict(sorted(values.items())) for facet, values in counts.items()}
 
     def _coarsely(self) -> Q:
@@ -114,8 +129,7 @@ def _first(selection: Selection, after: str, size: int) -> list[Finding]:
 
 @cached
 def _tally(selection: Selection) -> list[Any]:
-    rows, count = selection.counted()
-    return list(rows.values(*FACETS).annotate(count=count))
+    return selection.counted(*FACETS)
 
 
 @cached
@@ -123,20 +137,18 @@ def warning_groups(selection: Selection) -> list[Group]:
     """The largest first."""
     if "warning" not in selection.facets()["severity"]:
         return []
-    rows, count = selection.counted()
-    warnings = rows.filter(severity="warning").values_list("store", "rule", "folder")
-    return [Group(*row) for row in warnings.annotate(count=count).order_by("-count", "store", "rule", "folder")]
+    groups: Counter[tuple[str, str, str]] = Counter()
+    for store, rule, folder, number in selection.counted("store", "rule", "folder", where=Q(severity="warning")):
+        groups[store, rule, folder] += number
+    return sorted((Group(*group, number) for group, number in groups.items()), key=lambda g: (-g.findings, g))
 
 
 @cached
 def writers(selection: Selection) -> list[Writer]:
     """The latest writer first."""
-    rows, total = selection.counted()
-    grouped = rows.exclude(last_written=None).values_list("store", "rule", "authors")
+    dated, span = Q(last_written__isnull=False), {"first": Min("first_written"), "last": Max("last_written")}
     found: dict[tuple[str, str, str], Writer] = {}
-    for store, rule, authors, count, first, last in grouped.annotate(
-        total=total, first=Min("first_written"), last=Max("last_written")
-    ):
+    for store, rule, authors, first, last, count in selection.counted("store", "rule", "authors", where=dated, **span):
         for author in authors or [""]:
             if seen := found.get((store, rule, author)):
                 times = [time for time in (seen.first, seen.last, first, last) if time]

@@ -113,6 +113,7 @@ class Tally(models.Model):
     last_written = models.DateTimeField(null=True)
     first_position = models.TextField()
     last_position = models.TextField()
+    first_changed = models.DateTimeField()
     last_changed = models.DateTimeField()
     first_address = models.TextField()  # These four are in the order of their bytes.
     last_address = models.TextField()

@@ -7,7 +7,7 @@ from django.db import connection
 from django.db.models import Count, F, Max, Min, Q
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Collate, Left
-from django.db.models.lookups import GreaterThanOrEqual, LessThanOrEqual
+from django.db.models.lookups import Exact, GreaterThanOrEqual, LessThanOrEqual
 
 from idadmin.findings.models import Finding, Tally
 
@@ -19,6 +19,7 @@ TOTALS = {
     "last_written": Max("last_written"),
     "first_position": Min("position"),
     "last_position": Max("position"),
+    "first_changed": Min("changed"),
     "last_changed": Max("changed"),
 }
 ADDRESSES = ("address", "canonical")
@@ -52,6 +53,12 @@ def may_start_with(prefix: str) -> Q:
         & Q(LessThanOrEqual(_in_bytes(Left(f"first_{name}", len(prefix))), prefix))
         for name in ADDRESSES
     )
+    return stored | canonical
+
+
+def all_start_with(prefix: str) -> Q:
+    """The tallies whose range of stored or canonical addresses has room for nothing else."""
+    stored, canonical = (Q(*(Exact(Left(f"{end}_{name}", len(prefix)), prefix) for end in ENDS)) for name in ADDRESSES)
     return stored | canonical
 
 

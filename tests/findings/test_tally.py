@@ -20,6 +20,9 @@ SELECTIONS = [
     Selection(safe=(True,), severity=("error",)),
     Selection(prefix="a1"),
     Selection(status=(), prefix="B:2"),
+    Selection(prefix="a"),
+    Selection(prefix="b"),
+    Selection(since=datetime(2020, 1, 1, tzinfo=UTC)),
 ]
 
 
@@ -62,10 +65,15 @@ def paged(selection):
 def test_counts_writers_and_pages_agree_with_the_findings_after_any_change(db, monkeypatch, seed):
     monkeypatch.setattr(tallies, "BLOCK", 7)
     chance = random.Random(seed)
+    starts = []
     for _ in range(12):
-        started = timezone.now()
+        starts.append(timezone.now())
         change_something(chance)
-        for selection in (*SELECTIONS, Selection(since=started)):
+        for selection in (
+            *SELECTIONS,
+            Selection(since=starts[-1]),
+            Selection(prefix="a2", since=chance.choice(starts)),
+        ):
             findings = list(selection.findings().order_by("position"))
             assert selection.count() == len(findings)
             assert paged(selection) == findings
