@@ -1,8 +1,9 @@
-"""A batch's job: each item is planned again at its turn, and applied if it is still what was previewed."""
+"""A batch's job: its items in order and a few at once, with their rechecks and the searches for references."""
 
 import time
-from collections import defaultdict, deque
-from collections.abc import Collection
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from django.db import transaction
 
@@ -11,10 +12,13 @@ from idadmin.findings import sightings
 from idadmin.findings.models import Finding, Status
 from idadmin.jobs.running import Run, Stopped
 from idadmin.repairs import aftermath, approvals, batches, references
+from idadmin.repairs.batch_items import Repairer, sought
 from idadmin.repairs.models import Batch, Item
 from idadmin.stores.errors import Refused, StoreError
-from idadmin.stores.plans import Entry, Plan, Reference, Repair, Signature
+from idadmin.stores.plans import Entry, Reference, Signature
+from idadmin.stores.slots import POOL_SIZE
 
+AT_ONCE = POOL_SIZE - 1  # One connection is left for the rechecks.
 SETTLE_SECONDS = 1
 TROUBLE = 5  # This many failures or regressions among the last WINDOW items stop a batch.
 WINDOW = 50
@@ -32,19 +36,21 @@ class BatchRun:
         self.store = get_store(run.job.store)
         self.batch = Batch.objects.get(id=run.job.subject)
         self.signature = Signature(**run.job.params["signature"])
+        self.running: dict[Future[Entry], Item] = {}
         self.unsettled: list[tuple[Item, Entry | None]] = []
+        self.settled = time.monotonic()
         self.recent: deque[Item] = deque(maxlen=WINDOW)
 
     def perform(self) -> None:
         self._catch_up()
         items = list(batches.unfinished(self.batch))
         share = 0.15 if self.store.has_references else 0
-        found: dict[str, list[Reference]] = defaultdict(list)
-        for reference in self._search(items, 0, share):
-            found[reference.old].append(reference)
+        repairer = Repairer(self.store, self.signature, items, self._search(items, 0, share))
         try:
-            self._repair_all(items, found, share)
+            with ThreadPoolExecutor(AT_ONCE, "batch") as pool:
+                self._repair_all(items, lambda item: pool.submit(repairer.repair, item), share)
         finally:
+            self._collect()
             self._settle()
         repaired = self.batch.items.filter(outcome=Item.Outcome.REPAIRED)
         left = self._search(list(repaired), 1 - share, share)
@@ -61,42 +67,45 @@ class BatchRun:
                     self._note(item, Item.Outcome.REPAIRED, entry=entry)
         self._settle()
 
-    def _repair_all(self, items: list[Item], found: dict[str, list[Reference]], share: float) -> None:
+    def _repair_all(self, items: list[Item], start: Callable[[Item], Future[Entry]], share: float) -> None:
         total = self.batch.items.count()
         interval = 1 / (self.run.job.params["rate"] or float("inf"))
-        settled = time.monotonic()
         for done, item in enumerate(items, total - len(items)):
             self.run.report(share + (1 - 2 * share) * done / total, f"Repairing {done + 1:,} of {total:,}")
             started = time.monotonic()
-            self._repair(item, tuple(reference for old in self._sought([item]) for reference in found[old]))
-            due = len(self.unsettled) >= aftermath.SETTLE_EVERY or time.monotonic() - settled > SETTLE_SECONDS
-            if due or item.outcome == Item.Outcome.FAILED:
-                self._settle()
-                self._stop_if_troubled()
-                settled = time.monotonic()
+            self.running[start(item)] = item
+            self._wait_for_fewer_than(1 if interval or self._is_wary() else AT_ONCE)
             if done + 1 < total:
                 self.run.pause(started + interval - time.monotonic())
+        self._wait_for_fewer_than(1)
 
-    def _repair(self, item: Item, found: tuple[Reference, ...]) -> None:
-        def check(plan: Plan) -> None:
-            previewed = {"target": item.target, "content choice": item.content_from, "needs": item.needs}
-            now = {"target": plan.target, "content choice": plan.content_from, "needs": plan.needs}
-            changed = [name for name, value in now.items() if list(value or ()) != (previewed[name] or [])]
-            if not set(plan.sought) <= self._sought([item]):
-                changed.append("keys")
-            if changed:
-                raise Refused(f"Its {' and '.join(changed)} changed since the preview.")
+    def _is_wary(self) -> bool:
+        """At the start and after a failure, the next repair waits to see how this one goes."""
+        return not self.recent or any(item.outcome == Item.Outcome.FAILED for item in self.recent)
 
-        try:
-            request = Repair(item.address, item.place, references=found)
-            entry = self.store.engine.apply(request, None, self.signature, check).entry
-        except Refused as refusal:
-            self._note(item, Item.Outcome.SKIPPED, str(refusal))
-        except StoreError as error:
-            self._note(item, Item.Outcome.FAILED, str(error))
-        else:
-            aftermath.announce(self.store.name, entry)
-            self._note(item, Item.Outcome.REPAIRED, entry=entry)
+    def _wait_for_fewer_than(self, most: int) -> None:
+        while len(self.running) >= most:
+            wait(self.running, return_when=FIRST_COMPLETED)
+            self._collect()
+            failed = any(item.outcome == Item.Outcome.FAILED for item, _ in self.unsettled)
+            due = len(self.unsettled) >= aftermath.SETTLE_EVERY or time.monotonic() - self.settled > SETTLE_SECONDS
+            if failed or due:
+                self._settle()
+                self._stop_if_troubled()
+
+    def _collect(self) -> None:
+        """Note the repairs that have ended."""
+        for repair in [repair for repair in self.running if repair.done()]:
+            item = self.running.pop(repair)
+            try:
+                entry = repair.result()
+            except Refused as refusal:
+                self._note(item, Item.Outcome.SKIPPED, str(refusal))
+            except StoreError as error:
+                self._note(item, Item.Outcome.FAILED, str(error))
+            else:
+                aftermath.announce(self.store.name, entry)
+                self._note(item, Item.Outcome.REPAIRED, entry=entry)
 
     def _note(self, item: Item, outcome: str, message: str = "", entry: Entry | None = None) -> None:
         item.outcome, item.message, item.entry = outcome, message, entry.id if entry else ""
@@ -113,6 +122,7 @@ class BatchRun:
             aftermath.mark_repaired([(item.finding_id, entry) for item, entry in noted if entry])
         looked_at = [item.finding_id for item in items if item.outcome != Item.Outcome.FAILED]
         sightings.recheck(self.store, Finding.objects.filter(id__in=looked_at))
+        self.settled = time.monotonic()
 
     def _stop_if_troubled(self) -> None:
         failures = sum(item.outcome == Item.Outcome.FAILED for item in self.recent)
@@ -128,10 +138,5 @@ class BatchRun:
     def _search(self, items: list[Item], start: float, share: float) -> tuple[Reference, ...]:
         """One pass for all these items, as the `share` of the job that begins at `start`."""
         return references.search(
-            self.store, self._sought(items), lambda done, note: self.run.report(start + share * done, note)
+            self.store, sought(self.store, items), lambda done, note: self.run.report(start + share * done, note)
         )
-
-    def _sought(self, items: Collection[Item]) -> set[str]:
-        if not self.store.has_references:
-            return set()
-        return {key[-1] for item in items for key in item.keys if key != item.target}

@@ -31,6 +31,7 @@ class Repair:
     keep_numbers: bool = False
     large: bool = False
     references: tuple[Reference, ...] | None = None  # What the search for the plan's `sought` ids found, if it ran.
+    shown: bool = True  # False: nobody will look at the plan's `before` and `after`, so they get no content.
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 
 import pytest
@@ -25,6 +26,17 @@ PUTTING_BACK = """
         RETURN NULL;
     END $$;
     CREATE TRIGGER put_back AFTER INSERT ON idadmin_journal.entries FOR EACH ROW EXECUTE FUNCTION put_back()
+"""
+# Each repair lingers, and then notes how many have a turn.
+COUNTING_TURNS = """
+    CREATE TABLE counted (turns bigint);
+    CREATE FUNCTION count_turns() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        PERFORM pg_sleep(0.1);
+        INSERT INTO counted SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database
+        WHERE classid = 1768186212 AND granted AND datname = current_database();
+        RETURN NULL;
+    END $$;
+    CREATE TRIGGER count_turns AFTER INSERT ON idadmin_journal.entries FOR EACH ROW EXECUTE FUNCTION count_turns()
 """
 
 
@@ -55,7 +67,8 @@ def test_a_batch_repairs_the_safe_findings_and_is_undone_as_a_whole(portal, mesh
     with pytest.raises(NothingToDo):
         run(portal, batch)
     assert run_undo(portal, batch).result == {"undone": 3, "refused": []}
-    assert [entry.address for entry in portal.engine.entries()] == paths + paths[::-1]
+    journaled = [entry.address for entry in portal.engine.entries()]
+    assert (sorted(journaled[:3]), journaled) == (paths, journaled[::-1])
     assert (mesh_db.checksums(), batches.tally(batch)) == (before, {"undone": 3})
     assert statuses() == dict.fromkeys(paths, "open") | {"Acme/a/b": "new"}
     assert prepared(portal).id != batch.id
@@ -103,6 +116,47 @@ def test_ids_that_name_each_other_are_all_rewritten_and_all_restored(memql, memq
     assert memql_db.sql("""SELECT id FROM "MemoryNodes" n WHERE n::text LIKE '%default:%'""") == []
     assert run_undo(memql, batch).result == {"undone": 4, "refused": []}
     assert memql_db.checksums() == before
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_repairs_that_run_at_once_miss_no_reference_and_are_undone_exactly(memql, memql_db, seed):
+    chance, olds = random.Random(seed), [f"default:{AGENT}:a{number}" for number in range(24)]
+    for number in range(len(olds)):
+        near = olds[max(number - 3, 0) : number + 4]
+        legacy(memql_db, f"a{number}", peers=chance.sample(near, chance.randrange(3)))
+        if chance.random() < 0.3:
+            memql_db.append(AGENT, f"{AGENT}:a{number}", {"peer": chance.choice(near)}, at="2025-02-01T00:00Z")
+    memql_db.append(AGENT, f"{AGENT}:boss", {"team": olds[::5]}, at=LONG_AGO)
+    before = memql_db.checksums()
+    batch = prepared(memql)
+    assert (run(memql, batch).result["references_left"], batches.tally(batch)) == (0, {"repaired": 24})
+    assert memql_db.sql("""SELECT id FROM "MemoryNodes" n WHERE n::text LIKE '%default:%'""") == []
+    assert run_undo(memql, batch).result == {"undone": 24, "refused": []}
+    assert memql_db.checksums() == before
+
+
+@pytest.mark.parametrize(("rate", "most"), [(None, batch_run.AT_ONCE), (1000, 1)])
+def test_a_few_repairs_run_at_once_unless_a_rate_is_given(portal, mesh_db, rate, most):
+    for name in "abcdefg":
+        duplicate(mesh_db, name)
+    batch = prepared(portal)
+    mesh_db.sql(COUNTING_TURNS)
+    run(portal, batch, rate=rate)
+    assert mesh_db.sql("SELECT max(turns), count(*) FROM counted") == [(most, 7)]
+
+
+def test_a_stop_waits_for_the_repairs_under_way_and_notes_them(portal, mesh_db):
+    for name in "abcdefg":
+        duplicate(mesh_db, name)
+    batch = prepared(portal)
+    mesh_db.sql(COUNTING_TURNS)
+
+    def interrupt_at_the_fourth(progress, note):
+        if note.startswith("Repairing 4"):
+            raise KeyboardInterrupt
+
+    assert run(portal, batch, interrupt_at_the_fourth).status == "stopped"
+    assert (batches.tally(batch), len(portal.engine.entries())) == ({"pending": 4, "repaired": 3}, 3)
 
 
 def test_a_batch_stops_when_failures_pile_up_and_resumes_when_they_are_mended(portal, mesh_db):

@@ -71,7 +71,7 @@ class MemqlPlanner:
 
 
 def _lock(tx: Transaction, ids: Collection[str]) -> None:
-    tx.run(query("lock", ids=sorted(ids)))
+    tx.queue(query("lock", ids=sorted(ids)))
 
 
 def _plan(judge: Judge, case: Case, choice: Choice, repair: Repair) -> Plan:
@@ -84,7 +84,7 @@ def _plan(judge: Judge, case: Case, choice: Choice, repair: Repair) -> Plan:
     check_size(sum(source.versions for source in terms.sources), repair.large)
     merge = Merge(tx, layout, terms, target, repair.references or ())
     rows = [row_of(judge, member, case.faults if member.id in choice.ids else ()) for member in terms.members]
-    before = with_contents(tx, layout, judge.place, rows)
+    before = with_contents(tx, layout, judge.place, rows) if repair.shown else tuple(rows)
     changed = [judge.place.nodes.table, *(change.side.table for change in merge.sides)]
     changed += [layout.tables[name] for name in merge.referrers]
     warnings = [
@@ -132,7 +132,7 @@ def _with_content(terms: Terms, repair: Repair) -> Terms:
 
 def _after(judge: Judge, merge: Merge, kept: Row) -> Row:
     content = kept.content
-    if merge.payload is not PAYLOAD:
+    if content and merge.payload is not PAYLOAD:
         content = read_content(judge.tx, judge.layout, judge.place, kept.ref, merge.payload)
     return replace(
         kept,

@@ -28,11 +28,11 @@ class MeshPlanner:
         self._directory = directory
 
     def lock(self, tx: Transaction, repair: Repair) -> None:
-        tx.run(BY_KEY, steps.lock(self._place(tx, repair), repair.address))
+        tx.queue(BY_KEY, steps.lock(self._place(tx, repair), repair.address))
 
     def plan(self, tx: Transaction, repair: Repair) -> Plan:
         site = steps.read_site(tx, self._place(tx, repair), repair.address)
-        seen = _sight(tx, site, repair.address)
+        seen = _sight(tx, site, repair.address, Depth.SHOWN if repair.shown else Depth.COMPARED)
         if reason := refusal(seen, seen.current):
             raise Refused(reason)
         [verdict] = judge(tx, site.layout, [seen])
@@ -50,10 +50,10 @@ class MeshPlanner:
         return _plan(tx, Merge(action, site, seen, target, winner, numbering), verdict, repair)
 
     def lock_undo(self, tx: Transaction, entry: Entry) -> None:
-        tx.run(BY_KEY, steps.lock(entry.place, entry.address))
+        tx.queue(BY_KEY, steps.lock(entry.place, entry.address))
 
     def plan_undo(self, tx: Transaction, entry: Entry, keep_later: bool) -> Plan:
-        tx.run(BY_KEY)
+        tx.queue(BY_KEY)
         return undo.plan(tx, entry, keep_later)
 
     def _place(self, tx: Transaction, repair: Repair) -> str:
@@ -83,8 +83,9 @@ def _sight_all(tx: Transaction, layout: Layout, places: Sequence[Place], path: s
     return [seen for in_place in found for seen in sighting.with_own_history(tx, layout, in_place)]
 
 
-def _sight(tx: Transaction, site: Site, path: str) -> Sighting:
-    _, *answers = tx.each(BY_KEY, *sighting.questions(site.place, [path], Depth.SHOWN))
+def _sight(tx: Transaction, site: Site, path: str, depth: Depth) -> Sighting:
+    tx.queue(BY_KEY)
+    answers = tx.each(*sighting.questions(site.place, [path], depth))
     for seen in sighting.with_own_history(tx, site.layout, sighting.collect(site.place, answers)):
         return seen
     raise NothingStored(path, str(site.place))
@@ -128,7 +129,7 @@ def _action(seen: Sighting, fault: Fault | None, target: Key) -> str:
 def _plan(tx: Transaction, merge: Merge, verdict: Verdict, repair: Repair) -> Plan:
     seen, faults = merge.seen, (verdict.fault,) if verdict.fault else ()
     after = replace(
-        seen.row(merge.winner.key, shown=True),
+        seen.row(merge.winner.key, shown=repair.shown),
         place=str(merge.site.place),
         key=merge.target,
         version=str(merge.version) if "version" in merge.site.table.columns else "",
@@ -151,7 +152,7 @@ def _plan(tx: Transaction, merge: Merge, verdict: Verdict, repair: Repair) -> Pl
         faults=faults,
         options=_options(seen, verdict.weighed.options, merge.target),
         numbers_collide=merge.numbering.collide,
-        before=tuple(seen.row(key, faults, shown=True) for key in seen.keys),
+        before=tuple(seen.row(key, faults, shown=repair.shown) for key in seen.keys),
         after=(after,),
         moves=tuple(stretch.move for stretch in merge.numbering.stretches),
         warnings=tuple(wording.warnings(merge)),

@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from psycopg import sql
 
+from idadmin.identity.digest import digest_id
 from idadmin.identity.mesh import HISTORY_TABLE, NODE_TABLE, NODE_TABLES, Key, keys_of, path_of, table_of
 from idadmin.stores.errors import NotFound
 from idadmin.stores.mesh.layout import Layout, Place, Relation, split_place, with_versions
@@ -129,7 +130,7 @@ def quiet_removal(site: Site, keys: Collection[Key]) -> list[Step]:
     if not keys:
         return []
     table = site.table
-    parked = {key: (PARKING, f"removed-{number}") for number, key in enumerate(keys, 1)}
+    parked = {key: (PARKING, digest_id("removed", key)) for key in keys}
     where = keyed(parked.values())
     return [
         *(

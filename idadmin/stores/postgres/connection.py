@@ -43,12 +43,16 @@ class Result(NamedTuple):
 
 
 class Transaction:
-    """Sends statements, several to a round trip. Its BEGIN travels with the first of them."""
+    """Sends statements, several to a round trip. Its BEGIN is the first that is queued."""
 
     def __init__(self, connection: Connection, begin: str, seconds: float) -> None:
         self._connection = connection
         self._seconds = seconds
-        self._opening = f"{begin}; {SETTINGS}; SET LOCAL statement_timeout = {round(seconds * 1000)};\n"
+        self._queued: list[Query] = [f"{begin}; {SETTINGS}; SET LOCAL statement_timeout = {round(seconds * 1000)}"]
+
+    def queue(self, *statements: Query) -> None:
+        """Send these ahead of the next query, in its round trip. Each still runs by itself; their rows are dropped."""
+        self._queued += statements
 
     def rows(self, query: Query) -> list[Any]:
         return self.run(query)[0].rows
@@ -60,11 +64,10 @@ class Transaction:
         """One result for each query, which must be one statement."""
         if not queries:
             return []
-        opening, self._opening = self._opening, ""
+        statements, self._queued = [*self._queued, *queries], []
         with self._translating(), self._connection.cursor() as cursor:
-            cursor.execute((opening + ";\n".join(map(_text, queries))).encode())
-            for _ in range(opening.count(";")):
-                cursor.nextset()
+            cursor.execute(";\n".join(map(_text, statements)).encode())
+            cursor.set_result(-len(queries))
             # A row number is None only for a statement that returns no rows; a SELECT may have no columns.
             return [Result([] if c.rownumber is None else c.fetchall(), c.rowcount) for c in cursor.results()]
 

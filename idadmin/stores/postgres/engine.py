@@ -1,10 +1,10 @@
 """The one engine that previews, applies and journals plans. It knows nothing of any one kind of store."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 from idadmin.content.phrases import counted
@@ -21,7 +21,7 @@ from idadmin.stores.errors import (
 )
 from idadmin.stores.limits import check_size
 from idadmin.stores.plans import Applied, Entry, Plan, Pruning, Repair, Request, Signature, Stale, Undo
-from idadmin.stores.postgres import catalog, journal
+from idadmin.stores.postgres import catalog, journal, turns
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.queries import compose
 from idadmin.stores.postgres.steps import check_counts
@@ -29,8 +29,6 @@ from idadmin.stores.retries import retrying
 
 SECONDS = 60
 LARGE_SECONDS = 3600
-# One repair at a time in a store. Waiting for this lock holds nothing that the application needs.
-TAKE_TURN = ("SET LOCAL lock_timeout = '10s'", "SELECT pg_advisory_xact_lock(1768186212, 1)")
 # Well under deadlock_timeout, so that a repair gives way before the application can become a deadlock's victim.
 GIVE_WAY = "SET LOCAL lock_timeout = '200ms'"
 
@@ -39,13 +37,17 @@ class Planner(Protocol):
     """What a kind of store contributes. Planning only reads, and works with SELECT rights alone."""
 
     def lock(self, tx: Transaction, repair: Repair) -> None:
-        """Take the locks that the store's own writers respect."""
+        """Take the locks that the store's own writers respect, or queue them for the plan's first read."""
 
     def plan(self, tx: Transaction, repair: Repair) -> Plan: ...
 
     def lock_undo(self, tx: Transaction, entry: Entry) -> None: ...
 
     def plan_undo(self, tx: Transaction, entry: Entry, keep_later: bool) -> Plan: ...
+
+
+class _Unclaimed(Exception):
+    """The plan changes an address outside its turn."""
 
 
 class Engine:
@@ -66,10 +68,18 @@ class Engine:
         plan_id: str | None,
         signature: Signature,
         check: Callable[[Plan], None] = lambda plan: None,
+        claims: Collection[str] = (),
     ) -> Applied:
-        """Plan afresh under the locks, and apply that plan once: if it has the previewed id, and `check` lets it."""
+        """Plan afresh under the locks, and apply that plan once: if it has the previewed id, and `check` lets it.
+
+        A repair that `claims` the addresses that it will change runs beside others. If it needs more, it runs alone.
+        """
+        attempt = partial(self._attempt, request, plan_id, signature, check)
         try:
-            return retrying(lambda: self._attempt(request, plan_id, signature, check))
+            if 0 < len(claims) <= turns.MOST_CLAIMS:
+                with suppress(_Unclaimed):
+                    return retrying(partial(attempt, claims))
+            return retrying(partial(attempt, ()))
         except Interrupted as error:
             raise type(error)(f"{error} The plan was not applied, and it is safe to try again.") from None
 
@@ -111,7 +121,7 @@ class Engine:
     def enable(self) -> bool:
         """Create the journal. False if it was there."""
         with self._writer.write(SECONDS) as tx:
-            tx.run(*TAKE_TURN)
+            tx.queue(*turns.take())
             if journal.exists(tx):
                 return False
             tx.run(journal.definition() + "COMMIT")
@@ -145,22 +155,32 @@ class Engine:
         return self._primary
 
     @contextmanager
-    def _turn(self, seconds: float) -> Iterator[Transaction]:
+    def _turn(self, seconds: float, claims: Collection[str] = ()) -> Iterator[Transaction]:
         with self._writer.write(seconds) as tx:
-            if not journal.exists(tx, first=(*TAKE_TURN, GIVE_WAY)):
+            tx.queue(*turns.take(claims), GIVE_WAY)
+            if claims:  # One of many, which `require_ready` has let begin.
+                journal.check_format(tx)
+            elif not journal.exists(tx):
                 raise Refused(f"The store has no journal yet. Run `idadmin enable-repairs {self._store}` first.")
             yield tx
 
     def _attempt(
-        self, request: Request, plan_id: str | None, signature: Signature, check: Callable[[Plan], None]
+        self,
+        request: Request,
+        plan_id: str | None,
+        signature: Signature,
+        check: Callable[[Plan], None],
+        claims: Collection[str],
     ) -> Applied:
-        with self._turn(_seconds(request)) as tx:
+        with self._turn(_seconds(request), claims) as tx:
             if plan_id and (earlier := journal.entries(tx, id=plan_id)):
                 return _repeated(earlier[0])
             plan = self._plan(tx, request, lock=True)
             if plan_id is not None and plan.id != plan_id:
                 raise Stale("This is not the plan that the node has now. Nothing was applied.", plan)
             check(plan)
+            if not turns.covers(claims, plan):
+                raise _Unclaimed
             entry = _run(tx, plan, request, signature)
             try:
                 tx.run("COMMIT")
@@ -236,8 +256,8 @@ def _undoable(tx: Transaction, entry_id: str, journaled: bool) -> Entry:
 
 def _run(tx: Transaction, plan: Plan, request: Request, signature: Signature) -> Entry:
     """Run the steps and write the entry in one round trip. Any count but the planned one rolls all of it back."""
-    name_entry = compose("SET LOCAL idadmin.entry = {}", plan.id)
+    tx.queue(compose("SET LOCAL idadmin.entry = {}", plan.id))
     record = journal.record(plan, request.entry if isinstance(request, Undo) else None, signature)
-    _, *results, recorded = tx.run(name_entry, *(step.sql for step in plan.steps), record)
+    *results, recorded = tx.run(*(step.sql for step in plan.steps), record)
     check_counts(plan.steps, results)
     return journal.to_entry(recorded.rows[0])

@@ -1,7 +1,7 @@
 """The journal's entries: the schema `idadmin_journal` inside a store."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
@@ -22,14 +22,18 @@ def definition() -> str:
     return query("create").as_string() + ";"
 
 
-def exists(tx: Transaction, first: Sequence[str] = ()) -> bool:
-    """Whether the store has a journal that this release can read. The `first` statements share the round trip."""
-    if not tx.each(*first, query("exists"))[-1]:
-        return False
+def exists(tx: Transaction) -> bool:
+    """Whether the store has a journal that this release can read."""
+    found = bool(tx.rows(query("exists")))
+    if found:
+        check_format(tx)
+    return found
+
+
+def check_format(tx: Transaction) -> None:
     version = tx.rows(query("format"))[0].version
     if version != FORMAT:
         raise Refused(f"This store's journal has format {version}; this idadmin reads {FORMAT}. Upgrade idadmin.")
-    return True
 
 
 def entries(
