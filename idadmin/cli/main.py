@@ -42,6 +42,7 @@ def _dispatch(name: str) -> None:
     if name in COMMANDS:
         if name not in ("demo", "serve", "worker"):
             logging.disable(logging.INFO)  # A command's output is its log.
+            gc.set_threshold(50_000)  # An audit makes millions of objects and hardly a cycle.
         _program(name)(sys.argv[2:], prog_name=f"idadmin {name}")
     elif name in get_commands():
         execute_from_command_line(sys.argv)

@@ -64,7 +64,6 @@ class ParsedId(NamedTuple):
     short_id: str
 
 
-@lru_cache(maxsize=4096)
 def judge(concept: str, stored_id: str, kind: str | None = None) -> Verdict | None:
     """The verdict on a row's id, or None if it is healthy. `kind` is the row's `payload.kind`."""
     if stored_id == EXEMPT_ID and concept == EXEMPT_CONCEPT:
@@ -72,6 +71,11 @@ def judge(concept: str, stored_id: str, kind: str | None = None) -> Verdict | No
     head, _, short = stored_id.rpartition(":")
     if head == concept and short and short == short.strip(WHITE_SPACE):
         return _judge_prefixes(concept, short, kind)
+    return _peeled(concept, stored_id)
+
+
+@lru_cache(maxsize=4096)
+def _peeled(concept: str, stored_id: str) -> Verdict:
     return _Peeler(concept, stored_id).verdict()
 
 
