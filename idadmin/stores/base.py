@@ -45,7 +45,7 @@ class Store(ABC):
     def node(self, address: str, place: str | None = None) -> Node:
         """The node in that place, or else in the likeliest one. Raises NotFound."""
 
-    def history(self, address: str, place: str, after: str = "") -> History:
+    def history(self, node: Node, after: str = "") -> History:
         return History()
 
     @abstractmethod

@@ -22,7 +22,7 @@ def describe(store: Store, node: Node, pick: Pick) -> Version | None:
     for row in node.rows:
         if row.live and row.ref == pick.ref:
             return Version(row.key, row.ref, "", row.written, row.author, note="current")
-    history = store.history(node.address, node.place, pick.page)
+    history = store.history(node, pick.page)
     return next((version for version in history.versions if version.ref == pick.ref), None)
 
 
@@ -37,7 +37,7 @@ def diff_url(store: Store, node: Node, left: Pick, right: Pick) -> str:
 
 def history(store: Store, node: Node, after: str, pick: Pick | None) -> dict[str, Any]:
     """One page of the picture. `pick` is the first of two versions to compare, from any page."""
-    page = store.history(node.address, node.place, after)
+    page = store.history(node, after)
     lanes = Lanes([version.key for version in page.versions], [row.key for row in node.rows])
     picked = describe(store, node, pick) if pick else None
 

@@ -86,14 +86,14 @@ def test_a_heartbeat_is_the_current_content(plain):
         plain.beat(f"{CLUSTER}:n1", at)
     node = plain.store.node(f"{CLUSTER}:n1")
     assert (node.rows[0].written, node.rows[0].content.text) == (day(2), '{"status": "active", "lastSeen": 2}')
-    assert [version.note for version in plain.store.history(node.address, node.place).versions] == ["heartbeat", ""]
+    assert [version.note for version in plain.store.history(node).versions] == ["heartbeat", ""]
 
 
 def test_history_pages_through_all_keys_and_marks_shared_instants(plain):
     for id, count in ((A1, 70), (OLD, 61)):
         plain.write_many(f"'{id}'", count, at="'2026-01-01Z'::timestamptz + n * interval '1 s'", payload="to_jsonb(n)")
-    versions, after = [], ""
-    while (page := plain.store.history(OLD, AGENTS, after)) and versions.extend(page.versions) is None and page.next:
+    node, versions, after = plain.store.node(OLD, AGENTS), [], ""
+    while (page := plain.store.history(node, after)) and versions.extend(page.versions) is None and page.next:
         after = page.next
     assert len({version.ref for version in versions}) == len(versions) == 131
     assert sum(version.collides for version in versions) == 122
@@ -104,9 +104,10 @@ def test_history_pages_through_all_keys_and_marks_shared_instants(plain):
     "text", ["x", "[]", "{}", '["a", 1, ""]', '["\\u0000", "b"]', '["a", "no time", ""]', "[" * 9999]
 )
 def test_a_damaged_cursor_or_ref_is_refused(plain, text):
+    plain.write(A1)
     for read in (
         lambda: plain.store.browse(Browse(AGENT, text)),
-        lambda: plain.store.history(A1, AGENTS, text),
+        lambda: plain.store.history(plain.store.node(A1), text),
         lambda: plain.store.content(AGENTS, text),
         lambda: plain.store.scan(["a"], text),
     ):

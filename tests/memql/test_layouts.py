@@ -28,7 +28,7 @@ def test_the_whole_job_works(world, layout):
     world.write(T1, 1, {"agent": OLD}, TASK)
     assert len(world.children(AGENT)) == 61
     assert {row.address for row in world.store.search(["a1"])} == {A1, OLD}
-    assert len(world.store.history(A1, AGENTS).versions) == 5
+    assert len(world.store.history(world.store.node(A1, AGENTS)).versions) == 5
     (fault,) = world.audit()
     assert fault.needs == (("partitioned",) if layout == "partitioned" else ())
     assert world.store.diagnose().facts

@@ -5,7 +5,7 @@ import pytest
 
 from idadmin.identity.memql import canonical_id, judge
 from idadmin.identity.memql_hash import daily_space_id
-from idadmin.stores.memql import checks, pieces
+from idadmin.stores.memql import checks, fields, pieces
 from tests.memql.world import A1, AGENT, AGENTS, CHUNK, CLUSTER, KEY_RULES, OLD, SEED, SPACE, TASK, USER
 from tests.support.stores import day
 
@@ -136,6 +136,19 @@ def test_bare_ids_are_a_fault_only_where_full_ones_are_expected(plain, field, va
         plain.write(f"{TASK}:t{number}", payload={field: value}, concept=TASK)
     assert plain.found() == ({("bare-reference", field)} if faulty else set())
     assert plain.store.examine(f"MemoryNodes/{TASK}", [field]) == plain.audit()
+
+
+@pytest.mark.parametrize("first_rows", [0, 2, 4, 5, 100])
+def test_only_current_payloads_are_sampled_wherever_the_first_rows_end(plain, monkeypatch, first_rows):
+    monkeypatch.setattr(fields, "FIRST_ROWS", first_rows)
+    for number, replies in enumerate([("u1", A1, A1), (A1, A1, "u2"), ("u3", "u4", A1), ("u5",)]):
+        for date, reply in enumerate(replies, 1):
+            plain.db.append(TASK, f"{TASK}:t{number}", {"replyId": reply}, at=f"2025-01-0{date}T00:00Z")
+    [fault] = plain.audit("bare-reference")
+    assert fault.evidence[:2] == (
+        "Among the concept's 4 nodes, replyId holds a bare id in 2.",
+        "It holds a full id in 2.",
+    )
 
 
 @pytest.mark.parametrize("front", ["lab:", "default:", f"{AGENT}:", "\u00a0"])

@@ -13,7 +13,7 @@ def test_a_node_has_every_key_with_its_content_and_history(db, store):
     assert (node.place, node.folder, [row.key for row in node.rows]) == (MODELS, SPLIT[0], [FLAT, SPLIT])
     assert ("State", "active") in node.rows[0].facts
     assert store.content(MODELS, node.rows[1].ref) == node.rows[1].content
-    versions = store.history(PATH, MODELS).versions
+    versions = store.history(store.node(PATH, MODELS)).versions
     assert [(each.key, each.number, each.collides) for each in versions] == [
         *((SPLIT, "4", False), (SPLIT, "3", False), (SPLIT, "1", True), (FLAT, "2", False), (FLAT, "1", True))
     ]
@@ -24,9 +24,9 @@ def test_history_pages_give_every_version_once(db, store):
     long_chain(db, FLAT, 1, 70, 0)
     long_chain(db, SPLIT, 20, 80, 0)
     model(db, FLAT, 70, 1)
-    pages = [store.history(PATH, MODELS)]
+    pages = [store.history(store.node(PATH, MODELS))]
     while pages[-1].next:
-        pages.append(store.history(PATH, MODELS, pages[-1].next))
+        pages.append(store.history(store.node(PATH, MODELS), pages[-1].next))
     versions = [version for page in pages for version in page.versions]
     assert (len(pages), len({version.ref for version in versions}), len(versions)) == (3, 132, 132)
     assert versions[0].note == "live row, not in history"
@@ -55,7 +55,7 @@ def test_what_is_not_stored_is_not_found(db, store):
     with pytest.raises(NotFound):
         store.content(MODELS, '["pg_catalog","a","b",1]')
     with pytest.raises(Refused):
-        store.history(PATH, MODELS, '[{"0.19":"x"}]')
+        store.history(store.node(PATH, MODELS), '[{"0.19":"x"}]')
 
 
 @pytest.mark.parametrize("columns", ["", ", content json, extra point", ", path text, version int, name varchar(9)"])
@@ -68,7 +68,8 @@ def test_a_bare_table_is_browsed_audited_and_repaired(empty_db, columns):
     before = db.checksums()
     with closing(opened(db)) as store:
         store.engine.enable()
-        assert len(store.node("A/b/c").rows) == len(store.history("A/b/c", "public.mesh_nodes").versions) == 2
+        node = store.node("A/b/c")
+        assert (node.place, len(node.rows), len(store.history(node).versions)) == ("public.mesh_nodes", 2, 2)
         assert found(store) == {("duplicate-path", "public.mesh_nodes", "A/b/c")}
         applied = repair(store, "A/b/c", None)
         assert not found(store)

@@ -34,8 +34,7 @@ def trigger(db, events, table, body):
 def look_at_everything(store, repair):
     plan = store.engine.preview(repair)
     store.browse(Browse(plan.faults[0].folder))
-    store.node(repair.address, plan.place)
-    store.history(repair.address, plan.place)
+    store.history(store.node(repair.address, plan.place))
     store.content(plan.place, plan.before[0].ref)
     store.search([repair.address])
     store.scan([repair.address])

@@ -29,8 +29,8 @@ MESH_PAGES = {
 MEMQL_PAGES = {
     browse_url("memql"): (1, 7),
     browse_url("memql", AGENT): (5, 7),
-    node_url("memql", LEGACY_ID): (13, 6),
-    repair_url("memql", LEGACY_ID): (12, 11),
+    node_url("memql", LEGACY_ID): (10, 6),
+    repair_url("memql", LEGACY_ID): (11, 11),
     "/search/?q=n0": (9, 5),
 }
 

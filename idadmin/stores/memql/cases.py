@@ -93,6 +93,8 @@ class Judge:
 
     def gather(self, addresses: Collection[str]) -> list[Case]:
         """The cases with their problems, read afresh, but not yet with their faults."""
+        if not addresses or self.spellers.no_rows:
+            return []
         concept = self.place.concept
         wanted = {address: canonical_id(concept, address) for address in addresses}
         canonicals = set(wanted.values())

@@ -5,7 +5,7 @@ from typing import Any
 
 from idadmin.identity.memql import UUID
 from idadmin.stores.faults import Fault
-from idadmin.stores.memql.index import ids_after, stored
+from idadmin.stores.memql.index import ids_after, some_rows, stored
 from idadmin.stores.memql.layout import Place
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.states import newest
@@ -15,6 +15,7 @@ from idadmin.stores.postgres.queries import Queries, text_array
 query = Queries(__file__, "fields.sql")
 
 SAMPLE = 500
+FIRST_ROWS = 5 * SAMPLE
 EXAMPLES = 50
 MOST_CONCEPTS = 5
 ALWAYS_FULL = "replyId"
@@ -27,6 +28,7 @@ def bare_references(tx: Transaction, place: Place, fields: Collection[str] | Non
         query(
             "strings",
             ids=text_array(ids),
+            first_rows=some_rows(place, FIRST_ROWS if place.nodes.has_concept_index else 0),
             newest=newest(place),
             fields=None if fields is None else text_array(fields),
             generated=GENERATED,

@@ -1,4 +1,15 @@
 -- strings: the words in the top-level fields of some nodes' current payloads that could be ids, a few of each sort.
+-- The concept's first rows hold the whole history of most, which saves a lookup in every chunk for each.
+WITH near AS MATERIALIZED (SELECT id, "createdAt", "createdBy", payload FROM {first_rows} r),
+whole AS MATERIALIZED (
+    SELECT DISTINCT ON (id COLLATE "C") * FROM near WHERE id = ANY ({ids}::text[]) AND id <> (SELECT max(id) FROM near)
+    ORDER BY id COLLATE "C", "createdAt" DESC
+),
+sampled AS (
+    TABLE whole UNION ALL
+    SELECT v.id, v."createdAt", v."createdBy", v.payload
+    FROM (SELECT unnest({ids}::text[]) EXCEPT SELECT id FROM whole) rest (wanted) CROSS JOIN LATERAL {newest}
+)
 SELECT field, is_full, count(DISTINCT id) AS nodes, (array_agg(DISTINCT word))[:{examples}] AS words,
        bool_or(word ~ {generated}) AS generated, (array_agg(DISTINCT author))[:10] AS authors,
        min(written) AS first, max(written) AS last
@@ -6,7 +17,7 @@ FROM (
     SELECT v.id, v."createdBy" COLLATE "C" AS author, v."createdAt" AS written, field COLLATE "C" AS field,
            word ~ '(^|:)v[0-9]+:[^:]+:[^:]+:.' AS is_full, strpos(word, ':') > 0 AS has_colon,
            CASE WHEN strpos(word, ':') > 0 THEN left(word, -length(split_part(word, ':', -1))) ELSE word END AS word
-    FROM unnest({ids}::text[]) wanted CROSS JOIN LATERAL {newest},
+    FROM sampled v,
     jsonb_each(CASE WHEN jsonb_typeof(v.payload) = 'object' THEN v.payload END) member (field, value),
     LATERAL (SELECT item #>> '{{}}' COLLATE "C" AS word
              FROM jsonb_path_query(value, '$[0 to 9] ? (@.type() == "string")') item OFFSET 0) items

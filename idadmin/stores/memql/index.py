@@ -37,6 +37,7 @@ class Spellers(NamedTuple):
 
     each: tuple[Speller, ...]
     exact: bool  # Every id of the concept was read just now.
+    no_rows: bool = False
 
     def spell(self, canonical: str) -> list[str]:
         return [spelling for speller in self.each for spelling in speller.spell(canonical)]
@@ -78,7 +79,7 @@ class Index:
             counted, shapes = tx.each(count_rows(place, SMALL_CONCEPT), _shapes(place.concept, ids))
             census = Census(Speller(place.concept, shapes), thorough)
             if counted[0].rows < SMALL_CONCEPT:
-                return Spellers((census.speller,), exact=True)
+                return Spellers((census.speller,), exact=True, no_rows=not counted[0].rows)
             self._censuses.put(str(place), census)
         within = place.concept if place.nodes.has_concept_index else None
         return Spellers((census.speller, Speller(place.concept, glance(tx, place.nodes, within))), exact=False)
@@ -108,7 +109,7 @@ def ids_after(tx: Transaction, place: Place, after: str | None, limit: int) -> l
     """A concept's next ids, in the store's own order."""
     nodes, beyond = place.nodes, _FROM if after is None else _AFTER
     if nodes.has_concept_index and not nodes.compressed:
-        run = partial(query, "run", table=nodes.table.sql, concept=place.concept, rows=RUN_ROWS)
+        run = partial(query, "run", table=nodes.table.sql, concept=place.concept, rows=max(RUN_ROWS, limit))
         first, next_ = run(beyond=beyond, bound=after or ""), run(beyond=_AFTER, bound=_LAST_OF_RUN)
         page = query("skip_ids", first=first, next=next_, limit=limit)
     else:

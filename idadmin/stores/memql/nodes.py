@@ -17,7 +17,6 @@ from idadmin.stores.memql.rows import rows_of
 from idadmin.stores.memql.states import State
 from idadmin.stores.nodes import Fact, History, Link, Node, Row, Version
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import text_array
 
 
 def node(tx: Transaction, index: Index, address: str, place: str | None) -> Node:
@@ -31,27 +30,25 @@ def node(tx: Transaction, index: Index, address: str, place: str | None) -> Node
     judge, case = candidates[0]
     judge.weigh([case])
     bare = zip(rows_of(judge, case), case.members, strict=True)
-    rows = with_contents(tx, layout, judge.place, [replace(row, facts=_facts(judge, state)) for row, state in bare])
+    described = [replace(row, facts=_facts(judge, state)) for row, state in bare]
+    rows = with_contents(tx.last(), layout, judge.place, described)
     places = tuple(dict.fromkeys(str(each.place) for each, _ in (*found, *chosen)))
     links = _links(case, rows)
     return Node(address, str(judge.place), places, judge.place.concept, rows, case.faults, links, layout.notes)
 
 
-def history(tx: Transaction, index: Index, address: str, place: str, after: str) -> History:
+def history(tx: Transaction, index: Index, node: Node, after: str) -> History:
     before = unpack(after, datetime)[0] if after else None
-    found = occurrences(tx, index, index.layout(tx), address, place, NODE._replace(versions=1, twins=1))
-    if not found:
-        return History()
-    judge, case = found[0]
-    nodes = judge.place.nodes
-    rows = tx.rows(
+    place = index.layout(tx).place(node.place)
+    nodes = place.nodes
+    rows = tx.last().rows(
         query(
             "history",
-            ids=text_array(case.ids),
+            ids=[row.address for row in node.rows],
             rows=nodes.rows,
             is_wanted=nodes.is_wanted,
             heartbeats=nodes.heartbeat_rows,
-            concept=judge.place.beside_id,
+            concept=place.beside_id,
             partition=nodes.column("t", "partition"),
             before=before,
             limit=PAGE_SIZE + 1,

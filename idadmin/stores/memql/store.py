@@ -39,14 +39,14 @@ class MemqlStore(PostgresStore):
         with self.reader.read() as tx:
             return nodes.node(tx, self._index, check_text(address), place and check_text(place, "place"))
 
-    def history(self, address: str, place: str, after: str = "") -> History:
+    def history(self, node: Node, after: str = "") -> History:
         with self.reader.read() as tx:
-            return nodes.history(tx, self._index, check_text(address), check_text(place, "place"), after)
+            return nodes.history(tx, self._index, node, after)
 
     def content(self, place: str, ref: str) -> Content:
         with self.reader.read() as tx:
             layout = self._index.layout(tx)
-            return contents.read_content(tx, layout, layout.place(check_text(place, "place")), ref)
+            return contents.read_content(tx.last(), layout, layout.place(check_text(place, "place")), ref)
 
     def search(self, readings: Sequence[str]) -> list[Row]:
         with self.reader.read() as tx:

@@ -32,7 +32,8 @@ class Reader:
 
     def each(self, *queries: Query) -> list[Rows]:
         def read(tx: Transaction) -> list[Rows]:
-            return tx.each(*SETTINGS, *queries, "COMMIT")[len(SETTINGS) : -1]
+            tx.queue(*SETTINGS)
+            return tx.last().each(*queries)
 
         if not queries:
             return []

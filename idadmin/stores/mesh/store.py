@@ -12,6 +12,7 @@ from idadmin.stores.mesh import audit, browse, node, search, survey
 from idadmin.stores.mesh.directory import Directory
 from idadmin.stores.mesh.examiner import Examiner
 from idadmin.stores.mesh.layout import Layout, read_layout, split_place
+from idadmin.stores.mesh.node import history
 from idadmin.stores.mesh.planner import MeshPlanner
 from idadmin.stores.mesh.reading import Reader
 from idadmin.stores.mesh.rules import RULES
@@ -53,10 +54,10 @@ class MeshStore(PostgresStore):
         check_text(place or "", "place")
         return node.node(Reader(self.reader), self._directory, check_text(address), place or None)
 
-    def history(self, address: str, place: str, after: str = "") -> History:
+    def history(self, node: Node, after: str = "") -> History:
         reader = Reader(self.reader)
-        layout = self._layout_with(reader, place)
-        return node.history(reader, layout, layout.place(place), check_text(address), after)
+        layout = self._layout_with(reader, node.place)
+        return history(reader, layout, layout.place(node.place), node.address, after)
 
     def content(self, place: str, ref: str) -> Content:
         reader = Reader(self.reader)

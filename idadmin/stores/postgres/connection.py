@@ -4,7 +4,8 @@ import select
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from typing import Any, NamedTuple, TypeVar
+from itertools import islice
+from typing import Any, NamedTuple, Self, TypeVar
 
 import psycopg
 from psycopg import errors, sql
@@ -48,11 +49,19 @@ class Transaction:
     def __init__(self, connection: Connection, begin: str, seconds: float) -> None:
         self._connection = connection
         self._seconds = seconds
-        self._queued: list[Query] = [f"{begin}; {SETTINGS}; SET LOCAL statement_timeout = {round(seconds * 1000)}"]
+        self._opening = f"{begin}; {SETTINGS}; SET LOCAL statement_timeout = {round(seconds * 1000)}"
+        self._queued: list[Query] = [self._opening]
+        self._ending: list[Query] = []
 
     def queue(self, *statements: Query) -> None:
         """Send these ahead of the next query, in its round trip. Each still runs by itself; their rows are dropped."""
         self._queued += statements
+
+    def last(self) -> Self:
+        """Let a reading transaction end in its next round trip, which saves one. A query after that begins another."""
+        assert "READ ONLY" in self._opening
+        self._ending = ["COMMIT"]
+        return self
 
     def rows(self, query: Query) -> list[Any]:
         return self.run(query)[0].rows
@@ -64,12 +73,14 @@ class Transaction:
         """One result for each query, which must be one statement."""
         if not queries:
             return []
-        statements, self._queued = [*self._queued, *queries], []
+        ending, self._ending = self._ending, []
+        statements, self._queued = [*self._queued, *queries, *ending], [self._opening] if ending else []
         with self._translating(), self._connection.cursor() as cursor:
             cursor.execute(";\n".join(map(_text, statements)).encode())
-            cursor.set_result(-len(queries))
+            cursor.set_result(-len(queries) - len(ending))
             # A row number is None only for a statement that returns no rows; a SELECT may have no columns.
-            return [Result([] if c.rownumber is None else c.fetchall(), c.rowcount) for c in cursor.results()]
+            results = islice(cursor.results(), len(queries))
+            return [Result([] if c.rownumber is None else c.fetchall(), c.rowcount) for c in results]
 
     @contextmanager
     def _translating(self) -> Iterator[None]:

@@ -95,7 +95,7 @@ class Engine:
         with self._primary.read() as tx:
             if not journal.exists(tx):
                 return []
-            return journal.entries(tx, id=id, batch=batch, addresses=addresses, before=before, limit=limit)
+            return journal.entries(tx.last(), id=id, batch=batch, addresses=addresses, before=before, limit=limit)
 
     def all_entries(self, batch: str | None = None) -> Iterator[Entry]:
         """Newest first, read a page at a time."""
@@ -107,7 +107,7 @@ class Engine:
     def key_moves(self, entry: str, limit: int) -> list[tuple[str, list[str], list[str]]]:
         """The table, old key and new key of the first rows that an entry moved."""
         with self._primary.read() as tx:
-            return tx.rows(journal.query("key_moves", entry=entry, limit=limit))
+            return tx.last().rows(journal.query("key_moves", entry=entry, limit=limit))
 
     def enabled(self) -> bool:
         with self._primary.read() as tx:

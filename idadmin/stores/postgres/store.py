@@ -37,7 +37,7 @@ class PostgresStore(Store):
 
     def lag(self) -> timedelta | None:
         with self.reader.read() as tx:
-            return catalog.lag(tx)
+            return catalog.lag(tx.last())
 
     def diagnose(self) -> Diagnosis:
         with self.reader.read(AUDIT_SECONDS) as tx:
