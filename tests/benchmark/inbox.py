@@ -5,13 +5,16 @@ from urllib.parse import urlencode
 
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.web.links import browse_url
-from tests.benchmark.addresses import CONCEPT, ROW
+from tests.benchmark.addresses import CONCEPT, ROW, SHORT_ID
 from tests.benchmark.databases import Shape
 from tests.benchmark.pages import admin_times, stays_flat
 from tests.benchmark.product import Page, installation, medians
 from tests.benchmark.report import Row, beside
 
-AFTER_A_CHANGE = ("the inbox", "one rule", "a prefix", "a date that all match", "the overview", "the tree's counts")
+AFTER_A_CHANGE = (
+    *("the inbox", "one rule", "a prefix", "a prefix that all match", "a prefix that one has"),
+    *("a date that all match", "the overview", "the tree's counts"),
+)
 
 
 def measure(databases, nodes):
@@ -43,6 +46,8 @@ def pages_of(site, findings):
         "one rule": inbox(rule="legacy-partition", safe="yes"),
         "one folder": inbox(folder=CONCEPT),
         "a prefix": inbox(prefix=f"{CONCEPT}:"),
+        "a prefix that all match": inbox(prefix="v1:"),
+        "a prefix that one has": inbox(times=1, prefix=f"{CONCEPT}:{SHORT_ID[:8]}"),
         "a status that none has": inbox("<h1", 1, status="regressed"),
         "a date that all match": inbox(since="2020-01-01"),
         "a finding": Page(site, site.link("/findings/", "/finding-"), "legacy-partition"),

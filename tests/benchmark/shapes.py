@@ -3,23 +3,25 @@
 from typing import NamedTuple
 
 from tests.benchmark.addresses import PAGES, settle
+from tests.benchmark.audits import by_hand
 from tests.benchmark.databases import PARTITIONS, Shape, run
 from tests.benchmark.product import Finished, installation, medians
 from tests.benchmark.report import duration
 
-HEADER = ("Store", "`audit`", "Peak memory", "Median page", "Slowest page")
+HEADER = ("Store", "`audit`", "by_hand.sql", "Peak memory", "Median page", "Slowest page")
 NOT_IN_EVERY_SHAPE = ("a deep page", "a page of legacy ids")
 
 
 class Survey(NamedTuple):
     audit: Finished
+    by_hand: float
     pages: dict[str, float]
 
     def row(self, title):
         slowest = max(self.pages, key=self.pages.get)
         median = sorted(self.pages.values())[len(self.pages) // 2]
         times = duration(median), f"{duration(self.pages[slowest])} ({slowest})"
-        return title, duration(self.audit.seconds), self.audit.megabytes, *times
+        return title, duration(self.audit.seconds), duration(self.by_hand), self.audit.megabytes, *times
 
 
 def measure(databases, nodes):
@@ -50,7 +52,8 @@ def measure_hypertable(databases, nodes):
 def survey(databases, shape):
     with installation(**{shape.kind: databases.url(shape)}) as installed:
         audit = installed.audit(shape.kind, shape.faults)
+        baseline = by_hand(databases, shape)
         with installed.serve() as site:
             settle(site, shape.kind)
             pages = {work: page for work, page in PAGES[shape.kind](site).items() if work not in NOT_IN_EVERY_SHAPE}
-            return Survey(audit, {work: medians(page, requests=5)[0] for work, page in pages.items()})
+            return Survey(audit, baseline, {work: medians(page, requests=5)[0] for work, page in pages.items()})
