@@ -53,6 +53,7 @@ class Databases:
         """The URL of a copy to write to."""
         self.url(shape)
         name = f"{shape.name}_copy"
+        self._disconnect(shape.name)
         self._create(name, f"TEMPLATE {shape.name} STRATEGY FILE_COPY")
         try:
             yield self.server.url(name)
@@ -77,9 +78,12 @@ class Databases:
         if shape.change:
             self.script(url, shape.change)
             run(url, "VACUUM ANALYZE")
-        # TimescaleDB's scheduler stays connected.
-        self._run("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s", draft)
+        self._disconnect(draft)
         self._run(f"ALTER DATABASE {draft} RENAME TO {shape.name}")
+
+    def _disconnect(self, name):
+        """TimescaleDB's scheduler stays connected."""
+        self._run("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s", name)
 
     def _create(self, name, options):
         self._run(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")

@@ -39,9 +39,11 @@ def measure(databases, nodes):
     with repairable(databases, mesh) as (url, installed):
         bare = bare_rate(url)
         yield batch(installed, url, mesh.faults, "mesh merges", bare)
+        yield batch_undo(installed, url, mesh.faults)
         yield from large_merges(databases, installed, url, nodes // 10)
     with repairable(databases, memql) as (url, installed):
         yield batch(installed, url, memql.faults, "memQL repairs", bare)
+        yield batch_undo(installed, url, memql.faults)
 
 
 @contextmanager
@@ -51,15 +53,26 @@ def repairable(databases, shape):
         yield url, installed
 
 
-def batch(installed, url, count, what, bare):
+def batch_rate(installed, url, count):
     """The rate is read from the journal, so it leaves out the audit and the searches for references."""
-    done = installed.run("repair", "store", "--all", *APPLY)
+    done = installed.run("repair", "store", "--all", f"--limit={count}", *APPLY)
     [(repaired, span)] = run(url, "SELECT count(*), max(at) - min(at) FROM idadmin_journal.entries")
     assert repaired == count, done.output[-2000:]
-    rate = (repaired - 1) / span.total_seconds()
+    return (repaired - 1) / span.total_seconds(), done
+
+
+def batch(installed, url, count, what, bare):
+    rate, done = batch_rate(installed, url, count)
     measured = f"{rate:.0f} a second ({duration(done.seconds)} in all)"
     work, baseline = f"`repair --all --apply`, {count:,} {what}", f"a bare loop: {bare:.0f} a second"
     return Row(work, measured, baseline, f"{LEAST_RATE} a second", verdict(rate >= LEAST_RATE))
+
+
+def batch_undo(installed, url, count):
+    [(id,)] = run(url, "SELECT DISTINCT batch FROM idadmin_journal.entries")
+    done = installed.run("undo", "store", id, *APPLY)
+    assert f"Undid {count:,} repairs" in done.output
+    return Row("… its `undo`", f"{count / done.seconds:.0f} a second ({duration(done.seconds)} in all)")
 
 
 def bare_rate(url):

@@ -6,9 +6,11 @@ from tests.benchmark.addresses import PAGES, settle
 from tests.benchmark.audits import by_hand
 from tests.benchmark.databases import PARTITIONS, Shape, run
 from tests.benchmark.product import Finished, installation, medians
+from tests.benchmark.repairs import batch_rate, repairable
 from tests.benchmark.report import duration
 
-HEADER = ("Store", "`audit`", "by_hand.sql", "Peak memory", "Median page", "Slowest page")
+HEADER = ("Store", "`audit`", "by_hand.sql", "Peak memory", "Median page", "Slowest page", "Repairs a second")
+MOST_REPAIRS = 200
 NOT_IN_EVERY_SHAPE = ("a deep page", "a page of legacy ids")
 
 
@@ -16,12 +18,20 @@ class Survey(NamedTuple):
     audit: Finished
     by_hand: float
     pages: dict[str, float]
+    rate: float
 
     def row(self, title):
         slowest = max(self.pages, key=self.pages.get)
         median = sorted(self.pages.values())[len(self.pages) // 2]
         times = duration(median), f"{duration(self.pages[slowest])} ({slowest})"
-        return title, duration(self.audit.seconds), duration(self.by_hand), self.audit.megabytes, *times
+        return (
+            title,
+            duration(self.audit.seconds),
+            duration(self.by_hand),
+            self.audit.megabytes,
+            *times,
+            f"{self.rate:.0f}",
+        )
 
 
 def measure(databases, nodes):
@@ -56,4 +66,7 @@ def survey(databases, shape):
         with installed.serve() as site:
             settle(site, shape.kind)
             pages = {work: page for work, page in PAGES[shape.kind](site).items() if work not in NOT_IN_EVERY_SHAPE}
-            return Survey(audit, baseline, {work: medians(page, requests=5)[0] for work, page in pages.items()})
+            times = {work: medians(page, requests=5)[0] for work, page in pages.items()}
+    with repairable(databases, shape) as (url, installed):
+        rate, _ = batch_rate(installed, url, min(shape.faults, MOST_REPAIRS))
+    return Survey(audit, baseline, times, rate)
