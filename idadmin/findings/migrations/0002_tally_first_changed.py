@@ -6,8 +6,9 @@ from django.utils import timezone
 
 def fill(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """The earliest change in a tally's block will do: a time that is too early costs speed, and no count."""
-    in_block = apps.get_model("findings", "Finding").objects.filter(block=models.OuterRef("block"))
-    apps.get_model("findings", "Tally").objects.update(first_changed=in_block.order_by("changed").values("changed")[:1])
+    findings, tallies = (apps.get_model("findings", name).objects for name in ("Finding", "Tally"))
+    for block, first in list(findings.values_list("block").annotate(models.Min("changed"))):
+        tallies.filter(block=block).update(first_changed=first)
 
 
 class Migration(migrations.Migration):
