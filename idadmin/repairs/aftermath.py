@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from itertools import takewhile
 
+from django.db import transaction
 from django.utils import timezone
 
 from idadmin.batching import batched
@@ -60,13 +61,14 @@ def mark_repaired(mended: Sequence[tuple[str, Entry]]) -> None:
 def after_undo(store: Store, undos: Sequence[Entry]) -> list[Fault]:
     """A fault that an undo brings back is open again. It is no regression: no writer did it."""
     repairs = {undo.undoes: undo for undo in undos}
-    Item.objects.filter(entry__in=list(repairs)).update(outcome=Item.Outcome.UNDONE)
     mended = Activity.objects.filter(entry__in=list(repairs), verb="repaired", finding__store=store.name)
     pairs = list(mended.values_list("finding_id", "entry"))
-    for id_, repair in pairs:
-        undo = repairs[repair]
-        note = Activity(by=undo.by, verb="undone", text=undo.reason, entry=undo.id)
-        transition(Finding.objects.filter(id=id_), Status.OPEN, note)
+    with transaction.atomic():
+        for id_, repair in pairs:
+            undo = repairs[repair]
+            note = Activity(by=undo.by, verb="undone", text=undo.reason, entry=undo.id)
+            transition(Finding.objects.filter(id=id_), Status.OPEN, note)
+        Item.objects.filter(entry__in=list(repairs)).update(outcome=Item.Outcome.UNDONE)
     return sightings.recheck(store, Finding.objects.filter(id__in=[id_ for id_, _ in pairs]), _addresses(undos))
 
 

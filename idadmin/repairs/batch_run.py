@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 
 from django.db import transaction
 
@@ -52,16 +53,18 @@ class BatchRun:
         finally:
             self._collect()
             self._settle()
+            with suppress(StoreError):  # It must not hide why the batch ended.
+                self._catch_up()
         repaired = self.batch.items.filter(outcome=Item.Outcome.REPAIRED)
         left = self._search(list(repaired), 1 - share, share)
         self.run.job.result = {"references_left": len(left), "references": left[:LISTED]}
         approvals.close(self.batch.id)
 
     def _catch_up(self) -> None:
-        """The journal knows of repairs that were committed just before a crash, or whose answer was lost."""
+        """The journal knows of repairs whose note a crash or an interrupt cut short, or whose answer was lost."""
         waiting = {(item.place, item.address): item for item in batches.unfinished(self.batch)}
         noted = set(self.batch.items.values_list("entry", flat=True))
-        for entry in self.store.engine.all_entries(batch=self.batch.id):
+        for entry in self.store.engine.all_entries(batch=self.batch.id) if waiting else ():
             for address in () if entry.id in noted else entry.addresses:
                 if item := waiting.pop((entry.place, address), None):
                     self._note(item, Item.Outcome.REPAIRED, entry=entry)
@@ -74,7 +77,7 @@ class BatchRun:
             self.run.report(share + (1 - 2 * share) * done / total, f"Repairing {done + 1:,} of {total:,}")
             started = time.monotonic()
             self.running[start(item)] = item
-            self._wait_for_fewer_than(1 if interval or self._is_wary() else AT_ONCE)
+            self._wait_for_fewer_than(1 if interval else AT_ONCE)
             if done + 1 < total:
                 self.run.pause(started + interval - time.monotonic())
         self._wait_for_fewer_than(1)
@@ -84,7 +87,7 @@ class BatchRun:
         return not self.recent or any(item.outcome == Item.Outcome.FAILED for item in self.recent)
 
     def _wait_for_fewer_than(self, most: int) -> None:
-        while len(self.running) >= most:
+        while len(self.running) >= (1 if self._is_wary() else most):
             wait(self.running, return_when=FIRST_COMPLETED)
             self._collect()
             failed = any(item.outcome == Item.Outcome.FAILED for item, _ in self.unsettled)
@@ -114,6 +117,8 @@ class BatchRun:
 
     def _settle(self) -> None:
         """Save outcomes and recheck addresses for several items at once. A crash before this loses nothing."""
+        if not self.unsettled:
+            return
         noted, self.unsettled = self.unsettled, []
         items = [item for item, _ in noted]
         with transaction.atomic():

@@ -1,5 +1,6 @@
 """Undoes a batch from the journal alone: newest first, going on past refusals."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from idadmin.configured import get_store
@@ -55,10 +56,9 @@ def run_batch_undo(run: Run) -> None:
     store, params = get_store(run.job.store), run.job.params
     signature = Signature(**params["signature"])
     entries = [e for e in store.engine.all_entries(batch=run.job.subject) if e.is_repair and e.seq <= params["newest"]]
-    before_resuming = sum(1 for _ in store.engine.all_entries(batch=signature.batch))
-    run.job.result = {"undone": before_resuming, "refused": []}
+    run.job.result = {"undone": _catch_up(store, run.job.subject, signature), "refused": []}
     result = run.job.result
-    unsettled = _unnoted_undos(store, run.job.subject, entries)
+    unsettled: list[Entry] = []
     try:
         for done, entry in enumerate(entries):
             run.report(done / len(entries), f"Undoing {done + 1:,} of {len(entries):,}")
@@ -76,10 +76,13 @@ def run_batch_undo(run: Run) -> None:
                 aftermath.after_undo(store, settling)
     finally:
         aftermath.after_undo(store, unsettled)
+        with suppress(StoreError):  # It must not hide why the undo ended.
+            result["undone"] = _catch_up(store, run.job.subject, signature)
 
 
-def _unnoted_undos(store: Store, batch: str, repairs: list[Entry]) -> list[Entry]:
-    """The journal knows of undos that were committed just before a crash."""
+def _catch_up(store: Store, batch: str, signature: Signature) -> int:
+    """Note the undos whose note a crash or an interrupt cut short, and return how many this undo has journaled."""
     standing = set(Item.objects.filter(batch=batch, outcome=Item.Outcome.REPAIRED).values_list("entry", flat=True))
-    unnoted = [repair for repair in repairs if repair.undone and repair.id in standing]
-    return [undo for repair in unnoted for undo in store.engine.entries(id=repair.undone_by)]
+    unnoted = [repair for repair in store.engine.all_entries(batch=batch) if repair.undone and repair.id in standing]
+    aftermath.after_undo(store, [undo for repair in unnoted for undo in store.engine.entries(id=repair.undone_by)])
+    return sum(1 for _ in store.engine.all_entries(batch=signature.batch))

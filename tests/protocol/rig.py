@@ -130,6 +130,15 @@ class Rig:
 
 
 @contextmanager
+def altered(db, change, back):
+    db.sql(change)
+    try:
+        yield
+    finally:
+        db.sql(back)
+
+
+@contextmanager
 def listening(db):
     """Yields a function that returns the (op, path) of each notification since its last call."""
 

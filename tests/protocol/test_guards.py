@@ -1,7 +1,5 @@
 """What the engine refuses, and that browsing cannot write."""
 
-from contextlib import contextmanager
-
 import pytest
 
 from idadmin.stores import limits
@@ -9,17 +7,8 @@ from idadmin.stores.errors import Interrupted, Refused, StoreError, TimedOut, To
 from idadmin.stores.nodes import Browse
 from idadmin.stores.plans import Undo
 from tests.protocol.cases import mesh_only
-from tests.protocol.rig import HISTORIES, JOURNAL, SIGNED, open_at
+from tests.protocol.rig import HISTORIES, JOURNAL, SIGNED, altered, open_at
 from tests.protocol.scenarios import merge
-
-
-@contextmanager
-def altered(db, change, back):
-    db.sql(change)
-    try:
-        yield
-    finally:
-        db.sql(back)
 
 
 def trigger(db, events, table, body):

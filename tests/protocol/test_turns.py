@@ -7,10 +7,19 @@ import pytest
 from idadmin.stores.errors import NothingToDo
 from idadmin.stores.plans import Repair
 from tests.protocol.proxy import PATIENCE, is_commit, lose_answer, meanwhile
-from tests.protocol.rig import SIGNED, open_at
+from tests.protocol.rig import SIGNED, altered, open_at
 from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy
+from tests.support.processes import eventually
 
 BOSS = f"{AGENT}:boss"
+WAITING = """SELECT classid::int FROM pg_locks JOIN pg_database d ON d.oid = database
+             WHERE NOT granted AND datname = current_database()"""
+SHARED_ROW = """
+    CREATE TABLE counter AS SELECT 0 AS repairs;
+    CREATE FUNCTION bump() RETURNS trigger LANGUAGE plpgsql
+        AS $$BEGIN UPDATE counter SET repairs = repairs + 1; RETURN NULL; END$$;
+    CREATE TRIGGER bump AFTER INSERT ON idadmin_journal.entries FOR EACH ROW EXECUTE FUNCTION bump()
+"""
 
 
 @pytest.fixture
@@ -33,8 +42,7 @@ def during(rig, background, first, second):
         def start():
             work = background(second, other.engine)
             rig.wait_until_blocked(work)
-            waits = rig.db.sql("""SELECT classid::int FROM pg_locks JOIN pg_database d ON d.oid = database
-                                  WHERE NOT granted AND datname = current_database()""")
+            waits = rig.db.sql(WAITING)
             seen.extend([{(1768186212,): "the store", (1768186213,): "an address"}[waits[0]] if waits else None, work])
             assert waits or work.done()
 
@@ -74,6 +82,22 @@ def test_a_repair_whose_claims_do_not_serve_runs_alone(rig, two, background, cla
         claims = [*two[1].plan.addresses, *map(str, range(40))]
     waited, _ = during(rig, background, applying(two[0]), lambda engine: claiming(engine, two[1], claims))
     assert (waited, len(rig.entries())) == ("the store", 2)
+
+
+def test_a_repair_that_meets_its_neighbour_through_a_trigger_waits_for_the_whole_store(rig, two, background):
+    def second_when_it_has_given_way():
+        started.append(background(applying(two[1]), other.engine))
+        eventually(lambda: rig.db.sql(WAITING) == [(1768186212,)])
+
+    started = []
+    with (
+        altered(rig.db, SHARED_ROW, "DROP FUNCTION bump CASCADE; DROP TABLE counter"),
+        open_at(rig.kind, rig.db.url) as other,
+    ):
+        rig.proxy.trap(meanwhile(second_when_it_has_given_way), is_commit)
+        applying(two[0])(rig.engine)
+        started[0].result(PATIENCE)
+        assert rig.db.sql("TABLE counter") == [(2,)]
 
 
 @pytest.mark.parametrize("name", ["memql merge"])

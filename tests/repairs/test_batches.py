@@ -8,7 +8,7 @@ from idadmin import worker
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.models import LEASE, Job
 from idadmin.jobs.running import Run, Stopped
-from idadmin.repairs import batch_run, batch_undo, batches
+from idadmin.repairs import aftermath, batch_run, batch_undo, batches
 from idadmin.stores.errors import BadInput, NothingToDo, Refused
 from idadmin.stores.plans import Repair, Signature, Undo
 from tests.support.forms import work
@@ -145,6 +145,17 @@ def test_a_few_repairs_run_at_once_unless_a_rate_is_given(portal, mesh_db, rate,
     assert mesh_db.sql("SELECT max(turns), count(*) FROM counted") == [(most, 7)]
 
 
+def test_after_a_failure_the_next_repair_waits_for_those_under_way(portal, mesh_db):
+    for name in "abcde":
+        duplicate(mesh_db, name)
+    batch = prepared(portal)
+    mesh_db.sql(COUNTING_TURNS)
+    mesh_db.sql(REFUSING.replace("EACH ROW", "EACH ROW WHEN (OLD.id = 'vendor/d')"))
+    waiting = []
+    run(portal, batch, lambda done, note: note.startswith("Repairing 5") and waiting.extend(portal.engine.entries()))
+    assert (len(waiting), batches.tally(batch)) == (3, {"failed": 1, "repaired": 4})
+
+
 def test_a_stop_waits_for_the_repairs_under_way_and_notes_them(portal, mesh_db):
     for name in "abcdefg":
         duplicate(mesh_db, name)
@@ -157,6 +168,33 @@ def test_a_stop_waits_for_the_repairs_under_way_and_notes_them(portal, mesh_db):
 
     assert run(portal, batch, interrupt_at_the_fourth).status == "stopped"
     assert (batches.tally(batch), len(portal.engine.entries())) == ({"pending": 4, "repaired": 3}, 3)
+
+
+def interrupt_once(monkeypatch, name):
+    """As Ctrl-C does, while the first two outcomes are being saved."""
+
+    def interrupt(*arguments):
+        monkeypatch.setattr(aftermath, name, original)
+        raise KeyboardInterrupt
+
+    original = getattr(aftermath, name)
+    monkeypatch.setattr(aftermath, name, interrupt)
+    monkeypatch.setattr(aftermath, "SETTLE_EVERY", 2)
+    monkeypatch.setattr(batch_run, "SETTLE_SECONDS", 1000)
+
+
+def test_an_interrupted_batch_and_its_interrupted_undo_report_what_the_journal_has(portal, mesh_db, monkeypatch):
+    for name in "abcdefg":
+        duplicate(mesh_db, name)
+    batch = prepared(portal)
+    interrupt_once(monkeypatch, "mark_repaired")
+    assert run(portal, batch).status == "stopped"
+    assert batches.tally(batch)["repaired"] == len(portal.engine.entries()) >= 2
+    run(portal, batch)
+    interrupt_once(monkeypatch, "transition")
+    assert run_undo(portal, batch).result["undone"] == 2
+    assert batches.tally(batch) == {"repaired": 5, "undone": 2}
+    assert sorted(statuses().values()) == ["open"] * 2 + ["resolved"] * 5
 
 
 def test_a_batch_stops_when_failures_pile_up_and_resumes_when_they_are_mended(portal, mesh_db):

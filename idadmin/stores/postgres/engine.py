@@ -46,10 +46,6 @@ class Planner(Protocol):
     def plan_undo(self, tx: Transaction, entry: Entry, keep_later: bool) -> Plan: ...
 
 
-class _Unclaimed(Exception):
-    """The plan changes an address outside its turn."""
-
-
 class Engine:
     def __init__(self, config: StoreConfig, planner: Planner, reader: Database, repairer: Database | None) -> None:
         self._config = config
@@ -72,13 +68,14 @@ class Engine:
     ) -> Applied:
         """Plan afresh under the locks, and apply that plan once: if it has the previewed id, and `check` lets it.
 
-        A repair that `claims` the addresses that it will change runs beside others. If it needs more, it runs alone.
+        A repair that `claims` the addresses that it will change first tries to run beside others. If it needs more, or
+        anything gets in its way, it runs alone: through a trigger, the others may be what is in its way.
         """
         attempt = partial(self._attempt, request, plan_id, signature, check)
+        if 0 < len(claims) <= turns.MOST_CLAIMS:
+            with suppress(Interrupted):
+                return attempt(claims)
         try:
-            if 0 < len(claims) <= turns.MOST_CLAIMS:
-                with suppress(_Unclaimed):
-                    return retrying(partial(attempt, claims))
             return retrying(partial(attempt, ()))
         except Interrupted as error:
             raise type(error)(f"{error} The plan was not applied, and it is safe to try again.") from None
@@ -180,7 +177,7 @@ class Engine:
                 raise Stale("This is not the plan that the node has now. Nothing was applied.", plan)
             check(plan)
             if not turns.covers(claims, plan):
-                raise _Unclaimed
+                raise Interrupted("The plan changes an address outside its turn.")
             entry = _run(tx, plan, request, signature)
             try:
                 tx.run("COMMIT")
