@@ -61,7 +61,7 @@ def paged(selection):
     return page
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
 def test_counts_writers_and_pages_agree_with_the_findings_after_any_change(db, monkeypatch, seed):
     monkeypatch.setattr(tallies, "BLOCK", 7)
     chance = random.Random(seed)

@@ -118,7 +118,7 @@ def test_ids_that_name_each_other_are_all_rewritten_and_all_restored(memql, memq
     assert memql_db.checksums() == before
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))])
 def test_repairs_that_run_at_once_miss_no_reference_and_are_undone_exactly(memql, memql_db, seed):
     chance, olds = random.Random(seed), [f"default:{AGENT}:a{number}" for number in range(24)]
     for number in range(len(olds)):
