@@ -10,7 +10,7 @@ from idadmin.stores.memql.layout import Place
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.states import newest
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, text_array
+from idadmin.stores.postgres.queries import Queries
 
 query = Queries(__file__, "fields.sql")
 
@@ -27,10 +27,10 @@ def bare_references(tx: Transaction, place: Place, fields: Collection[str] | Non
     found = tx.rows(
         query(
             "strings",
-            ids=text_array(ids),
+            ids=ids,
             first_rows=some_rows(place, FIRST_ROWS if place.nodes.has_concept_index else 0),
             newest=newest(place),
-            fields=None if fields is None else text_array(fields),
+            fields=None if fields is None else list(fields),
             generated=GENERATED,
             examples=EXAMPLES,
         )

@@ -12,7 +12,7 @@ from idadmin.identity.memql_shapes import Shape, Speller
 from idadmin.stores.memql.layout import Layout, NodeTable, Place, read_layout
 from idadmin.stores.memql.memory import Memory
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, text_array
+from idadmin.stores.postgres.queries import Queries
 
 query = Queries(__file__, "index.sql")
 
@@ -93,7 +93,7 @@ def glance(tx: Transaction, nodes: NodeTable, concept: str | None) -> list[Shape
 
 
 @lru_cache(maxsize=256)
-def _glance(nodes: NodeTable, concept: str | None) -> str:
+def _glance(nodes: NodeTable, concept: str | None) -> sql.SQL:
     ids = query(
         "glance",
         first=_next_id(nodes, concept, _FROM, ""),
@@ -102,7 +102,7 @@ def _glance(nodes: NodeTable, concept: str | None) -> str:
         starts=_inner_heads(concept) if concept else [],
         steps=COMPRESSED_STEPS if nodes.compressed else GLANCE_STEPS,
     )
-    return _shapes(concept, ids).as_string()
+    return _shapes(concept, ids)
 
 
 def ids_after(tx: Transaction, place: Place, after: str | None, limit: int) -> list[str]:
@@ -123,8 +123,7 @@ def ids_starting_with(tx: Transaction, nodes: NodeTable, starts: Collection[str]
         return []
     first, next_ = _next_id(nodes, None, _FROM, _START), _next_id(nodes, None, _AFTER, _FOUND)
     return [
-        row.id
-        for row in tx.rows(query("starting_with", starts=text_array(starts), first=first, next=next_, limit=limit))
+        row.id for row in tx.rows(query("starting_with", starts=list(starts), first=first, next=next_, limit=limit))
     ]
 
 
@@ -133,13 +132,13 @@ def worth_looking_up(tx: Transaction, place: Place, ids: Collection[str]) -> Col
     if len(ids) < MANY_LOOKUPS:
         return ids
     limit = len(ids) * ROWS_PER_LOOKUP
-    found = tx.rows(query("among_rows", rows=some_rows(place, limit), ids=text_array(ids)))[0]
+    found = tx.rows(query("among_rows", rows=some_rows(place, limit), ids=list(ids)))[0]
     return (found.ids or []) if found.rows < limit else ids
 
 
 def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> sql.SQL:
     """A SELECT of `id` and `concept`."""
-    return query("stored", rows=nodes.rows, is_wanted=nodes.is_wanted, ids=text_array(ids), cap=cap)
+    return query("stored", rows=nodes.rows, is_wanted=nodes.is_wanted, ids=list(ids), cap=cap)
 
 
 def some_rows(place: Place, limit: int | None) -> sql.SQL:
@@ -163,8 +162,8 @@ def _shapes(concept: str | None, ids: sql.Composable) -> sql.SQL:
     return query("shapes", ids=ids, head_pattern=head, space=WHITE_SPACE)
 
 
-def _inner_heads(concept: str) -> str:
+def _inner_heads(concept: str) -> list[str]:
     """The usual heads that sort among the healthy ids, where skipping would pass them."""
     usual = [form for short in ("x", f"{ENGINE_PREFIXES[-1]}x") for form in spellings(short, concept)]
     heads = {form.rpartition(":")[0] + ":" for form in usual if form.startswith(f"{concept}:")}
-    return text_array(sorted(heads))
+    return sorted(heads)

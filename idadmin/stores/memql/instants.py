@@ -14,7 +14,7 @@ from idadmin.stores.memql.versions import COLLAPSED, Versions, query
 from idadmin.stores.plans import Step
 from idadmin.stores.postgres import images
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import compose, joined
+from idadmin.stores.postgres.queries import as_texts, compose
 from idadmin.stores.postgres.steps import step
 
 MICROSECONDS = query("microseconds")
@@ -86,7 +86,4 @@ class Crowding:
 
 @lru_cache
 def _and_equal(names: tuple[str, ...]) -> sql.SQL:
-    def columns(alias: str) -> sql.SQL:
-        return joined(compose("{}::text", sql.Identifier(alias, name)) for name in names)
-
-    return compose("\n          {}", query("and_equal", theirs=columns("o"), ours=columns("t")))
+    return compose("\n          {}", query("and_equal", theirs=as_texts("o", names), ours=as_texts("t", names)))

@@ -25,7 +25,7 @@ _NAMES = [NODES, SECRETS, HEARTBEATS, SCHEMAS, UPLOADS, QUEUE, *REPORTED]
 _NEEDED = ("id", "createdAt", "createdBy", "concept", "payload")
 _TIMESCALE = "timescaledb_information"
 _SCHEMAS = [_TIMESCALE, journal.SCHEMA]
-_STAMP = query("stamp", names=_NAMES, schemas=_SCHEMAS).as_string()
+_STAMP = query("stamp", names=_NAMES, schemas=_SCHEMAS)
 FALSE = sql.SQL("false")
 
 

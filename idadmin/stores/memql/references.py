@@ -18,7 +18,7 @@ from idadmin.stores.plans import Reference
 from idadmin.stores.postgres import journal
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Database, Transaction
-from idadmin.stores.postgres.queries import Queries, compose, text_array
+from idadmin.stores.postgres.queries import Queries, compose
 
 query = Queries(__file__, "references.sql")
 
@@ -89,8 +89,8 @@ class _Search:
         self._mentions = Mentions(self._concepts)
         leads = self._mentions.leads
         self._filter = {
-            "ids": compose("{}", text_array([id for id in sought if id])),
-            "leads": compose("{}", text_array(leads)),
+            "ids": compose("{}", [id for id in sought if id]),
+            "leads": compose("{}", list(leads)),
             "widths": sorted({len(lead) for lead in leads}),
             "patterns": self._mentions.patterns,
         }

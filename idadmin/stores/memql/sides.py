@@ -15,7 +15,7 @@ from idadmin.stores.plans import Step
 from idadmin.stores.postgres import images
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, compose, joined
+from idadmin.stores.postgres.queries import Queries, as_texts, joined
 from idadmin.stores.postgres.steps import step
 
 query = Queries(__file__, "sides.sql")
@@ -68,7 +68,7 @@ class Side:
     def _slot(self, *first: str) -> sql.SQL:
         key = self.table.key or [name for name in ("vector_field",) if name in self.table.columns]
         names = [*first, *(name for name in key if name != "id")]
-        return joined(compose("{}::text", sql.Identifier("t", name)) for name in names)
+        return as_texts("t", names)
 
 
 @dataclass(frozen=True)

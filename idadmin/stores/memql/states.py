@@ -11,7 +11,7 @@ from idadmin.identity.memql import entity_of
 from idadmin.stores.memql.index import count_rows
 from idadmin.stores.memql.layout import Layout, Place
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, compose, joined, text_array
+from idadmin.stores.postgres.queries import Queries, compose, joined
 
 query = Queries(__file__, "states.sql")
 
@@ -60,7 +60,7 @@ def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | 
     nodes = place.nodes
     states = query(
         "states",
-        ids=text_array(ids),
+        ids=list(ids),
         rows=nodes.rows,
         is_wanted=nodes.is_wanted,
         concept=place.beside_id,
@@ -81,7 +81,7 @@ def read_trails(
     nodes = place.nodes
     trails = query(
         "trails",
-        ids=text_array(ids),
+        ids=list(ids),
         rows=nodes.rows,
         is_wanted=nodes.is_wanted,
         concept=place.concept,
@@ -104,7 +104,7 @@ def read_twins(tx: Transaction, place: Place, ids: Collection[str] | None, cap: 
         "is_wanted": place.nodes.is_wanted,
         "beside_id": place.beside_id,
         "label": label,
-        "ids": text_array(ids) if ids else None,
+        "ids": list(ids) if ids else None,
     }
     gates: list[sql.Composable] = [query("any_labelled", **shared) if ids else sql.SQL("true")]
     if cap:

@@ -197,5 +197,4 @@ class Merge:
     def _source(self) -> tuple[sql.Composable, sql.Composable]:
         """The journal's images, and the condition for the one with the kept content. Its row may be gone by then."""
         label = SOURCE if isinstance(self.winner, Chain) else BEFORE
-        rows = images.saved(self._origin, THIS_ENTRY, label, self._origin.written)
-        return rows, keyed([self.winner.key])
+        return images.saved(self._origin, THIS_ENTRY, label, self._origin.written), keyed([self.winner.key])

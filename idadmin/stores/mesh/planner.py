@@ -47,7 +47,7 @@ class MeshPlanner:
         numbering = Numbering()
         if action != "lift":
             numbering = number(tx, seen, target, keep_numbers=repair.keep_numbers, large=repair.large)
-        return _plan(tx, Merge(action, site, seen, target, winner, numbering), verdict, repair)
+        return _plan(Merge(action, site, seen, target, winner, numbering), verdict, repair)
 
     def lock_undo(self, tx: Transaction, entry: Entry) -> None:
         tx.queue(BY_KEY, steps.lock(entry.place, entry.address))
@@ -126,7 +126,7 @@ def _action(seen: Sighting, fault: Fault | None, target: Key) -> str:
     )
 
 
-def _plan(tx: Transaction, merge: Merge, verdict: Verdict, repair: Repair) -> Plan:
+def _plan(merge: Merge, verdict: Verdict, repair: Repair) -> Plan:
     seen, faults = merge.seen, (verdict.fault,) if verdict.fault else ()
     after = replace(
         seen.row(merge.winner.key, shown=repair.shown),

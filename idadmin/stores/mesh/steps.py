@@ -19,7 +19,7 @@ from idadmin.stores.postgres.steps import step
 
 query = Queries(__file__, "steps.sql")
 
-BY_KEY = query("by_key").as_string()
+BY_KEY = query("by_key")
 # The labels of a repair's images. With Memo, and the runs that numbering.sql records, they are a stored format.
 BEFORE = "before"  # The live rows.
 RESULT = "result"  # The one live row afterwards.

@@ -37,7 +37,7 @@ def plan(tx: Transaction, entry: Entry, keep_later: bool) -> Plan:
     if reason := refusal(seen, seen.live.values()):
         raise Refused(reason)
     reversal = Reversal(tx, since, exact=not later)
-    drafts = list(reversal.steps())
+    planned = tuple(reversal.steps())
     decisions = [reversal.exact, reversal.fate, reversal.returning, since.deleted]
     return Plan(
         action="undo",
@@ -46,7 +46,7 @@ def plan(tx: Transaction, entry: Entry, keep_later: bool) -> Plan:
         addresses=(entry.address,),
         fingerprint=digest_id("mesh", sorted(seen.live), decisions, wording.surprises(since.site)),
         sentence=reversal.sentence(),
-        steps=tuple(drafts),
+        steps=planned,
         rows=reversal.rows,
         before=tuple(seen.row(key, shown=True) for key in sorted(seen.live)),
         after=tuple(reversal.after()),

@@ -10,7 +10,7 @@ from psycopg import sql
 
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.journal import query
-from idadmin.stores.postgres.queries import compose, joined
+from idadmin.stores.postgres.queries import as_texts, compose, joined
 
 Condition = sql.Composable | bool
 
@@ -50,8 +50,7 @@ def saved_moves(table: Table, entry: str | sql.Composable) -> sql.SQL:
 # Quoting each column anew for every repair of a batch would cost more than running the statement.
 @lru_cache
 def _image(columns: tuple[str, ...], alias: str) -> sql.SQL:
-    values = joined(compose("{}::text", sql.Identifier(alias, name)) for name in columns)
-    return compose("jsonb_object({}::text[], ARRAY[{}])", list(columns), values)
+    return compose("jsonb_object({}::text[], ARRAY[{}])", list(columns), as_texts(alias, columns))
 
 
 @lru_cache

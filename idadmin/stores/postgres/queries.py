@@ -39,9 +39,9 @@ def joined(values: Iterable[object], by: str = ", ") -> sql.SQL:
     return sql.SQL(by.join(map(_text, values)))
 
 
-def text_array(values: Iterable[str]) -> str:
-    """An array literal. The driver takes ten times as long over a long list."""
-    return "{" + ",".join('"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"' for value in values) + "}"
+def as_texts(alias: str, columns: Iterable[str]) -> sql.SQL:
+    """These columns of a row, each in its text form."""
+    return joined(compose("{}::text", sql.Identifier(alias, name)) for name in columns)
 
 
 def _text(value: object) -> str:
@@ -50,8 +50,13 @@ def _text(value: object) -> str:
     if isinstance(value, sql.Composable):
         return value.as_string()
     if isinstance(value, list) and all(isinstance(each, str) for each in value):
-        return _quoted(text_array(value))
+        return _quoted(_array(value))
     return _DRIVER.as_literal(value).decode()
+
+
+def _array(values: list[str]) -> str:
+    """The driver takes ten times as long over a long list."""
+    return "{" + ",".join('"' + value.replace("\\", "\\\\").replace('"', '\\"') + '"' for value in values) + "}"
 
 
 def _quoted(text: str) -> str:
