@@ -27,6 +27,7 @@ def show_plan(plan: Plan, with_sql: bool) -> None:
     _rows("Before", plan.before)
     _rows("After", plan.after)
     section("Content that differs from the one kept", _differences(plan))
+    section("Other columns that differ", _columns(plan))
     if plan.moves:
         print("\nVersions")
         moves = ([write_key(move.key), move.old, move.new or "set aside"] for move in plan.moves)
@@ -100,6 +101,13 @@ def _differences(plan: Plan) -> Iterator[str]:
                 yield f"{write_key(row.key)} {change.path}: {old} -> {new}"
             if compared.changes > LISTED:
                 yield f"… and {compared.changes - LISTED:,} more"
+
+
+def _columns(plan: Plan) -> Iterator[str]:
+    for difference in plan.differences:
+        yield difference.column + (": a conflict" if difference.conflict else "")
+        for key, value in difference.values:
+            yield f"- {write_key(key)}: {value or 'no value'}" + ("  <- kept" if key == difference.kept else "")
 
 
 def _keeping_indent(line: str) -> str:

@@ -13,14 +13,18 @@ T = TypeVar("T")
 NEEDS = {
     "key": "The evidence alone does not settle that the node belongs under this key.",
     "content": "The keys hold different content, and it is not plain which should be current.",
+    "columns": "The live rows hold different values in a column beside the content, and only one can stay.",
+    "times": "A time is impossible, or contradicts the order of versions, so it is not known what was written last.",
+    "rollback": "The live row is an old version that came back, and the repair would make it the newest for good.",
     "numbers": "Versions of the kept key would get new numbers, and other nodes cite those numbers.",
     "short-id": "The short id changes. Clients hold it, and other ids are hashes of it.",
     "tenant": "A tenant's prefix is dropped, and two tenants can own one short id for different things.",
     "identity": "The node is an identity or a secret, so its id may be the subject of a token.",
     "partitioned": "The table has a partition column, so an engine that expects the prefix may still run.",
+    "old-release": "The installed release cannot read a node whose id has a slash. Upgrade it, or keep another key.",
     "still-written": "The faulty id was written in the last 24 hours, so its writer probably still runs.",
 }
-BATCH_NEEDS = ("short-id", "tenant", "identity", "partitioned", "still-written")
+BATCH_NEEDS = ("short-id", "tenant", "identity", "partitioned", "old-release", "still-written")
 
 
 def in_order(needs: Collection[str]) -> tuple[str, ...]:
@@ -55,6 +59,7 @@ class Fault:
     evidence: tuple[str, ...]
     target: Key | None = None
     content_from: Key | None = None  # The key whose content a repair keeps unless told otherwise.
+    content_stamp: str = ""  # Changes with each write to that key. Empty if it is the target.
     needs: tuple[str, ...] = ()
     refusal: str = ""  # Why this node cannot be repaired although its rule has a repair, and the way forward.
     authors: tuple[str, ...] = ()  # Of the faulty writes, as are the two times.

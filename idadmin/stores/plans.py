@@ -30,7 +30,8 @@ class Repair:
     content_from: Key | None = None
     keep_numbers: bool = False
     large: bool = False
-    references: tuple[Reference, ...] | None = None  # What the search for the plan's `sought` ids found, if it ran.
+    follow_writes: bool = False  # Take the newest version of `content_from`, even one that no preview has shown.
+    references: tuple[Reference, ...] | None = None  # What the search for the plan's `searched` ids found, if it ran.
     shown: bool = True  # False: nobody will look at the plan's `before` and `after`, so they get no content.
 
 
@@ -38,6 +39,7 @@ class Repair:
 class Undo:
     entry: str
     keep_later: bool = False
+    references: tuple[Reference, ...] | None = None
 
 
 Request = Repair | Undo
@@ -57,6 +59,15 @@ class Option(NamedTuple):
 
     key: Key
     evidence: tuple[str, ...]
+
+
+class Difference(NamedTuple):
+    """A column beside the content in which the live rows of a merge differ."""
+
+    column: str
+    values: tuple[tuple[Key, str], ...]  # Masked and shortened. Empty: the row has no value there.
+    kept: Key
+    conflict: bool  # Several rows have a value, so one is dropped.
 
 
 class Move(NamedTuple):
@@ -81,6 +92,7 @@ class Plan:
     rows: int  # How many rows it rewrites.
     target: Key | None = None
     content_from: Key | None = None
+    content_stamp: str = ""  # As a fault has it. It is part of the id, unless the plan follows writes.
     keep_numbers: bool = False
     needs: tuple[str, ...] = ()  # As its fault has them, plus what the operator's own choices add.
     faults: tuple[Fault, ...] = ()  # What the rules see there now.
@@ -89,14 +101,25 @@ class Plan:
     numbers_collide: bool = False  # So `keep_numbers` makes a difference.
     before: tuple[Row, ...] = ()
     after: tuple[Row, ...] = ()
+    differences: tuple[Difference, ...] = ()
     moves: tuple[Move, ...] = ()  # Oldest first, folded into at most a page or two of runs.
-    sought: tuple[str, ...] = ()  # Old ids whose references must be searched for before it is applied.
+    sought: tuple[str, ...] = ()  # The ids that it removes, whose references follow.
+    searched: tuple[str, ...] = ()  # The ids whose references must be searched for before it is applied.
     rewritten: tuple[Reference, ...] = ()
-    left_alone: tuple[Reference, ...] = ()
+    dangling: tuple[Reference, ...] = ()  # They name a removed id, and cannot be rewritten.
+    left_alone: tuple[Reference, ...] = ()  # Harmless matches.
     warnings: tuple[str, ...] = ()
     aftercare: tuple[str, ...] = ()
     memo: dict[str, Any] = field(default_factory=dict)  # JSON that its undo needs. Readers see it: no content.
     id: str = ""  # The engine sets it.
+
+
+class Rewrite(NamedTuple):
+    """Rewrites references that a journaled repair or undo has left, and adds them to its entry."""
+
+    steps: tuple[Step, ...] = ()
+    rows: int = 0
+    memo: dict[str, Any] = {}  # The entry's memo afterwards.
 
 
 class Stale(Refused):

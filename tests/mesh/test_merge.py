@@ -171,16 +171,20 @@ def test_an_address_in_several_places_or_none_is_refused(db, store):
         store.engine.preview(Repair(PATH, MODELS, content_from=THIRD))
 
 
-def test_a_preview_survives_new_versions_of_the_kept_content_and_a_prune(db, store):
+def test_a_preview_that_follows_writes_survives_new_versions_of_the_kept_content_and_a_prune(db, store):
     incident(db)
-    plan = store.engine.preview(REQUEST)
+    following = Repair(PATH, MODELS, follow_writes=True)
+    plan = store.engine.preview(following)
     model(db, SPLIT, 5, 6)
     db.sql("DELETE FROM provider.mesh_node_history WHERE version = 1")
-    store.engine.apply(REQUEST, plan.id, SIGNED)
+    store.engine.apply(following, plan.id, SIGNED)
     assert rows(db) == [(FLAT, 1005, 6)]
 
 
-@pytest.mark.parametrize("write", [(FLAT, 2, 2.5), (FLAT, 3, 2.5), (THIRD, 1, 0)], ids=["in place", "loser", "third"])
+WRITES = {"in place": (FLAT, 2, 2.5), "loser": (FLAT, 3, 2.5), "third": (THIRD, 1, 0), "content": (SPLIT, 5, 6)}
+
+
+@pytest.mark.parametrize("write", WRITES.values(), ids=WRITES)
 def test_any_other_write_makes_a_preview_stale(db, store, write):
     incident(db)
     plan = store.engine.preview(REQUEST)

@@ -179,6 +179,7 @@ class Judge:
             evidence=evidence.explain(rule.name, terms, [(member, self.verdict(member)) for member in members]),
             target=(problem.target,) if problem.target else None,
             content_from=(terms.kept.id,),
+            content_stamp=terms.content_stamp,
             needs=terms.needs,
             refusal=terms.refusal,
             authors=tuple(sorted({author for trail in trails for author in trail.authors})),

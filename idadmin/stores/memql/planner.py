@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from psycopg import sql
+
 from idadmin.identity.memql import canonical_id, short_id
 from idadmin.stores.errors import BadInput, Interrupted, NeedsPlace, NothingStored, NothingToDo, Refused
 from idadmin.stores.limits import check_size, check_text
@@ -18,7 +20,8 @@ from idadmin.stores.memql.rows import row_of
 from idadmin.stores.memql.survey import KNOWN_TRIGGERS
 from idadmin.stores.memql.terms import Terms
 from idadmin.stores.nodes import Row
-from idadmin.stores.plans import Entry, Option, Plan, Repair
+from idadmin.stores.plans import Entry, Option, Plan, Repair, Undo
+from idadmin.stores.postgres import pruning
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries
 
@@ -26,6 +29,8 @@ query = Queries(__file__, "planner.sql")
 
 
 class MemqlPlanner:
+    only_copies: sql.Composable = pruning.MARKED
+
     def __init__(self, index: Index) -> None:
         self._index = index
         self._layout = CheckedLayout()
@@ -51,9 +56,9 @@ class MemqlPlanner:
     def lock_undo(self, tx: Transaction, entry: Entry) -> None:
         _lock(tx, entry.addresses)
 
-    def plan_undo(self, tx: Transaction, entry: Entry, keep_later: bool) -> Plan:
+    def plan_undo(self, tx: Transaction, entry: Entry, request: Undo) -> Plan:
         layout = self._layout.read(tx)
-        return undo.plan(Judge(tx, self._index, layout, layout.place(entry.place), EXACT), entry, keep_later)
+        return undo.plan(Judge(tx, self._index, layout, layout.place(entry.place), EXACT), entry, request.keep_later)
 
     def _find(self, tx: Transaction, repair: Repair) -> tuple[Judge, Case]:
         address, place = check_text(repair.address), repair.place and check_text(repair.place, "place")
@@ -103,6 +108,7 @@ def _plan(judge: Judge, case: Case, choice: Choice, repair: Repair) -> Plan:
         rows=merge.rows,
         target=(target,),
         content_from=(terms.kept.id,),
+        content_stamp=terms.content_stamp,
         needs=terms.needs,
         faults=case.faults,
         options=_options(case, choice),

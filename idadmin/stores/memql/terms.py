@@ -39,6 +39,11 @@ class Terms:
         return self.chosen or max(self.members, key=self._last_decision)
 
     @property
+    def content_stamp(self) -> str:
+        """Changes with each write to the id whose content stays, unless that id is the target."""
+        return "" if self.kept is self.resident else self.kept.written.isoformat()
+
+    @property
     def needs(self) -> tuple[str, ...]:
         concept = self.place.concept
         verdicts = [judge(concept, source.id) for source in self.sources]

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
+from psycopg import sql
+
 from idadmin.content.phrases import write_key
 from idadmin.identity.digest import digest_id
 from idadmin.identity.mesh import Key, gives_path, keys_of, schema_of, table_of
@@ -18,12 +20,15 @@ from idadmin.stores.mesh.numbering import Numbering, number
 from idadmin.stores.mesh.rules import VERSION_BEHIND_HISTORY
 from idadmin.stores.mesh.sighting import Depth, Sighting, State
 from idadmin.stores.mesh.steps import BY_KEY, Site
-from idadmin.stores.mesh.verdict import Verdict, judge, refusal
-from idadmin.stores.plans import Entry, Option, Plan, Repair
+from idadmin.stores.mesh.verdict import Verdict, content_stamp, judge, refusal
+from idadmin.stores.plans import Entry, Option, Plan, Repair, Undo
+from idadmin.stores.postgres import pruning
 from idadmin.stores.postgres.connection import Transaction
 
 
 class MeshPlanner:
+    only_copies: sql.Composable = pruning.MARKED
+
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
 
@@ -52,9 +57,9 @@ class MeshPlanner:
     def lock_undo(self, tx: Transaction, entry: Entry) -> None:
         tx.queue(BY_KEY, steps.lock(entry.place, entry.address))
 
-    def plan_undo(self, tx: Transaction, entry: Entry, keep_later: bool) -> Plan:
+    def plan_undo(self, tx: Transaction, entry: Entry, request: Undo) -> Plan:
         tx.queue(BY_KEY)
-        return undo.plan(tx, entry, keep_later)
+        return undo.plan(tx, entry, request.keep_later)
 
     def _place(self, tx: Transaction, repair: Repair) -> str:
         path = check_text(repair.address)
@@ -147,6 +152,7 @@ def _plan(merge: Merge, verdict: Verdict, repair: Repair) -> Plan:
         rows=merge.rows,
         target=merge.target,
         content_from=merge.winner.key,
+        content_stamp=content_stamp(merge.winner, merge.target),
         keep_numbers=repair.keep_numbers,
         needs=_needs(merge, verdict.fault),
         faults=faults,

@@ -13,7 +13,7 @@ from idadmin.stores.mesh.evidence import Weighed, weigh
 from idadmin.stores.mesh.layout import Layout
 from idadmin.stores.mesh.numbering import kept_renumbered
 from idadmin.stores.mesh.reading import Asks
-from idadmin.stores.mesh.sighting import Chain, Sighting, State
+from idadmin.stores.mesh.sighting import Chain, Live, Sighting, State
 
 WAY_FORWARD = (
     "Copy its content, delete the path in the application, which removes every key, and create the node again there."
@@ -68,6 +68,13 @@ def refusal(seen: Sighting, states: Iterable[State]) -> str:
     return ""
 
 
+def content_stamp(source: State, target: Key) -> str:
+    """Return a text that changes with each write to the content's key, unless that key is the one kept."""
+    if source.key == target:
+        return ""
+    return source.state if isinstance(source, Live) else str(source.version)
+
+
 def fault_at(seen: Sighting, rule: Rule, evidence: Iterable[str], faulty: Collection[State], **details: Any) -> Fault:
     """A fault at this path, which the writes of the `faulty` rows made."""
     times = [time for state in faulty for time in _times(state)]
@@ -105,7 +112,8 @@ def _fault(seen: Sighting, weighed: Weighed, renumbered: bool) -> Fault | None:
         evidence.append("The live rows differ, and their keys were written over the same period.")
     faulty = [state for state in seen.states if state.key != weighed.target]
     needs = tuple(need for need, open_ in judgements.items() if open_)
-    return fault_at(seen, rule, evidence, faulty, target=weighed.target, needs=needs, **common)
+    stamp = content_stamp(latest, weighed.target)
+    return fault_at(seen, rule, evidence, faulty, target=weighed.target, needs=needs, content_stamp=stamp, **common)
 
 
 def _holdings(seen: Sighting, key: Key) -> str:

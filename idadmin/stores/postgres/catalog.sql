@@ -7,18 +7,21 @@ SELECT n.nspname::text AS schema, c.relname::text AS name,
        ARRAY(SELECT ARRAY[attname::text, format_type(atttypid, atttypmod), attgenerated::text, attidentity::text]
              FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum) AS columns,
        ARRAY(SELECT pg_get_indexdef(indexrelid) FROM pg_index
-             WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL AND {with_indexes}) AS indexes,
+             WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL AND {with_indexes} ORDER BY 1) AS indexes,
        ARRAY(SELECT (SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = part)
-             FROM unnest((SELECT indkey::int2[] FROM pg_index WHERE indrelid = c.oid AND indisprimary)) part) AS key,
-       ARRAY(SELECT tgname::text FROM pg_trigger
-             WHERE tgrelid = c.oid AND NOT tgisinternal AND tgenabled IN ('O', 'A')) AS triggers,
+             FROM unnest((SELECT indkey::int2[] FROM pg_index WHERE indrelid = c.oid AND indisprimary))
+                  WITH ORDINALITY parts (part, position) ORDER BY position) AS key,
+       -- 28 has the bits for INSERT, DELETE and UPDATE. No repair truncates.
+       ARRAY(SELECT tgname::text FROM pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal
+                                                   AND tgenabled IN ('O', 'A') AND tgtype & 28 <> 0 ORDER BY tgname) AS triggers,
        -- Either end of a foreign key has internal triggers, and those are indexed by table.
        ARRAY(SELECT DISTINCT (SELECT conname::text FROM pg_constraint WHERE oid = tgconstraint) FROM pg_trigger
-             WHERE tgrelid = c.oid AND tgconstrrelid <> 0) AS foreign_keys
+             WHERE tgrelid = c.oid AND tgconstrrelid <> 0 ORDER BY 1) AS foreign_keys
 FROM unnest({schemas}::name[], {names}::name[]) wanted (schema, name),
      LATERAL (SELECT oid, nspname FROM pg_namespace WHERE nspname = wanted.schema OFFSET 0) n,
      LATERAL (SELECT oid, relname FROM pg_class
-              WHERE relnamespace = n.oid AND relname = wanted.name AND relkind IN ('r', 'p') OFFSET 0) c;
+              WHERE relnamespace = n.oid AND relname = wanted.name AND relkind IN ('r', 'p') OFFSET 0) c
+ORDER BY n.nspname, c.relname;
 
 -- lag: how old a replica's last replayed commit is; zero when it has replayed all that it is being sent.
 SELECT CASE WHEN NOT pg_is_in_recovery() THEN NULL

@@ -7,6 +7,8 @@ from datetime import datetime
 from functools import cached_property, partial
 from typing import Protocol
 
+from psycopg import sql
+
 from idadmin.content.phrases import counted
 from idadmin.identity.digest import digest_id
 from idadmin.stores.config import StoreConfig
@@ -21,7 +23,7 @@ from idadmin.stores.errors import (
 )
 from idadmin.stores.limits import check_size
 from idadmin.stores.plans import Applied, Entry, Plan, Pruning, Repair, Request, Signature, Stale, Undo
-from idadmin.stores.postgres import catalog, journal, turns
+from idadmin.stores.postgres import catalog, journal, pruning, turns
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.queries import compose
 from idadmin.stores.postgres.steps import check_counts
@@ -36,6 +38,8 @@ GIVE_WAY = "SET LOCAL lock_timeout = '200ms'"
 class Planner(Protocol):
     """What a kind of store contributes. Planning only reads, and works with SELECT rights alone."""
 
+    only_copies: sql.Composable  # The condition for an image `i` in the journal that pruning has to spare.
+
     def lock(self, tx: Transaction, repair: Repair) -> None:
         """Take the locks that the store's own writers respect, or queue them for the plan's first read."""
 
@@ -43,7 +47,7 @@ class Planner(Protocol):
 
     def lock_undo(self, tx: Transaction, entry: Entry) -> None: ...
 
-    def plan_undo(self, tx: Transaction, entry: Entry, keep_later: bool) -> Plan: ...
+    def plan_undo(self, tx: Transaction, entry: Entry, request: Undo) -> Plan: ...
 
 
 class Engine:
@@ -130,18 +134,19 @@ class Engine:
 
     def prunable(self, before: datetime) -> Pruning:
         with self._primary.read(SECONDS) as tx:
-            return journal.prunable(tx, before) if journal.exists(tx) else Pruning(0, 0, 0)
+            return pruning.count(tx, before, self._planner.only_copies) if journal.exists(tx) else Pruning(0, 0, 0)
 
     def prune(self, before: datetime, signature: Signature) -> Pruning:
         """Remove old images, and record who did."""
         with self._turn(LARGE_SECONDS) as tx:
-            pruning = journal.prunable(tx, before)
-            if pruning.images:
-                sentence = f"Removed {counted(pruning.images, 'image')} from before {before:%F %R} UTC."
+            spared = self._planner.only_copies
+            pruned = pruning.count(tx, before, spared)
+            if pruned.images:
+                sentence = f"Removed {counted(pruned.images, 'image')} from before {before:%F %R} UTC."
                 id_ = digest_id("prune", self._store, journal.entries(tx, limit=1)[0].id)
-                note = Plan("prune", "", "", (), "", sentence, (), pruning.images, id=id_)
-                tx.run(journal.query("prune", before=before), journal.record(note, None, signature), "COMMIT")
-            return pruning
+                note = Plan("prune", "", "", (), "", sentence, (), pruned.images, id=id_)
+                tx.run(pruning.statement(before, spared), journal.record(note, None, signature), "COMMIT")
+            return pruned
 
     @cached_property
     def _writer(self) -> Database:
@@ -192,7 +197,7 @@ class Engine:
             entry = _undoable(tx, request.entry, journaled)
             if lock:
                 self._planner.lock_undo(tx, entry)
-            plan = self._planner.plan_undo(tx, entry, request.keep_later)
+            plan = self._planner.plan_undo(tx, entry, request)
             return replace(plan, id=digest_id("undo", self._store, entry.id, request.keep_later, plan.fingerprint))
         if lock:
             self._planner.lock(tx, request)
@@ -200,6 +205,7 @@ class Engine:
         check_size(plan.rows, request.large)
         last = journal.entries(tx, addresses=plan.addresses, limit=1) if journaled else []
         choices = [plan.action, plan.place, plan.address, plan.target, plan.content_from, plan.keep_numbers]
+        choices.append(request.follow_writes or plan.content_stamp)
         return replace(plan, id=digest_id("plan", self._store, choices, plan.fingerprint, [e.id for e in last]))
 
     def _look_up(self, plan_id: str) -> Entry:

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Collection
-from datetime import datetime
 from typing import Any
 
 from psycopg import sql
 
 from idadmin.stores.errors import Refused
-from idadmin.stores.plans import Entry, Plan, Pruning, Signature
+from idadmin.stores.plans import Entry, Plan, Signature
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries, compose, joined
 
@@ -19,7 +18,7 @@ query = Queries(__file__, "journal.sql")
 
 
 def definition() -> str:
-    return query("create").as_string() + ";"
+    return Queries(__file__, "journal_schema.sql")("create").as_string() + ";"
 
 
 def exists(tx: Transaction) -> bool:
@@ -76,7 +75,3 @@ def record(plan: Plan, undoes: str | None, signature: Signature) -> sql.SQL:
 
 def to_entry(row: Any) -> Entry:
     return Entry(**row._asdict() | {"memo": json.loads(row.memo)})
-
-
-def prunable(tx: Transaction, before: datetime) -> Pruning:
-    return Pruning(*tx.rows(query("prunable", before=before))[0])
