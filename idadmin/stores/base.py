@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import ClassVar
 
 from idadmin.content import Content
@@ -10,7 +10,7 @@ from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import Refused
 from idadmin.stores.faults import Check, Fault, Key, Piece, Rule
 from idadmin.stores.nodes import Browse, Diagnosis, Fact, History, Link, Listing, Node, Row, Scan
-from idadmin.stores.plans import Reference
+from idadmin.stores.plans import Amendment, Entry, Reference
 from idadmin.stores.postgres.engine import Engine
 
 
@@ -99,6 +99,10 @@ class Store(ABC):
         """The keys that a node at this address can have. None: any that the rules allow, so the operator types it."""
         return None
 
-    def find_references(self, sought: Collection[str]) -> Iterator[Piece[Reference]]:
-        """Every mention of these ids, in one pass of short reads, under no lock."""
+    def find_references(self, sought: Collection[str], since: datetime | None = None) -> Iterator[Piece[Reference]]:
+        """Every mention of these ids, or those in rows dated `since` or later, in short reads and under no lock."""
         return iter(())
+
+    def follow_references(self, entry: Entry, found: Sequence[Reference]) -> Amendment:
+        """Rewrite those of these mentions that name an id which the entry removed, and sort the rest."""
+        return Amendment()

@@ -114,12 +114,15 @@ class Plan:
     id: str = ""  # The engine sets it.
 
 
-class Rewrite(NamedTuple):
-    """Rewrites references that a journaled repair or undo has left, and adds them to its entry."""
+@dataclass(frozen=True)
+class Amendment:
+    """Rewrites the references that a journaled repair or undo has left, as a part of its entry."""
 
     steps: tuple[Step, ...] = ()
     rows: int = 0
-    memo: dict[str, Any] = {}  # The entry's memo afterwards.
+    memo: dict[str, Any] = field(default_factory=dict)  # The entry's memo afterwards.
+    dangling: tuple[Reference, ...] = ()
+    left_alone: tuple[Reference, ...] = ()
 
 
 class Stale(Refused):

@@ -31,12 +31,15 @@ def stores(release, mesh_db, memql_db):
 def test_every_recorded_repair_is_undone_exactly(release, stores, add_store, transactional_db):
     originals, actions = json.loads((release / "originals.json").read_text()), set()
     for name, db in stores.items():
-        assert db.checksums() != originals[name]
+        before = db.checksums()
+        # The stand-ins gain tables, which no recorded repair may touch.
+        expected = before | originals[name]
+        assert before != expected
         store = add_store(name, db)
         for entry in store.engine.entries():
             undo(store, entry)
             actions.add((name, entry.action))
-        assert db.checksums() == originals[name]
+        assert db.checksums() == expected
     assert len(actions) == 6
 
 

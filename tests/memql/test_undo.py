@@ -1,5 +1,3 @@
-from datetime import UTC, datetime, timedelta
-
 import pytest
 
 from idadmin.stores.errors import LaterWrites
@@ -85,15 +83,6 @@ def test_a_changed_referrer_is_named_and_keeps_its_change(plain):
     plain.db.sql("""UPDATE "MemoryNodes" SET payload = payload - 'email' WHERE id = %s""", [T1])
     refused(plain, applied, f"reference in {T1}")
     assert plain.current(T1) == {"agent": OLD, "also": A1}
-
-
-def test_a_later_version_that_names_the_new_id_is_named(plain):
-    plain.write(OLD)
-    plain.write(T1, 1, {"agent": OLD}, TASK)
-    applied = plain.repair(OLD)
-    plain.write(T1, datetime.now(UTC) + timedelta(seconds=5), {"agent": A1}, TASK)
-    refused(plain, applied, f"{T1} got a version")
-    assert [payload["agent"] for _, payload in plain.versions(T1)] == [OLD, A1]
 
 
 def test_a_referrer_that_a_later_repair_moved_is_named_and_followed(plain):

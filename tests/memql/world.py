@@ -123,11 +123,12 @@ class World:
 
     def repair(self, address, to=None, content_from=None, **options):
         """Preview, search for references and apply, as an operator does."""
-        references = self.references(*self.preview(address, to, content_from, **options).sought)
+        references = self.references(*self.preview(address, to, content_from, **options).searched)
         return self.apply(request(address, to, content_from, references=references, **options))
 
     def undo(self, applied, keep_later=False):
-        return self.apply(Undo(applied.entry.id, keep_later))
+        searched = self.store.engine.preview(Undo(applied.entry.id, keep_later)).searched
+        return self.apply(Undo(applied.entry.id, keep_later, self.references(*searched)))
 
 
 def request(address, to=None, content_from=None, **options):

@@ -12,6 +12,7 @@ from idadmin.stores.memql import rewrites
 from idadmin.stores.memql.contents import PAYLOAD
 from idadmin.stores.memql.instants import Crowding
 from idadmin.stores.memql.layout import HEARTBEATS, Layout
+from idadmin.stores.memql.references import is_dangling
 from idadmin.stores.memql.sides import SideRow, plan_sides
 from idadmin.stores.memql.terms import Terms
 from idadmin.stores.memql.versions import Versions
@@ -42,6 +43,7 @@ class Merge:
         self.rewrites = rewrites.Rewrites(layout, references, self.sources, self.unclear)
         own_tables = [nodes.name, HEARTBEATS] if nodes.heartbeats else [nodes.name]
         self.rewrites.read(tx, own_tables, [target, *self.sources], self.newest)
+        self._mentions_of_target = [found for found in references if found.old == target]
         kept = terms.kept
         self._names_itself = self.rewrites.covers(
             (HEARTBEATS if kept.is_heartbeat else nodes.name, kept.id, kept.written)
@@ -53,6 +55,16 @@ class Merge:
     @property
     def action(self) -> str:
         return "merge" if len(self.terms.members) > 1 else "rekey"
+
+    @property
+    def searched(self) -> tuple[str, ...]:
+        """An undo removes a new target, and must then know which rows had named it before."""
+        return (*self.sources, *([] if self.terms.resident else [self.target]))
+
+    def mentions(self, dangling: bool) -> tuple[Reference, ...]:
+        """The matches that are not rewritten: either those that stop naming the node, or the harmless ones."""
+        concept = self.terms.place.concept
+        return tuple(each for each in self.rewrites.left_alone if is_dangling(each, concept, self.target) == dangling)
 
     @property
     def versions(self) -> int:
@@ -124,4 +136,11 @@ class Merge:
             "referrers": sorted(self.referrers),  # The tables with rewritten rows.
             "rewritten": self.rewrites.olds,
             "unclear": self.unclear,
+            "named_at": self._named_at,
         }
+
+    @property
+    def _named_at(self) -> list[str]:
+        """The instants of the rows that name the target already. An undo leaves them as they are."""
+        concept, old = self.terms.place.concept, self.sources[0]
+        return sorted({found.version for found in self._mentions_of_target if is_dangling(found, concept, old)})

@@ -58,7 +58,7 @@ class MemqlPlanner:
 
     def plan_undo(self, tx: Transaction, entry: Entry, request: Undo) -> Plan:
         layout = self._layout.read(tx)
-        return undo.plan(Judge(tx, self._index, layout, layout.place(entry.place), EXACT), entry, request.keep_later)
+        return undo.plan(Judge(tx, self._index, layout, layout.place(entry.place), EXACT), entry, request)
 
     def _find(self, tx: Transaction, repair: Repair) -> tuple[Judge, Case]:
         address, place = check_text(repair.address), repair.place and check_text(repair.place, "place")
@@ -117,8 +117,10 @@ def _plan(judge: Judge, case: Case, choice: Choice, repair: Repair) -> Plan:
         after=(_after(judge, merge, before[terms.members.index(terms.kept)]),),
         moves=wording.moves(merge),
         sought=tuple(merge.sources),
+        searched=merge.searched,
         rewritten=tuple(merge.rewrites.rewritten),
-        left_alone=tuple(merge.rewrites.left_alone),
+        dangling=merge.mentions(dangling=True),
+        left_alone=merge.mentions(dangling=False),
         warnings=tuple(dict.fromkeys([*warnings, *_bystanders(judge, case, choice)])),
         aftercare=tuple(wording.aftercare(merge)),
         memo=merge.memo,

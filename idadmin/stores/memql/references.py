@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
 from psycopg import sql
 
-from idadmin.identity.memql import parse
-from idadmin.identity.memql_mentions import WHOLE, Mentions, could_name_another
+from idadmin.identity.memql import parse, short_id
+from idadmin.identity.memql_mentions import BARE, LONGER, WHOLE, Mentions, could_name_another
 from idadmin.stores.faults import Piece
 from idadmin.stores.memql.index import stored
-from idadmin.stores.memql.layout import FALSE, NODES, Layout, read_layout
+from idadmin.stores.memql.layout import FALSE, NODES, Layout, NodeTable, read_layout
 from idadmin.stores.memql.pieces import EVERYTHING, cut
 from idadmin.stores.plans import Reference
 from idadmin.stores.postgres import journal
@@ -24,6 +25,7 @@ query = Queries(__file__, "references.sql")
 
 AUTHOR = "createdBy"
 UNCLEAR, FENCED, COMPRESSED = "could name another node", "in a retired library file", "in a compressed chunk"
+SHARED = "names a node of another concept"
 READERS = 2
 
 
@@ -46,19 +48,28 @@ def holders(layout: Layout) -> dict[str, Holder]:
     return found
 
 
-def obstacle(row: Any, unclear: bool) -> str:
+def obstacle(row: Any) -> str:
     """Why a whole match in this row is left alone. Empty if it is rewritten."""
-    return UNCLEAR if unclear else FENCED if row.fenced else COMPRESSED if row.compressed else ""
+    return FENCED if row.fenced else COMPRESSED if row.compressed else ""
 
 
 def reference(old: str, table: str, row: Any, how: str, obstacle: str) -> Reference:
     return Reference(old, table, row.id, row.at.isoformat(), f"{how}, {obstacle}" if obstacle else how, not obstacle)
 
 
-def find_references(database: Database, sought: Collection[str]) -> Iterator[Piece[Reference]]:
+def is_dangling(found: Reference, concept: str, new: str) -> bool:
+    """Whether a mention that is not rewritten stops naming the node when its id becomes `new`."""
+    if found.how == LONGER or found.how.endswith(SHARED):
+        return False
+    if found.how == BARE or ":" not in found.old:
+        return short_id(concept, found.old) not in (new, short_id(concept, new))
+    return True
+
+
+def find_references(database: Database, sought: Collection[str], since: datetime | None) -> Iterator[Piece[Reference]]:
     if not sought:
         return
-    search = database.read_piece(lambda tx: _Search(tx, sought))
+    search = database.read_piece(lambda tx: _Search(tx, sought, since))
     with ThreadPoolExecutor(READERS) as pool:
         for start in range(0, len(search.pieces), READERS):
             reads = [partial(search.read, *piece) for piece in search.pieces[start : start + READERS]]
@@ -66,13 +77,22 @@ def find_references(database: Database, sought: Collection[str]) -> Iterator[Pie
                 yield Piece(found, number / len(search.pieces))
 
 
+def _pieces(tx: Transaction, nodes: NodeTable, since: datetime | None) -> list[sql.Composable]:
+    if since is None:
+        return cut(tx, nodes, payloads=True)
+    recent = compose('"createdAt" >= {}', since)
+    if nodes.chunked or nodes.is_indexed_by("createdAt"):
+        return [recent]
+    return [compose("{} AND {}", piece, recent) for piece in cut(tx, nodes, payloads=False)]
+
+
 class _Search:
-    def __init__(self, tx: Transaction, sought: Collection[str]) -> None:
+    def __init__(self, tx: Transaction, sought: Collection[str], since: datetime | None) -> None:
         layout = read_layout(tx)
         self.pieces = [
             (holder, piece)
             for name, holder in holders(layout).items()
-            for piece in (cut(tx, layout.nodes[name], payloads=True) if name in layout.nodes else [EVERYTHING])
+            for piece in (_pieces(tx, layout.nodes[name], since) if name in layout.nodes else [EVERYTHING])
         ]
         homes: dict[str, list[str]] = defaultdict(list)
         for rows in tx.each(*(stored(nodes, set(sought), None) for nodes in layout.nodes.values())):
@@ -83,8 +103,9 @@ class _Search:
         repairs = [entry for entry in entries if entry.is_repair and not entry.undone]
         past = {id: entry.place.partition("/")[2] for entry in repairs for id in entry.sought}
         self._concepts = {id: homes[id][0] if homes[id] else past.get(id) or parse(id).concept or "" for id in sought}
+        self._shared = {id for id in sought if len({*homes[id], past.get(id, self._concepts[id])}) > 1}
         self._unclear = {id for entry in repairs for id in entry.memo["unclear"]} | {
-            id for id, concept in self._concepts.items() if len(homes[id]) > 1 or could_name_another(concept, id)
+            id for id, concept in self._concepts.items() if could_name_another(concept, id)
         }
         self._mentions = Mentions(self._concepts)
         leads = self._mentions.leads
@@ -105,7 +126,9 @@ class _Search:
         if row.author and row.author in self._concepts:
             mentions.append((row.author, AUTHOR))
         for old, how in mentions:
-            if how in (WHOLE, AUTHOR):
-                yield reference(old, table, row, how, obstacle(row, old in self._unclear))
+            if old in self._shared and how != LONGER:
+                yield reference(old, table, row, how, SHARED)
+            elif how in (WHOLE, AUTHOR):
+                yield reference(old, table, row, how, UNCLEAR if old in self._unclear else obstacle(row))
             else:
                 yield Reference(old, table, row.id, row.at.isoformat(), how, exact=False)

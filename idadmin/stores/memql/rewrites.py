@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any
@@ -10,8 +10,8 @@ from typing import Any
 from psycopg import sql
 
 from idadmin.identity.memql_mentions import WHOLE
-from idadmin.stores.memql.layout import HEARTBEATS, Layout
-from idadmin.stores.memql.references import AUTHOR, UNCLEAR, Holder, holders, obstacle, reference
+from idadmin.stores.memql.layout import FALSE, HEARTBEATS, Layout
+from idadmin.stores.memql.references import AUTHOR, UNCLEAR, holders, obstacle, reference
 from idadmin.stores.plans import Reference, Step
 from idadmin.stores.postgres import images, journal
 from idadmin.stores.postgres.connection import FIRST_INSTANT, LAST_INSTANT, Transaction
@@ -41,8 +41,17 @@ class Span:
 class Rewrites:
     """The references of one repair. Its steps run after the node has moved, so they also cover its own rows."""
 
-    def __init__(self, layout: Layout, found: Sequence[Reference], olds: Sequence[str], unclear: Collection[str]):
-        self._layout, self._holders = layout, holders(layout)
+    def __init__(
+        self,
+        layout: Layout,
+        found: Iterable[Reference],
+        olds: Collection[str],
+        unclear: Collection[str],
+        spared: Mapping[str, sql.Composable] | None = None,
+    ) -> None:
+        """`spared` has, by table, the condition for a row `t` that must not be rewritten."""
+        self._layout, self._holders, self._spared = layout, holders(layout), spared or {}
+        self.spared: list[Reference] = []
         self._spans: dict[str, Span] = defaultdict(Span)
         self._rows: dict[str, list[Any]] = {}
         self.rewritten: list[Reference] = []
@@ -59,7 +68,13 @@ class Rewrites:
                 self.left_alone.append(each)
         self.olds = sorted({each.old for each in exact})
 
-    def read(self, tx: Transaction, own_tables: Sequence[str], own_ids: Collection[str], newest: datetime) -> None:
+    def read(
+        self,
+        tx: Transaction,
+        own_tables: Collection[str] = (),
+        own_ids: Collection[str] = (),
+        newest: datetime = LAST_INSTANT,
+    ) -> None:
         """See which of the rows still hold their reference, and where they are now."""
         if not self._spans:
             return
@@ -68,14 +83,18 @@ class Rewrites:
         if any(self._spans[name].ids & set(own_ids) for name in own_tables if name in self._spans):
             for name in own_tables:
                 self._spans[name].follow(own_ids, newest)
-        if HEARTBEATS in self._spans:
-            self._spans[HEARTBEATS].instants += [FIRST_INSTANT, LAST_INSTANT]
+        for name, span in self._spans.items():
+            # A heartbeat moves in time, and a time that Python cannot hold stands for many.
+            if name == HEARTBEATS or {FIRST_INSTANT, LAST_INSTANT} & set(span.instants):
+                span.instants += [FIRST_INSTANT, LAST_INSTANT]
         for name, rows in zip(self._spans, tx.each(*map(self._referrers, self._spans)), strict=True):
-            self._rows[name] = [row for row in rows if not obstacle(row, unclear=False)]
+            self._rows[name] = [row for row in rows if not (obstacle(row) or row.spared)]
             for row in rows:
                 for how in filter(None, (row.is_whole and WHOLE, row.is_author and AUTHOR)):
-                    found = reference(row.old, name, row, how, obstacle(row, unclear=False))
-                    if found.exact:
+                    found = reference(row.old, name, row, how, obstacle(row))
+                    if row.spared:
+                        self.spared.append(found)
+                    elif found.exact:
                         self.rewritten.append(found)
                     elif found not in self.left_alone:
                         self.left_alone.append(found)
@@ -84,7 +103,7 @@ class Rewrites:
         table, id, at = key
         return any((row.id, row.at) == (id, at) for row in self._rows.get(table, ()))
 
-    def counts(self, removed: Collection[RowKey], copied_to: str | None) -> dict[str, int]:
+    def counts(self, removed: Collection[RowKey] = (), copied_to: str | None = None) -> dict[str, int]:
         """How many rows each table has to rewrite once the repair has removed some and perhaps appended one."""
         counts = {
             name: len({(row.id, row.at, row.partition) for row in rows if (name, row.id, row.at) not in removed})
@@ -97,7 +116,8 @@ class Rewrites:
         steps = []
         for name, count in counts.items():
             holder = self._holders[name]
-            where = compose("{} AND NOT {} AND NOT {}", self._referring(name), holder.fenced, holder.compressed)
+            obstacles = holder.fenced, holder.compressed, self._spared.get(name, FALSE)
+            where = compose("{} AND NOT {} AND NOT {} AND NOT {}", self._referring(name), *obstacles)
             payload = forward("t.payload", self.olds, new)
             rewrite = query("rewrite", table=holder.table.sql, olds=self.olds, new=new, payload=payload, where=where)
             hold = query("hold", table=holder.table.sql, where=where)
@@ -123,7 +143,16 @@ class Rewrites:
 
     def _referring(self, name: str) -> sql.SQL:
         span = self._spans[name]
-        return referring(self._holders[name], span.ids, min(span.instants), max(span.instants), self.olds)
+        tests = " || ".join(f"@ == {json.dumps(old, ensure_ascii=False)}" for old in self.olds)
+        return query(
+            "referring",
+            reach=self._holders[name].reach,
+            ids=sorted(span.ids),
+            first=bound(min(span.instants)),
+            last=bound(max(span.instants)),
+            olds=self.olds,
+            path=f"strict $.** ? ({tests})",
+        )
 
     def _referrers(self, name: str) -> sql.SQL:
         holder = self._holders[name]
@@ -135,13 +164,12 @@ class Rewrites:
             partition=sql.SQL("t.partition" if "partition" in holder.table.columns else "NULL"),
             fenced=holder.fenced,
             compressed=holder.compressed,
+            spared=self._spared.get(name, FALSE),
         )
 
 
-def referring(holder: Holder, ids: Collection[str], first: datetime, last: datetime, olds: list[str]) -> sql.SQL:
-    tests = " || ".join(f"@ == {json.dumps(old, ensure_ascii=False)}" for old in olds)
-    path = f"strict $.** ? ({tests})"
-    return query("referring", reach=holder.reach, ids=sorted(ids), first=first, last=last, olds=olds, path=path)
+def bound(at: datetime) -> str:
+    return {FIRST_INSTANT: "-infinity", LAST_INSTANT: "infinity"}.get(at) or at.isoformat()
 
 
 def forward(payload: str, olds: list[str], new: str) -> sql.SQL:

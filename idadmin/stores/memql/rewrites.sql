@@ -23,7 +23,7 @@
 
 -- referrers: those rows as they are now, once for each old id in them.
 SELECT old, t.id, t."createdAt" AS at, t.concept, {partition} AS partition, t."createdBy" = old AS is_author, is_whole,
-       {fenced} AS fenced, {compressed} AS compressed
+       {fenced} AS fenced, {compressed} AS compressed, {spared} AS spared
 FROM {table} t, unnest({olds}::text[]) old,
      jsonb_path_exists(t.payload, 'strict $.** ? (@ == $old)', jsonb_build_object('old', old)) is_whole
 WHERE {referring} AND (is_whole OR t."createdBy" = old) ORDER BY t.id, t."createdAt";
@@ -60,8 +60,17 @@ SELECT t.id, t."createdAt" AS at, {fenced} AS fenced, {compressed} AS compressed
            AS changed
 FROM {originals} JOIN {table} t ON {same_row} ORDER BY 1, 2;
 
--- newer_referrer: a version that one of some nodes got after a repair, and that names the new id.
-SELECT t.id, t."createdAt" AS at FROM {table} t WHERE {referring} AND NOT (t.id, t."createdAt") IN ({keys}) LIMIT 1;
+-- has_key: the row `t` has one of the keys that a SELECT gives.
+(t.id, t."createdAt") IN ({keys});
+
+-- listed_keys: such a SELECT.
+SELECT * FROM unnest({ids}::text[], {instants}::timestamptz[]);
+
+-- original_keys: the keys that the rewritten rows have now.
+SELECT now_id, now_at FROM {originals};
+
+-- dated_before: the row `t` is dated no later than an instant, or at one of some others.
+(t."createdAt" <= {until}::timestamptz OR t."createdAt" = ANY ({instants}::timestamptz[]));
 
 -- restore: put the old ids back wherever the new one still stands in their place.
 UPDATE {table} t SET "createdBy" = CASE WHEN t."createdBy" = {new} AND was."createdBy" = ANY ({olds}::text[])

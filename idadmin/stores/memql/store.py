@@ -1,18 +1,19 @@
 """A memQL database as a Store."""
 
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
 
 from idadmin.content import Content
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.faults import Check, Fault, Piece
 from idadmin.stores.limits import check_text
-from idadmin.stores.memql import checks, contents, folders, nodes, references, search, survey
+from idadmin.stores.memql import checks, contents, folders, later_references, nodes, references, search, survey
 from idadmin.stores.memql.index import Index
 from idadmin.stores.memql.layout import NODES
 from idadmin.stores.memql.planner import MemqlPlanner
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.nodes import Browse, Fact, History, Listing, Node, Row, Scan
-from idadmin.stores.plans import Reference
+from idadmin.stores.plans import Amendment, Entry, Reference
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.engine import Planner
@@ -72,9 +73,12 @@ class MemqlStore(PostgresStore):
     def planner(self) -> Planner:
         return MemqlPlanner(self._index)
 
-    def find_references(self, sought: Collection[str]) -> Iterator[Piece[Reference]]:
+    def find_references(self, sought: Collection[str], since: datetime | None = None) -> Iterator[Piece[Reference]]:
         # A replica that lags would miss new references, and report rewritten ones as left over.
-        return references.find_references(self.database(primary=True), sought)
+        return references.find_references(self.database(primary=True), sought, since)
+
+    def follow_references(self, entry: Entry, found: Sequence[Reference]) -> Amendment:
+        return later_references.follow(self.engine, entry, found)
 
     def survey(self, tx: Transaction) -> Survey:
         return survey.survey(tx)

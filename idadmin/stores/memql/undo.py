@@ -1,6 +1,10 @@
 """Plans the undo of a merge or rekey: exactly, or around later writes."""
 
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+
+from psycopg import sql
 
 from idadmin.content.phrases import counted
 from idadmin.identity.digest import digest_id
@@ -9,23 +13,25 @@ from idadmin.stores.errors import LaterWrites
 from idadmin.stores.memql import wording
 from idadmin.stores.memql.cases import Judge
 from idadmin.stores.memql.contents import with_contents
+from idadmin.stores.memql.later_references import Redirect
 from idadmin.stores.memql.rows import row_of
 from idadmin.stores.memql.undo_references import undo_references
 from idadmin.stores.memql.undo_sides import undo_sides
 from idadmin.stores.memql.undo_versions import undo_versions
 from idadmin.stores.nodes import Row
-from idadmin.stores.plans import Entry, Plan
+from idadmin.stores.plans import Entry, Plan, Undo
 
 MOST_NAMED = 3
 
 
-def plan(judge: Judge, entry: Entry, keep_later: bool) -> Plan:
+def plan(judge: Judge, entry: Entry, request: Undo) -> Plan:
     judge.read(entry.addresses)
     versions, counts = undo_versions(judge, entry)
-    sides, references = undo_sides(judge, entry), undo_references(judge, entry)
+    sides = undo_sides(judge, entry)
+    references, restored_rows = undo_references(judge, entry)
     parts = (references, sides, versions)
     later = [*versions.later, *sides.later, *references.later]
-    if later and not keep_later:
+    if later and not request.keep_later:
         raise LaterWrites(
             f"{' '.join(later[:MOST_NAMED])} An exact undo is no longer possible. "
             "You can undo it and keep the later writes (--keep-later)."
@@ -36,7 +42,7 @@ def plan(judge: Judge, entry: Entry, keep_later: bool) -> Plan:
         Row(place, id, (id,), name=short_id(concept, id), version=f"{count:,}") for id, count in counts.items() if count
     ]
     done = sum((part.done for part in reversed(parts)), Counter())
-    return Plan(
+    exact = Plan(
         action="undo",
         place=place,
         address=entry.sought[0] if entry.action == "rekey" else entry.address,
@@ -49,10 +55,37 @@ def plan(judge: Judge, entry: Entry, keep_later: bool) -> Plan:
         before=with_contents(judge.tx, judge.layout, judge.place, stored),
         after=tuple(after),
         warnings=(*(f"{write} It is kept." for write in later), *(note for part in parts for note in part.notes)),
-        aftercare=(
-            wording.CACHE,
-            f"Whatever came to name {wording.named([entry.address])} since still does. Look up its referrers.",
-        ),
+        aftercare=(wording.CACHE,),
+    )
+    restored = [id for id in entry.sought if counts[id]]
+    if counts[entry.address] or not restored:
+        return exact
+    return _with_later_references(judge, exact, Redirect.back(entry, restored), request, restored_rows)
+
+
+def _with_later_references(
+    judge: Judge, plan: Plan, redirect: Redirect, request: Undo, restored_rows: Mapping[str, sql.Composable]
+) -> Plan:
+    """The undo removes the repair's target, so whatever has come to name it has to follow the node back."""
+    rewrites = redirect.read(judge.tx, judge.layout, request.references or (), restored_rows)
+    counts = rewrites.counts()
+    rows = sum(counts.values())
+    dangling, left_alone = redirect.sort(rewrites.left_alone)
+    following = f" Rewrite the references in {counted(rows, 'row')} written since." if rows else ""
+    vague = f"References that were written to {wording.named(redirect.olds)} since the repair cannot follow, because "
+    warning = vague + "no one id of the node is sure to be meant. They are listed."
+    return replace(
+        plan,
+        sentence=plan.sentence + following,
+        steps=(*rewrites.steps(redirect.new, counts), *plan.steps),
+        rows=plan.rows + rows,
+        sought=tuple(redirect.olds),
+        searched=tuple(redirect.olds),
+        rewritten=tuple(rewrites.rewritten),
+        dangling=dangling,
+        left_alone=left_alone,
+        warnings=(*plan.warnings, *([warning] if redirect.unclear and dangling else [])),
+        memo={"redirect": asdict(redirect)},
     )
 
 

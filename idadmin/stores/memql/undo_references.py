@@ -9,27 +9,26 @@ from idadmin.stores.memql.cases import Judge
 from idadmin.stores.memql.layout import HEARTBEATS
 from idadmin.stores.memql.references import Holder, holders, obstacle
 from idadmin.stores.memql.reversal import Reversal
-from idadmin.stores.memql.rewrites import LABEL, backward, forward, query, referring
+from idadmin.stores.memql.rewrites import LABEL, backward, forward, query
 from idadmin.stores.memql.versions import moves_of
 from idadmin.stores.memql.wording import named
 from idadmin.stores.plans import Entry
 from idadmin.stores.postgres import images, journal
-from idadmin.stores.postgres.connection import LAST_INSTANT, Transaction
+from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.steps import step
 
 Key = tuple[str, datetime]
 Trace = list[tuple[Key, Key]]  # The key of an image, and the key that its row, or a copy of it, has now.
 
 
-def undo_references(judge: Judge, entry: Entry) -> Reversal:
+def undo_references(judge: Judge, entry: Entry) -> tuple[Reversal, dict[str, sql.Composable]]:
+    """Return the reversal, and by table the condition for a row `t` that it restores."""
     reversal = Reversal()
-    for name, holder in holders(judge.layout).items():
-        if name in entry.memo["referrers"]:
-            _undo_table(judge.tx, entry, holder, reversal)
-    return reversal
+    tables = {name: holder for name, holder in holders(judge.layout).items() if name in entry.memo["referrers"]}
+    return reversal, {name: _undo_table(judge.tx, entry, holder, reversal) for name, holder in tables.items()}
 
 
-def _undo_table(tx: Transaction, entry: Entry, holder: Holder, reversal: Reversal) -> None:
+def _undo_table(tx: Transaction, entry: Entry, holder: Holder, reversal: Reversal) -> sql.Composable:
     table, olds, new = holder.table, entry.memo["rewritten"], entry.address
     partition = ["partition"] if "partition" in table.columns else []
     saved = images.saved(table, entry.id, LABEL, ["id", "createdAt", "createdBy", "payload", *partition])
@@ -47,34 +46,31 @@ def _undo_table(tx: Transaction, entry: Entry, holder: Holder, reversal: Reversa
     }
     rows = tx.rows(query("rewritten", forward=forward("was.payload", olds, new), **shared))
     for row in rows:
-        if row.changed or obstacle(row, unclear=False):
-            what = f"is now {obstacle(row, unclear=False)}" if not row.changed else "has changed since"
+        if row.changed or obstacle(row):
+            what = f"is now {obstacle(row)}" if not row.changed else "has changed since"
             reversal.later.append(f"The rewritten reference in {named([row.id])} at {instant(row.at)} {what}.")
             break
-    if entry.action == "rekey" and rows:
-        newer = referring(holder, {row.id for row in rows} - {new}, entry.at, LAST_INSTANT, [new])
-        for row in tx.rows(query("newer_referrer", table=table.sql, referring=newer, keys=keys)):
-            reversal.later.append(f"{named([row.id])} got a version at {instant(row.at)} that names {named([new])}.")
-    if count := sum(not obstacle(row, unclear=False) for row in rows):
+    if count := sum(not obstacle(row) for row in rows):
         restore = query("restore", payload=backward(olds, new), **shared)
         title = f"Restore the references in {counted(count, 'row')} of {table.name}"
         hold = step(f"Lock the rewritten rows of {table.name}", query("hold_rewritten", **shared), count)
         reversal.steps += [hold, step(title, restore, count)]
         reversal.done["restore the references in", "row"] += count
+    return query("has_key", keys=query("original_keys", originals=shared["originals"]))
 
 
 def _trace(tx: Transaction, entry: Entry, holder: Holder, keys: list[Key], reversal: Reversal) -> Trace:
-    """Follow the rows through the repairs that came later."""
+    """Follow the rows through the later repairs that stand, and through the undos of earlier ones."""
     trace, seq = [(key, key) for key in keys], entry.seq
     while True:
         touching = journal.entries(tx, addresses={id for _, (id, _) in trace})
-        later = [each for each in touching if each.seq > seq and each.is_repair and not each.undone]
+        later = [each for each in touching if each.seq > seq and not each.undone]
         if not later:
             return trace
         repair, seq = later[-1], later[-1].seq
         followed = _follow(tx, repair, holder, trace)
         # A row that the repair collapsed has no move.
-        if followed != trace or any(id in repair.sought for _, (id, _) in trace):
+        if repair.is_repair and (followed != trace or any(id in repair.sought for _, (id, _) in trace)):
             address = named([repair.address])
             reversal.later.append(f"The later repair {repair.id} moved a rewritten reference to {address}.")
         trace = followed
@@ -82,11 +78,12 @@ def _trace(tx: Transaction, entry: Entry, holder: Holder, keys: list[Key], rever
 
 def _follow(tx: Transaction, repair: Entry, holder: Holder, trace: Trace) -> Trace:
     if holder.table.name == HEARTBEATS:
-        return [(was, (repair.address if id in repair.sought else id, at)) for was, (id, at) in trace]
+        ids = {old[0]: new[0] for old, new in tx.rows(images.saved_moves(holder.table, repair.id))}
+        return [(was, (ids.get(id, id), at)) for was, (id, at) in trace]
     rows = tx.rows(query("later_moves", moves=moves_of(holder.table, repair.id)))
     moved = {(row.old_id, row.old_at): (row.new_id, row.new_at) for row in rows}
     followed = [(was, moved.get(now, now)) for was, now in trace]
-    if copy := repair.memo["copy"]:
+    if copy := repair.is_repair and repair.memo["copy"]:
         original, newest = (
             (copy["id"], datetime.fromisoformat(copy["of"])),
             datetime.fromisoformat(repair.memo["newest"]),

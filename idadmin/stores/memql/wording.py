@@ -86,8 +86,8 @@ def aftercare(merge: Merge) -> Iterator[str]:
         yield "Check the sessions, tokens and services that use this id. They may have to be issued again."
     if "partitioned" in terms.needs:
         yield "Make sure that no engine runs that still expects a partition in front of its ids."
-    if merge.rewrites.left_alone:
-        yield f"Look through the {counted(len(merge.rewrites.left_alone), 'remaining mention')} of the old id."
+    if dangling := merge.mentions(dangling=True):
+        yield f"Look through the {counted(len(dangling), 'mention')} of the old id that could not be rewritten."
 
 
 def moves(merge: Merge) -> tuple[Move, ...]:

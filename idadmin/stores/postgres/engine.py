@@ -1,6 +1,7 @@
 """The one engine that previews, applies and journals plans. It knows nothing of any one kind of store."""
 
-from collections.abc import Callable, Collection, Iterator
+import json
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
@@ -22,9 +23,9 @@ from idadmin.stores.errors import (
     Unavailable,
 )
 from idadmin.stores.limits import check_size
-from idadmin.stores.plans import Applied, Entry, Plan, Pruning, Repair, Request, Signature, Stale, Undo
+from idadmin.stores.plans import Amendment, Applied, Entry, Plan, Pruning, Repair, Request, Signature, Stale, Step, Undo
 from idadmin.stores.postgres import catalog, journal, pruning, turns
-from idadmin.stores.postgres.connection import Database, Transaction
+from idadmin.stores.postgres.connection import Database, Result, Transaction
 from idadmin.stores.postgres.queries import compose
 from idadmin.stores.postgres.steps import check_counts
 from idadmin.stores.retries import retrying
@@ -83,6 +84,27 @@ class Engine:
             return retrying(partial(attempt, ()))
         except Interrupted as error:
             raise type(error)(f"{error} The plan was not applied, and it is safe to try again.") from None
+
+    def amend(self, entry: Entry, plan: Callable[[Transaction, Entry], Amendment]) -> Amendment | None:
+        """Run further steps as a part of an entry, so that its undo covers them. None after a later repair."""
+
+        def attempt() -> Amendment | None:
+            with self._turn(LARGE_SECONDS) as tx:
+                current = next(iter(journal.entries(tx, id=entry.id)), None)
+                if current is None or current.undone:
+                    return Amendment()
+                if _later_repair(tx, current):
+                    return None
+                amendment = plan(tx, current)
+                if amendment.steps:
+                    note = f" Afterwards, the references in {counted(amendment.rows, 'more row')} followed."
+                    memo = json.dumps(amendment.memo)
+                    record = journal.query("amend", id=entry.id, rows=amendment.rows, memo=memo, sentence=note)
+                    _run(tx, entry.id, amendment.steps, record)
+                    tx.run("COMMIT")
+                return amendment
+
+        return retrying(attempt)
 
     def entries(
         self,
@@ -183,7 +205,8 @@ class Engine:
             check(plan)
             if not turns.covers(claims, plan):
                 raise Interrupted("The plan changes an address outside its turn.")
-            entry = _run(tx, plan, request, signature)
+            undoes = request.entry if isinstance(request, Undo) else None
+            entry = journal.to_entry(_run(tx, plan.id, plan.steps, journal.record(plan, undoes, signature)).rows[0])
             try:
                 tx.run("COMMIT")
             except ConnectionLost:
@@ -251,16 +274,19 @@ def _undoable(tx: Transaction, entry_id: str, journaled: bool) -> Entry:
         raise NothingToDo(f"{entry.id} is undone already, by {entry.undone_by}.")
     if entry.pruned:
         raise Refused(f"The images of {entry.id} were pruned from the journal, so it cannot be undone.")
-    for later in journal.entries(tx, addresses=entry.addresses):
-        if later.seq > entry.seq and later.place == entry.place and later.is_repair and not later.undone:
-            raise Refused(f"The later repair {later.id} changed {later.address} again. Undo that one first.")
+    if later := _later_repair(tx, entry):
+        raise Refused(f"The later repair {later.id} changed {later.address} again. Undo that one first.")
     return entry
 
 
-def _run(tx: Transaction, plan: Plan, request: Request, signature: Signature) -> Entry:
+def _later_repair(tx: Transaction, entry: Entry) -> Entry | None:
+    standing = (each for each in journal.entries(tx, addresses=entry.addresses) if each.is_repair and not each.undone)
+    return next((each for each in standing if each.seq > entry.seq and each.place == entry.place), None)
+
+
+def _run(tx: Transaction, entry_id: str, steps: Sequence[Step], record: sql.Composable) -> Result:
     """Run the steps and write the entry in one round trip. Any count but the planned one rolls all of it back."""
-    tx.queue(compose("SET LOCAL idadmin.entry = {}", plan.id))
-    record = journal.record(plan, request.entry if isinstance(request, Undo) else None, signature)
-    *results, recorded = tx.run(*(step.sql for step in plan.steps), record)
-    check_counts(plan.steps, results)
-    return journal.to_entry(recorded.rows[0])
+    tx.queue(compose("SET LOCAL idadmin.entry = {}", entry_id))
+    *results, recorded = tx.run(*(step.sql for step in steps), record)
+    check_counts(steps, results)
+    return recorded

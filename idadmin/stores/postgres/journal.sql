@@ -20,6 +20,15 @@ VALUES ({id}, {action}, {place}, {address}, {addresses}, {target}, {sentence}, {
         {aftercare}, {memo}, {undoes}, {by}, {reason}, {batch}, {approved_by}, {override})
 RETURNING *;
 
+-- amend: add rows to an entry.
+UPDATE idadmin_journal.entries SET rows = rows + {rows}, memo = {memo}, sentence = sentence || {sentence} WHERE id = {id};
+
+-- batch_counts: how many repairs of some batches stand, and how many are undone.
+SELECT batch, count(*) FILTER (WHERE undo.id IS NULL) AS standing, count(undo.id) AS undone
+FROM (SELECT id, batch FROM idadmin_journal.entries WHERE batch = ANY ({batches}::text[])) e
+LEFT JOIN LATERAL (SELECT id FROM idadmin_journal.entries WHERE undoes = e.id) undo ON true
+GROUP BY batch;
+
 -- key_moves: how an entry changed keys.
 SELECT relation, old_key, new_key FROM idadmin_journal.moves WHERE entry = {entry} LIMIT {limit};
 
