@@ -1,6 +1,10 @@
 """`idadmin repair --all`"""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 import typer
+from django.db import DatabaseError
 
 from idadmin.cli import options, output, plans
 from idadmin.cli.audit import audit_here
@@ -9,10 +13,12 @@ from idadmin.cli.output import say, section, show
 from idadmin.content.phrases import counted, write_key
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.models import Job
-from idadmin.repairs import batch_run, batches
-from idadmin.repairs.models import Batch, Item
+from idadmin.repairs import aftermath, batch_outcomes, batch_run, batches
+from idadmin.repairs.models import Batch
+from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.base import Store
-from idadmin.stores.errors import BadInput, NotFound
+from idadmin.stores.errors import BadInput, NotFound, StoreError
+from idadmin.stores.plans import FOLLOWS_WRITES
 
 
 def repair_all(
@@ -21,31 +27,59 @@ def repair_all(
     prefix: str,
     limit: int | None,
     accept: list[str],
+    follow_writes: bool,
     rate: float | None,
     batch_id: str | None,
     reason: str | None,
 ) -> None:
     """Without a reason, only preview. The same command after a crash resumes its batch."""
     selection = Selection(store=(store.name,), rule=tuple(rules), prefix=prefix)
-    complete = True
+    complete, words = True, batches.describe(selection, accept, limit, follow_writes)
     if batch_id:
         batch = _previewed(store, batch_id)
-    elif reason and (unfinished := batches.under_way(store.name, batches.describe(selection, accept, limit))):
+    elif reason and (unfinished := batches.under_way(store.name, words)):
         batch = unfinished
         say(f"Resuming {batch.id}, which has not ended.")
     else:
         complete = audit_here(store.name, _rules_to_audit(store, rules))
-        batch = batches.prepare(store.name, selection, options.actor(), accept, limit)
-    _show_batch(batch, with_items=not reason)
+        batch = batches.prepare(store.name, selection, options.actor(), accept, limit, follow_writes)
+    if follow_writes and not batch.follow_writes:
+        raise BadInput(f"{batch.id} was previewed without --follow-writes. Preview a batch with it.")
+    if not batches.is_busy(batch):
+        batch_outcomes.sync(store, batch)
+    _show_batch(store, batch, with_items=not reason)
     went_well = True
-    if not batches.unfinished(batch).exists():
-        say("There is nothing to repair.")
+    if not batches.has_work_left(batch):
+        say(f"There is nothing to repair. {_tally(batch)}".strip())
     elif reason:
         job = batches.start(store, batch, options.actor(), reason, rate, here=True)
-        went_well = _show_outcome(batch, run_here(job, batch_run.run_batch))
+        with reporting_the_journal(store, batch.id):
+            went_well = _show_outcome(store, batch, run_here(job, batch_run.run_batch))
     else:
         say(f"Nothing was changed. To apply this list, add: --plan {batch.id} --apply --reason TEXT")
     raise typer.Exit(output.exit_status(complete=complete, clean=went_well))
+
+
+@contextmanager
+def reporting_the_journal(store: Store, batch_id: str) -> Iterator[None]:
+    """If idadmin's own state fails in mid-batch, say from the journal what was done."""
+    try:
+        yield
+    except DatabaseError as error:
+        say(aftermath.state_failure(error))
+        show(_journaled(store, batch_id))
+        say(f"Run the same command again to go on. To take it back: idadmin undo {store.name} {batch_id}")
+        raise typer.Exit(output.COULD_NOT_RUN) from None
+
+
+def _journaled(store: Store, batch_id: str) -> str:
+    standing, undone = store.engine.batch_counts([batch_id])[batch_id]
+    return f"The journal has {standing:,} repaired and {undone:,} undone for {batch_id}."
+
+
+def _tally(batch: Batch) -> str:
+    counts = batches.tally(batch)
+    return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) + "." * bool(counts)
 
 
 def _previewed(store: Store, batch_id: str) -> Batch:
@@ -64,9 +98,11 @@ def _rules_to_audit(store: Store, rules: list[str]) -> list[str]:
     return rules or [rule.name for rule in repairable if rule.severity == "error"]
 
 
-def _show_batch(batch: Batch, with_items: bool) -> None:
+def _show_batch(store: Store, batch: Batch, with_items: bool) -> None:
     by_rule = batches.tally(batch, "rule")
     show(f"Batch {batch.id}: {counted(sum(by_rule.values()), 'repair')} in {batch.store} ({batch.selection})")
+    section("Content", [FOLLOWS_WRITES] if batch.follow_writes else [])
+    section("Later references", [WILL_FOLLOW] if store.has_references and by_rule else [])
     section("Taken", (f"{count:,} {rule}" for rule, count in by_rule.items()))
     section("Left out", (f"{counted(count, 'finding')} ({why})" for why, count in batch.exceptions.items()))
     if with_items and by_rule:
@@ -78,18 +114,24 @@ def _show_batch(batch: Batch, with_items: bool) -> None:
         output.table(["place", "address", "key kept", "content from"], rows)
 
 
-def _show_outcome(batch: Batch, job: Job) -> bool:
-    missed = batch.items.filter(outcome__in=[Item.Outcome.SKIPPED, Item.Outcome.FAILED]).order_by("id")
+def _show_outcome(store: Store, batch: Batch, job: Job) -> bool:
+    if left := Leftovers.of(job):
+        plans.show_leftovers(left)
+    missed = batch.items.exclude(message="").order_by("id")
     section("Not repaired", (f"{item.address} ({item.outcome}): {item.message}" for item in missed))
     section("Broken again at once", (item.address for item in batches.regressed(batch)))
-    left = batches.references_left(job)
-    plans.show_references("Rows that still mention an old id", left, job.result.get("references_left"))
-    section("Afterwards, with one node of each sort as the example", batches.aftercare(batch))
+    with suppress(StoreError):  # If the store is gone, the job's note says so.
+        section("Afterwards, with one node of each sort as the example", batches.aftercare(batch))
+        if job.status == Job.Status.FAILED:
+            section("In the store", [_journaled(store, batch.id)])
     print()
-    show(", ".join(f"{count:,} {outcome}" for outcome, count in batches.tally(batch).items()) + ".")
+    show(_tally(batch))
     say(f"To take it back: idadmin undo {batch.store} {batch.id}")
-    if job.status != Job.Status.DONE:
-        say(f"{job.note} To resume: idadmin repair {batch.store} --all --plan {batch.id} --apply --reason TEXT")
+    if store.has_references and job.status != Job.Status.DONE:
+        say("References may dangle until the batch has run to its end.")
+    if batches.has_work_left(batch):
+        resume = f"To resume: idadmin repair {batch.store} --all --plan {batch.id} --apply --reason TEXT"
+        say(f"{job.note} {resume}".strip())
     if job.status == Job.Status.FAILED:
         raise typer.Exit(output.COULD_NOT_RUN)
-    return job.status == Job.Status.DONE and not missed and not batches.regressed(batch).exists()
+    return not (batches.has_work_left(batch) or missed or batches.regressed(batch).exists() or (left and left.dangling))

@@ -9,12 +9,13 @@ from idadmin.cli.output import REFUSED, say, section, show, table
 from idadmin.content import diff
 from idadmin.content.phrases import counted, instant, write_key
 from idadmin.content.text import visible
-from idadmin.repairs.single import Outcome
+from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.faults import NEEDS
 from idadmin.stores.nodes import Row
 from idadmin.stores.plans import Plan, Reference
 
 LISTED = 20
+DANGLING, HARMLESS = "Dangling references", "Harmless matches, left alone"
 
 
 def show_plan(plan: Plan, with_sql: bool) -> None:
@@ -32,8 +33,10 @@ def show_plan(plan: Plan, with_sql: bool) -> None:
         print("\nVersions")
         moves = ([write_key(move.key), move.old, move.new or "set aside"] for move in plan.moves)
         table(["key", "old", "new"], moves, 2)
-    show_references("References that are rewritten", plan.rewritten)
-    show_references("Mentions that are left alone", plan.left_alone)
+    _references(f"{DANGLING} afterwards", plan.dangling, most=None)
+    _references("References that are rewritten", plan.rewritten)
+    _references(HARMLESS, plan.left_alone)
+    section("Later references", [WILL_FOLLOW] if plan.searched else [])
     if with_sql:
         print("\nSQL")
         for step in plan.steps:
@@ -43,23 +46,18 @@ def show_plan(plan: Plan, with_sql: bool) -> None:
     section("Afterwards", plan.aftercare)
 
 
-def show_references(title: str, references: Sequence[Reference], total: int | None = None) -> None:
-    total = total or len(references)
-    lines = [f"{found.address} ({found.table}, {found.version}): {found.how}" for found in references[:LISTED]]
-    section(f"{title}: {total:,}", lines + ([f"… and {total - LISTED:,} more"] if total > LISTED else []))
+def show_leftovers(left: Leftovers) -> None:
+    _references(DANGLING, left.dangling, most=None)
+    if left.followed:
+        print()
+        show(f"The references in {counted(left.followed, 'more row')} followed afterwards. The journal has them.")
+    _references(HARMLESS, left.harmless, left.harmless_count)
 
 
-def show_outcome(store: str, outcome: Outcome) -> None:
-    entry = outcome.entry
-    print()
-    if outcome.repeated:
-        show(f"{entry.id} was applied already, by {entry.by} at {instant(entry.at)}. Nothing ran now.")
-        return
-    show(f"Applied {entry.id}." + (f" To take it back: idadmin undo {store} {entry.id}" if entry.is_repair else ""))
-    for fault in outcome.remaining:
-        say(f"A check of the address now finds {fault.rule.name} at {fault.address}.")
-    if outcome.unchecked:
-        say(f"The address could not be checked afterwards. {outcome.unchecked}")
+def _references(title: str, found: Sequence[Reference], total: int | None = None, most: int | None = LISTED) -> None:
+    total = total or len(found)
+    lines = [f"{each.address} ({each.table}, {each.version}) names {each.old}: {each.how}" for each in found[:most]]
+    section(f"{title}: {total:,}", lines + ([f"… and {total - len(lines):,} more"] if total > len(lines) else []))
 
 
 def end_preview(fresh: str, previewed: str | None, reason: str | None, also: str = "") -> None:

@@ -6,19 +6,15 @@ from typing import Annotated
 
 import typer
 
-from idadmin.cli import options, plans
+from idadmin.cli import options, single
 from idadmin.cli.batch import repair_all
-from idadmin.cli.jobs import progress_bar
-from idadmin.cli.output import say
 from idadmin.configured import get_store
-from idadmin.content.phrases import write_key
 from idadmin.identity.pasted import readings
-from idadmin.repairs import references, single
 from idadmin.stores.base import Store
-from idadmin.stores.errors import BadInput, NotFound, NothingToDo, StoreError
+from idadmin.stores.errors import BadInput, NotFound, NothingToDo
 from idadmin.stores.faults import BATCH_NEEDS
 from idadmin.stores.limits import check_text
-from idadmin.stores.plans import Plan, Reference, Repair
+from idadmin.stores.plans import Plan, Repair
 from idadmin.typed import read_key
 
 SUGGESTED = 3
@@ -34,6 +30,10 @@ def repair(
     content_from: Annotated[str | None, typer.Option(metavar="KEY", help="The key whose content to keep.")] = None,
     keep_numbers: Annotated[bool, typer.Option("--keep-numbers", help="Set colliding versions aside.")] = False,
     large: Annotated[bool, typer.Option("--large", help="Allow a repair of more than 100,000 rows.")] = False,
+    follow_writes: Annotated[
+        bool,
+        typer.Option("--follow-writes", help="Take the content's newest version, even one written after the preview."),
+    ] = False,
     every: Annotated[bool, typer.Option("--all", help="Audit, then take the safe findings as one batch.")] = False,
     rule: options.Rules = None,
     prefix: Annotated[str, typer.Option(metavar="TEXT", help="Only addresses that start with this.")] = "",
@@ -58,33 +58,21 @@ def repair(
     plan_id, why = plan and options.typed_id(plan), reason if apply else None
     if address is None:
         rules, needs = options.rule_names(rule), options.names(accept, BATCH_NEEDS, "need")
-        repair_all(store, rules, check_text(prefix, "prefix"), limit, needs, rate, plan_id, why)
+        repair_all(store, rules, check_text(prefix, "prefix"), limit, needs, follow_writes, rate, plan_id, why)
     else:
         key, content = (None if text is None else read_key(text) for text in (to, content_from))
         place = place and check_text(place, "place")
-        _repair_one(store, Repair(check_text(address), place, key, content, keep_numbers, large), plan_id, why)
+        request = Repair(check_text(address), place, key, content, keep_numbers, large, follow_writes)
+        _repair_one(store, request, plan_id, why)
 
 
 def _repair_one(store: Store, request: Repair, plan_id: str | None, reason: str | None) -> None:
     """Without a reason, only preview."""
-    actor = options.actor()
-    if plan_id and reason and store.engine.entries(id=plan_id):
-        plans.show_outcome(store.name, single.apply(store, request, plan_id, actor, reason))
-        return
-    request, plan = _preview(store, request)
-    if plan.sought:
-        plan_id = plan_id or (plan.id if reason else None)  # The search must be for the plan that is applied.
-        request = replace(request, references=_search(store, plan))
-        plan = store.engine.preview(request)
-    plans.show_plan(plan, with_sql=not reason)
-    to = f"--to {shlex.quote(write_key(plan.target))} " if plan.needs and plan.target and not request.to else ""
-    plans.end_preview(plan.id, plan_id, reason, to)
-    if not reason:
-        return
-    outcome = single.apply(store, request, plan.id, actor, reason)
-    plans.show_outcome(store.name, outcome)
-    if plan.sought:
-        _report_leftovers(store, plan)
+    if plan_id and reason and (earlier := store.engine.entries(id=plan_id)):
+        meant = next((each for each in readings(request.address) if each in earlier[0].addresses), request.address)
+        single.apply(store, replace(request, address=meant), plan_id, reason)
+    else:
+        single.preview_and_apply(store, *_preview(store, request), plan_id, reason)
 
 
 def _preview(store: Store, request: Repair) -> tuple[Repair, Plan]:
@@ -103,15 +91,3 @@ def _preview(store: Store, request: Repair) -> tuple[Repair, Plan]:
     if near and not near.keys() & set(addresses):
         raise NotFound(f"{missing} Did you mean {' or '.join(map(shlex.quote, list(near)[:SUGGESTED]))}?")
     raise missing
-
-
-def _search(store: Store, plan: Plan) -> tuple[Reference, ...]:
-    with progress_bar() as report:
-        return references.search(store, plan.sought, report)
-
-
-def _report_leftovers(store: Store, plan: Plan) -> None:
-    try:
-        plans.show_references("Rows that still mention the old id", _search(store, plan))
-    except StoreError as error:
-        say(f"The repair stands, but what still names the old id is not known. {error}")

@@ -4,12 +4,15 @@ from typing import Annotated
 
 import typer
 
-from idadmin.cli import options, output, plans
+from idadmin.cli import options, output, plans, single
+from idadmin.cli.batch import reporting_the_journal
 from idadmin.cli.jobs import finished, run_here
-from idadmin.cli.output import section, show
+from idadmin.cli.output import say, section, show
 from idadmin.configured import get_store
 from idadmin.content.phrases import counted
-from idadmin.repairs import batch_undo, single
+from idadmin.jobs.models import Job
+from idadmin.repairs import batch_undo
+from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.base import Store
 from idadmin.stores.plans import Undo
 
@@ -32,11 +35,10 @@ def undo(
 
 
 def _undo_repair(store: Store, request: Undo, plan_id: str | None, reason: str | None) -> None:
-    plan = store.engine.preview(request)
-    plans.show_plan(plan, with_sql=not reason)
-    plans.end_preview(plan.id, plan_id, reason)
-    if reason:
-        plans.show_outcome(store.name, single.apply(store, request, plan.id, options.actor(), reason))
+    if plan_id and reason and store.engine.entries(id=plan_id):
+        single.apply(store, request, plan_id, reason)
+    else:
+        single.preview_and_apply(store, request, store.engine.preview(request), plan_id, reason)
 
 
 def _undo_batch(store: Store, request: Undo, plan_id: str | None, reason: str | None) -> None:
@@ -47,12 +49,19 @@ def _undo_batch(store: Store, request: Undo, plan_id: str | None, reason: str | 
         output.table(
             ["repair", "action", "address"], ([entry.id, entry.action, entry.address] for entry in plan.entries)
         )
+        section("Later references", [WILL_FOLLOW] if store.has_references else [])
     plans.end_preview(plan.id, plan_id, reason)
-    if reason:
+    if not reason:
+        return
+    with reporting_the_journal(store, plan.batch):
         job = run_here(batch_undo.start(store, plan, options.actor(), reason, here=True), batch_undo.run_batch_undo)
-        refused = job.result.get("refused", [])
-        section("Not undone", (f"{each['entry']} {each['address']}: {each['message']}" for each in refused))
-        print()
-        show(f"Undid {counted(job.result.get('undone', 0), 'repair')}; {len(refused):,} refused.")
-        finished(job)
-        raise typer.Exit(output.REFUSED if refused else 0)
+    refused, left = job.result.get("refused", []), Leftovers.of(job)
+    if left:
+        plans.show_leftovers(left)
+    section("Not undone", (f"{each['entry']} {each['address']}: {each['message']}" for each in refused))
+    print()
+    show(f"Undid {counted(job.result.get('undone', 0), 'repair')}; {len(refused):,} refused.")
+    if store.has_references and job.status != Job.Status.DONE:
+        say("References may dangle until the same command has run to its end.")
+    finished(job)
+    raise typer.Exit(output.REFUSED if refused or (left and left.dangling) else 0)

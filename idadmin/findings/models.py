@@ -53,6 +53,7 @@ class Finding(models.Model):
     keys = models.JSONField()
     target = models.JSONField(null=True)
     content_from = models.JSONField(null=True)
+    content_stamp = models.TextField(default="")
     needs = models.JSONField()
     repairable = models.BooleanField()
     safe = models.BooleanField()

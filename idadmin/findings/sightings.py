@@ -149,6 +149,7 @@ def _fields(id_: str, fault: Fault) -> dict[str, Any]:
         "keys": [list(key) for key in fault.keys],
         "target": fault.target and list(fault.target),
         "content_from": fault.content_from and list(fault.content_from),
+        "content_stamp": fault.content_stamp,
         "needs": list(fault.needs),
         "repairable": fault.repairable,
         "safe": fault.safe,

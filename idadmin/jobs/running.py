@@ -39,6 +39,10 @@ class Run:
             self._watcher(progress, note)
         self.pause(0)
 
+    def part(self, start: float, share: float) -> Watcher:
+        """Return a `report` for the share of the work that begins at `start`."""
+        return lambda done, note: self.report(start + share * done, note)
+
     def pause(self, seconds: float) -> None:
         if self._ending.wait(seconds):
             raise Stopped("Stopped on request.")
@@ -63,6 +67,8 @@ class Run:
                 self._finish(Job.Status.STOPPED, str(stop) or "Stopped from the keyboard.")
         except StoreError as error:
             self._finish(Job.Status.FAILED, str(error))
+        except DatabaseError as error:
+            self._finish(Job.Status.FAILED, f"idadmin's own state failed: {error}.")
         except Exception:
             log.exception("The %s failed", self.job)
             self._finish(Job.Status.FAILED, "idadmin met an error of its own. Its log has the details.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from itertools import takewhile
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.utils import timezone
 
 from idadmin.batching import batched
@@ -36,8 +36,15 @@ def announce(store: str, entry: Entry) -> None:
     log.info("%s", visible(" ".join([line, *(f"{name}={value}" for name, value in extras.items() if value)])))
 
 
-def after_repair(store: Store, plan: Plan, entry: Entry) -> list[Fault]:
+def state_failure(error: DatabaseError) -> str:
+    return f"idadmin's own state failed ({error}), so its findings are behind. The store's journal is complete."
+
+
+def after_repair(store: Store, plan: Plan | None, entry: Entry) -> list[Fault]:
     """Resolve the finding, even one that no audit had recorded, so that its return is a regression."""
+    if plan is None:  # An earlier attempt has committed, and may have ended there.
+        there = Finding.objects.filter(store=store.name, place=entry.place, address__in=entry.addresses)
+        return sightings.recheck(store, there, _addresses([entry]))
     sightings.record(store.name, plan.faults, timezone.now(), may_lag=True)
     repairable = sorted((fault for fault in plan.faults if fault.repairable), key=lambda fault: fault.rule.severity)
     for fault in repairable[:1]:
@@ -62,10 +69,10 @@ def after_undo(store: Store, undos: Sequence[Entry]) -> list[Fault]:
     """A fault that an undo brings back is open again. It is no regression: no writer did it."""
     repairs = {undo.undoes: undo for undo in undos}
     mended = Activity.objects.filter(entry__in=list(repairs), verb="repaired", finding__store=store.name)
+    noted = set(Activity.objects.filter(entry__in=[undo.id for undo in undos]).values_list("entry", flat=True))
     pairs = list(mended.values_list("finding_id", "entry"))
     with transaction.atomic():
-        for id_, repair in pairs:
-            undo = repairs[repair]
+        for id_, undo in ((id_, repairs[repair]) for id_, repair in pairs if repairs[repair].id not in noted):
             note = Activity(by=undo.by, verb="undone", text=undo.reason, entry=undo.id)
             transition(Finding.objects.filter(id=id_), Status.OPEN, note)
         Item.objects.filter(entry__in=list(repairs)).update(outcome=Item.Outcome.UNDONE)

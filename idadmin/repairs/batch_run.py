@@ -2,32 +2,29 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 
-from django.db import transaction
-
 from idadmin.configured import get_store
-from idadmin.findings import sightings
 from idadmin.findings.models import Finding, Status
 from idadmin.jobs.running import Run, Stopped
-from idadmin.repairs import aftermath, approvals, batches, references
-from idadmin.repairs.batch_items import Repairer, sought
+from idadmin.repairs import aftermath, approvals, batch_outcomes, batches, references
+from idadmin.repairs.batch_items import Repairer, searched
 from idadmin.repairs.models import Batch, Item
-from idadmin.stores.errors import Refused, StoreError
-from idadmin.stores.plans import Entry, Reference, Signature
+from idadmin.repairs.references import Search
+from idadmin.stores.errors import Refused, Rejected, StoreError
+from idadmin.stores.plans import Entry, Signature
 from idadmin.stores.slots import POOL_SIZE
 
 AT_ONCE = POOL_SIZE - 1  # One connection is left for the rechecks.
 SETTLE_SECONDS = 1
 TROUBLE = 5  # This many failures or regressions among the last WINDOW items stop a batch.
 WINDOW = 50
-LISTED = 200
 
 
 def run_batch(run: Run) -> None:
-    """Leaves as its result how many `references_left` still name an old id, and the first of those `references`."""
+    """Leaves as its result the `Leftovers` of its references."""
     BatchRun(run).perform()
 
 
@@ -43,32 +40,31 @@ class BatchRun:
         self.recent: deque[Item] = deque(maxlen=WINDOW)
 
     def perform(self) -> None:
-        self._catch_up()
+        store = self.store
+        batch_outcomes.sync(store, self.batch)
         items = list(batches.unfinished(self.batch))
-        share = 0.15 if self.store.has_references else 0
-        repairer = Repairer(self.store, self.signature, items, self._search(items, 0, share))
-        try:
-            with ThreadPoolExecutor(AT_ONCE, "batch") as pool:
-                self._repair_all(items, lambda item: pool.submit(repairer.repair, item), share)
-        finally:
-            self._collect()
-            self._settle()
-            with suppress(StoreError):  # It must not hide why the batch ended.
-                self._catch_up()
-        repaired = self.batch.items.filter(outcome=Item.Outcome.REPAIRED)
-        left = self._search(list(repaired), 1 - share, share)
-        self.run.job.result = {"references_left": len(left), "references": left[:LISTED]}
-        approvals.close(self.batch.id)
+        share = 0.15 if store.has_references else 0
+        search = Search.run(store, {id for item in items for id in searched(store, item)}, self.run.part(0, share))
+        repairer = Repairer(store, self.signature, items, self.batch.follow_writes)
 
-    def _catch_up(self) -> None:
-        """The journal knows of repairs whose note a crash or an interrupt cut short, or whose answer was lost."""
-        waiting = {(item.place, item.address): item for item in batches.unfinished(self.batch)}
-        noted = set(self.batch.items.values_list("entry", flat=True))
-        for entry in self.store.engine.all_entries(batch=self.batch.id) if waiting else ():
-            for address in () if entry.id in noted else entry.addresses:
-                if item := waiting.pop((entry.place, address), None):
-                    self._note(item, Item.Outcome.REPAIRED, entry=entry)
-        self._settle()
+        def start(item: Item) -> Future[Entry]:
+            search.keep_up()
+            return pool.submit(repairer.repair, item, search.of(searched(store, item)))
+
+        with references.following(self.run, store, self._standing, self.run.part(1 - share, share)):
+            try:
+                with ThreadPoolExecutor(AT_ONCE, "batch") as pool:
+                    self._repair_all(items, start, share)
+            finally:
+                self._collect()
+                self._settle()
+                with suppress(StoreError):  # It must not hide why the batch ended.
+                    batch_outcomes.sync(store, self.batch)
+        if not batches.unfinished(self.batch).filter(outcome=Item.Outcome.PENDING).exists():
+            approvals.close(self.batch.id)
+
+    def _standing(self) -> Iterable[Entry]:
+        return (entry for entry in self.store.engine.all_entries(batch=self.batch.id) if not entry.undone)
 
     def _repair_all(self, items: list[Item], start: Callable[[Item], Future[Entry]], share: float) -> None:
         total = self.batch.items.count()
@@ -102,10 +98,9 @@ class BatchRun:
             item = self.running.pop(repair)
             try:
                 entry = repair.result()
-            except Refused as refusal:
-                self._note(item, Item.Outcome.SKIPPED, str(refusal))
             except StoreError as error:
-                self._note(item, Item.Outcome.FAILED, str(error))
+                is_skipped = isinstance(error, Refused) and not isinstance(error, Rejected)
+                self._note(item, Item.Outcome.SKIPPED if is_skipped else Item.Outcome.FAILED, str(error))
             else:
                 aftermath.announce(self.store.name, entry)
                 self._note(item, Item.Outcome.REPAIRED, entry=entry)
@@ -120,13 +115,7 @@ class BatchRun:
         if not self.unsettled:
             return
         noted, self.unsettled = self.unsettled, []
-        items = [item for item, _ in noted]
-        with transaction.atomic():
-            changes = ["outcome", "message", "entry"]
-            Item.objects.bulk_create(items, update_conflicts=True, unique_fields=["id"], update_fields=changes)
-            aftermath.mark_repaired([(item.finding_id, entry) for item, entry in noted if entry])
-        looked_at = [item.finding_id for item in items if item.outcome != Item.Outcome.FAILED]
-        sightings.recheck(self.store, Finding.objects.filter(id__in=looked_at))
+        batch_outcomes.save(self.store, noted)
         self.settled = time.monotonic()
 
     def _stop_if_troubled(self) -> None:
@@ -139,9 +128,3 @@ class BatchRun:
                 f"Stopped by itself: of the last {len(self.recent)} items, {failures} failed and {regressions} were "
                 "broken again at once. Find the cause, then resume."
             )
-
-    def _search(self, items: list[Item], start: float, share: float) -> tuple[Reference, ...]:
-        """One pass for all these items, as the `share` of the job that begins at `start`."""
-        return references.search(
-            self.store, sought(self.store, items), lambda done, note: self.run.report(start + share * done, note)
-        )

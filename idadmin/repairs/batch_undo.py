@@ -7,9 +7,10 @@ from idadmin.configured import get_store
 from idadmin.identity.digest import digest_id
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
-from idadmin.jobs.running import Run
-from idadmin.repairs import aftermath, approvals, batches
-from idadmin.repairs.models import Item
+from idadmin.jobs.running import Run, Watcher
+from idadmin.repairs import aftermath, approvals, batch_outcomes, batches, references
+from idadmin.repairs.models import Batch
+from idadmin.repairs.references import Search
 from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound, NothingToDo, Refused, StoreError, Unavailable
 from idadmin.stores.plans import Entry, Signature, Undo
@@ -24,6 +25,8 @@ class BatchUndo:
 
     @property
     def sentence(self) -> str:
+        if not self.entries:
+            return f"Every repair of {self.batch} is undone. Finish the search for references that was cut short."
         later = "keeps its later writes" if self.keep_later else "that was written since is refused and listed"
         return f"Undo the {len(self.entries):,} repairs of {self.batch}, newest first. A node {later}."
 
@@ -32,7 +35,8 @@ def preview(store: Store, batch: str, keep_later: bool = False) -> BatchUndo:
     entries = [entry for entry in store.engine.all_entries(batch=batch) if entry.is_repair]
     if not entries:
         raise NotFound(f"The journal has no repair of {batch}.")
-    if not (standing := [entry for entry in entries if not entry.undone]):
+    standing, job = [entry for entry in entries if not entry.undone], batches.undo_job(store.name, batch)
+    if not (standing or (store.has_references and job and job.status != Job.Status.DONE)):
         raise NothingToDo(f"Every repair of {batch} is undone already.")
     id_ = digest_id("undo", store.name, batch, keep_later, [entry.id for entry in standing])
     return BatchUndo(id_, batch, keep_later, standing)
@@ -47,26 +51,40 @@ def start(store: Store, plan: BatchUndo, by: str, reason: str, override: bool = 
             raise Refused(f"{plan.batch} is still running. Stop it first.")
         queue.stop(repairing, by)
     approvals.close(plan.id)
-    params = {"signature": asdict(signature), "keep_later": plan.keep_later, "newest": plan.entries[0].seq}
+    newest = max((entry.seq for entry in plan.entries), default=0)
+    params = {"signature": asdict(signature), "keep_later": plan.keep_later, "newest": newest}
     return queue.enqueue(batches.UNDO_KIND, store.name, plan.batch, by=by, params=params, resumable=True, here=here)
 
 
 def run_batch_undo(run: Run) -> None:
-    """Leaves as its result how many were `undone`, and the entry, address and message of each that was `refused`."""
-    store, params = get_store(run.job.store), run.job.params
-    signature = Signature(**params["signature"])
-    entries = [e for e in store.engine.all_entries(batch=run.job.subject) if e.is_repair and e.seq <= params["newest"]]
-    run.job.result = {"undone": _catch_up(store, run.job.subject, signature), "refused": []}
+    """Leaves as its result how many were `undone`, those that were `refused`, and the `Leftovers` of references."""
+    store, batch, signature = get_store(run.job.store), run.job.subject, Signature(**run.job.params["signature"])
+    entries = [e for e in store.engine.all_entries(batch=batch) if not e.undone and e.seq <= run.job.params["newest"]]
+    run.job.result = {"undone": _catch_up(store, batch, signature), "refused": []}
+    share = 0.15 if store.has_references else 0
+    search = Search.run(store, {entry.address for entry in entries if entry.sought}, run.part(0, share))
+    with references.following(run, store, lambda: store.engine.all_entries(undoing=batch), run.part(1 - share, share)):
+        try:
+            _undo_all(run, store, entries, search, signature, run.part(share, 1 - 2 * share))
+        finally:
+            with suppress(StoreError):  # It must not hide why the undo ended.
+                run.job.result["undone"] = _catch_up(store, batch, signature)
+
+
+def _undo_all(
+    run: Run, store: Store, entries: list[Entry], search: Search, signature: Signature, report: Watcher
+) -> None:
     result = run.job.result
     unsettled: list[Entry] = []
     try:
         for done, entry in enumerate(entries):
-            run.report(done / len(entries), f"Undoing {done + 1:,} of {len(entries):,}")
+            report(done / len(entries), f"Undoing {done + 1:,} of {len(entries):,}")
+            search.keep_up()
+            request = Undo(entry.id, run.job.params["keep_later"], search.of([entry.address]))
             try:
-                if not entry.undone:
-                    unsettled.append(store.engine.apply(Undo(entry.id, params["keep_later"]), None, signature).entry)
-                    aftermath.announce(store.name, unsettled[-1])
-                    result["undone"] += 1
+                unsettled.append(store.engine.apply(request, None, signature).entry)
+                aftermath.announce(store.name, unsettled[-1])
+                result["undone"] += 1
             except Unavailable:
                 raise
             except StoreError as error:
@@ -76,13 +94,10 @@ def run_batch_undo(run: Run) -> None:
                 aftermath.after_undo(store, settling)
     finally:
         aftermath.after_undo(store, unsettled)
-        with suppress(StoreError):  # It must not hide why the undo ended.
-            result["undone"] = _catch_up(store, run.job.subject, signature)
 
 
-def _catch_up(store: Store, batch: str, signature: Signature) -> int:
-    """Note the undos whose note a crash or an interrupt cut short, and return how many this undo has journaled."""
-    standing = set(Item.objects.filter(batch=batch, outcome=Item.Outcome.REPAIRED).values_list("entry", flat=True))
-    unnoted = [repair for repair in store.engine.all_entries(batch=batch) if repair.undone and repair.id in standing]
-    aftermath.after_undo(store, [undo for repair in unnoted for undo in store.engine.entries(id=repair.undone_by)])
+def _catch_up(store: Store, batch_id: str, signature: Signature) -> int:
+    """Sync the batch's outcomes, if this installation has them, and return how many undos this job has journaled."""
+    if batch := Batch.objects.filter(id=batch_id, store=store.name).first():
+        batch_outcomes.sync(store, batch)
     return sum(1 for _ in store.engine.all_entries(batch=signature.batch))

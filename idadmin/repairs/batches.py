@@ -4,12 +4,14 @@ import math
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import asdict
+from itertools import count
 
 from django.db import transaction
 from django.db.models import Count, Max, QuerySet
 from django.utils import timezone
 
 from idadmin.configured import get_store
+from idadmin.content.phrases import counted
 from idadmin.findings.changes import in_chunks
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import ACTIVE, Finding, Status
@@ -21,15 +23,22 @@ from idadmin.repairs.models import Batch, Item
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput, NothingToDo, Refused
 from idadmin.stores.faults import BATCH_NEEDS
-from idadmin.stores.plans import Reference
+from idadmin.stores.plans import FOLLOWS_WRITES
 
 KIND = "batch"
 UNDO_KIND = "batch undo"
 SLOWEST_RATE = 0.001
-FIXED = ("rule", "place", "address", "keys", "target", "content_from", "needs")
+FIXED = ("rule", "place", "address", "keys", "target", "content_from", "content_stamp", "needs")
 
 
-def prepare(store: str, selection: Selection, by: str, accept: Collection[str] = (), limit: int | None = None) -> Batch:
+def prepare(
+    store: str,
+    selection: Selection,
+    by: str,
+    accept: Collection[str] = (),
+    limit: int | None = None,
+    follow_writes: bool = False,
+) -> Batch:
     """Take the safe findings, and those whose every need is accepted. The same list gives the same batch."""
     if unknown := sorted(set(accept) - set(BATCH_NEEDS)):
         raise Refused(f"A batch cannot accept {', '.join(unknown)}. It can accept: {', '.join(BATCH_NEEDS)}.")
@@ -42,13 +51,15 @@ def prepare(store: str, selection: Selection, by: str, accept: Collection[str] =
             else:
                 taken.append(Item(finding_id=finding.id, **{name: getattr(finding, name) for name in FIXED}))
     taken.sort(key=lambda item: (item.place, item.address))
-    contents = digest_id("list", store, [[getattr(item, name) for name in FIXED] for item in taken])
-    fields = {"selection": describe(selection, accept, limit), "exceptions": dict(exceptions.most_common())}
+    fixed = [name for name in FIXED if not (follow_writes and name == "content_stamp")]
+    contents = digest_id("list", store, follow_writes, [[getattr(item, name) for name in fixed] for item in taken])
+    id_ = _unused_id(get_store(store), contents)
+    words = describe(selection, accept, limit, follow_writes)
+    fields = {"selection": words, "exceptions": dict(exceptions.most_common()), "follow_writes": follow_writes}
     with transaction.atomic():
-        earlier = Batch.objects.filter(contents=contents).exclude(started=None).count()
         batch, created = Batch.objects.update_or_create(
             fields | {"by": by, "created": timezone.now()},
-            id=digest_id("batch", contents, earlier),
+            id=id_,
             store=store,
             contents=contents,
         )
@@ -59,7 +70,19 @@ def prepare(store: str, selection: Selection, by: str, accept: Collection[str] =
     return batch
 
 
-def describe(selection: Selection, accept: Collection[str], limit: int | None) -> str:
+def _unused_id(store: Store, contents: str) -> str:
+    """The same list may have run before, also from an installation whose state this one does not have."""
+    ids = (digest_id("batch", contents, earlier) for earlier in count())
+    unstarted = (id_ for id_ in ids if not Batch.objects.filter(id=id_).exclude(started=None).exists())
+    return next(id_ for id_ in unstarted if not (store.has_repairs and store.engine.entries(batch=id_, limit=1)))
+
+
+def sentence(batch: Batch) -> str:
+    words = f"Repair {counted(batch.items.count(), 'node')} in {batch.store}, each in a transaction of its own."
+    return f"{words} {FOLLOWS_WRITES}" if batch.follow_writes else words
+
+
+def describe(selection: Selection, accept: Collection[str], limit: int | None, follow_writes: bool = False) -> str:
     terms = {
         "rule": ", ".join(sorted(selection.rule)),
         "prefix": selection.prefix,
@@ -68,6 +91,7 @@ def describe(selection: Selection, accept: Collection[str], limit: int | None) -
         "changed since": selection.since and f"{selection.since:%F %R}",
         "accepting": ", ".join(sorted(accept)),
         "at most": limit,
+        "following": "writes" if follow_writes else "",
     }
     picked = f"{len(selection.ids):,} chosen findings" if selection.ids else "safe findings"
     return "; ".join([picked, *(f"{name} {value}" for name, value in terms.items() if value)])
@@ -85,9 +109,9 @@ def start(
     """Start or resume a batch, at up to `rate` repairs a second. Resuming tries its failed items again."""
     if rate is not None and not SLOWEST_RATE <= rate < math.inf:
         raise BadInput(f"The rate must be a number above 0: at least {SLOWEST_RATE:g} repairs a second.")
-    if undo_job(batch.store, batch.id):
+    if is_undone(batch):
         raise Refused(f"{batch.id} was undone, so it cannot go on. Make a new batch.")
-    if not unfinished(batch).exists():
+    if not has_work_left(batch):
         raise NothingToDo("The batch has no repair left to do.")
     signature = approvals.sign(batch.store, batch.id, by, reason, override, batch=batch.id)
     store.engine.require_ready()
@@ -114,6 +138,21 @@ def unfinished(batch: Batch) -> QuerySet[Item]:
     return batch.items.filter(outcome__in=[Item.Outcome.PENDING, Item.Outcome.FAILED]).order_by("id")
 
 
+def has_work_left(batch: Batch) -> bool:
+    """A job that was cut short may have done every repair, but not the search for references that follows them."""
+    job = job_of(batch)
+    return unfinished(batch).exists() or bool(job and job.status != Job.Status.DONE)
+
+
+def is_undone(batch: Batch) -> bool:
+    job = undo_job(batch.store, batch.id)
+    return bool(job and (job.status in Job.OPEN or batch.items.filter(outcome=Item.Outcome.UNDONE).exists()))
+
+
+def is_busy(batch: Batch) -> bool:
+    return any(job and job.is_open for job in (job_of(batch), undo_job(batch.store, batch.id)))
+
+
 def regressed(batch: Batch) -> QuerySet[Item]:
     return batch.items.filter(outcome=Item.Outcome.REPAIRED, finding__status=Status.REGRESSED)
 
@@ -121,11 +160,6 @@ def regressed(batch: Batch) -> QuerySet[Item]:
 def tally(batch: Batch, by: str = "outcome") -> dict[str, int]:
     """How many items have each outcome, or each rule."""
     return dict(batch.items.values_list(by).annotate(Count("id")).order_by(by))
-
-
-def references_left(job: Job) -> list[Reference]:
-    """The first of the rows that still mentioned an old id when this job ended."""
-    return [Reference(*fields) for fields in job.result.get("references", ())]
 
 
 def aftercare(batch: Batch) -> list[str]:

@@ -41,6 +41,7 @@ class Batch(models.Model):
     contents = models.TextField(db_index=True)  # Shared by batches of the same list, such as one made after an undo.
     selection = models.TextField()  # In words.
     exceptions = models.JSONField()  # Why findings were left out, and how many for each reason.
+    follow_writes = models.BooleanField(default=False)
     by = models.TextField()
     created = models.DateTimeField(default=timezone.now)
     started = models.DateTimeField(null=True)
@@ -65,6 +66,7 @@ class Item(models.Model):
     keys = models.JSONField()
     target = models.JSONField()
     content_from = models.JSONField(null=True)
+    content_stamp = models.TextField(default="")
     needs = models.JSONField()
     outcome = models.TextField(choices=Outcome, default=Outcome.PENDING)
     message = models.TextField(default="")

@@ -1,12 +1,15 @@
 """Applies one previewed repair or undo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from django.db import DatabaseError
 
 from idadmin.repairs import aftermath, approvals
+from idadmin.repairs.references import Search
 from idadmin.stores.base import Store
 from idadmin.stores.errors import Refused, StoreError
 from idadmin.stores.faults import NEEDS, Fault
-from idadmin.stores.plans import Entry, Plan, Repair, Request
+from idadmin.stores.plans import Applied, Entry, Plan, Repair, Request
 
 
 @dataclass(frozen=True)
@@ -14,30 +17,48 @@ class Outcome:
     entry: Entry
     repeated: bool = False  # The plan had been applied before, and nothing ran now.
     remaining: tuple[Fault, ...] = ()  # What the rules see at the address afterwards.
-    unchecked: str = ""  # Why they could not look.
+    unchecked: str = ""  # Why they could not look, or why what they saw was not recorded.
 
 
-def apply(store: Store, request: Request, plan_id: str, by: str, reason: str, override: bool = False) -> Outcome:
+def apply(
+    store: Store,
+    request: Request,
+    plan_id: str,
+    by: str,
+    reason: str,
+    override: bool = False,
+    search: Search | None = None,
+) -> Outcome:
     """Apply the plan that was previewed under this id. Any StoreError but Unavailable means that nothing changed."""
-    earlier = store.engine.entries(id=plan_id)
-    if earlier and not earlier[0].undone:
-        return Outcome(earlier[0], repeated=True)
+    if earlier := store.engine.applied(request, plan_id):
+        return _settle(store, Applied(earlier, None))
     signature = approvals.sign(store.name, plan_id, by, reason, override)
+    store.engine.require_ready()
+    if search:
+        search.catch_up()
+        request = replace(request, references=search.of())
 
     def check(plan: Plan) -> None:
         if isinstance(request, Repair) and plan.needs and request.to is None:
             needs = " ".join(NEEDS[need] for need in plan.needs)
             raise Refused(f"This repair is not safe ({', '.join(plan.needs)}), so name its key with --to. {needs}")
-        if isinstance(request, Repair) and plan.sought and request.references is None:
-            raise Refused("The search for references to the old id has not finished. Preview the repair again.")
+        if plan.searched and request.references is None:
+            raise Refused("The search for references has not finished. Preview it again.")
 
-    entry, plan = store.engine.apply(request, plan_id, signature, check)
-    if plan is None:
-        return Outcome(entry, repeated=True)
-    aftermath.announce(store.name, entry)
-    approvals.close(plan_id)
+    return _settle(store, store.engine.apply(request, plan_id, signature, check))
+
+
+def _settle(store: Store, applied: Applied) -> Outcome:
+    """Bring idadmin's own state up to date. The store has committed, and no failure here may hide that."""
+    entry, plan = applied
+    outcome = Outcome(entry, repeated=plan is None)
+    if plan:
+        aftermath.announce(store.name, entry)
     try:
+        approvals.close(entry.id)
         faults = aftermath.after_repair(store, plan, entry) if entry.is_repair else aftermath.after_undo(store, [entry])
     except StoreError as error:
-        return Outcome(entry, unchecked=str(error))
-    return Outcome(entry, remaining=tuple(faults))
+        return replace(outcome, unchecked=str(error))
+    except DatabaseError as error:
+        return replace(outcome, unchecked=aftermath.state_failure(error))
+    return replace(outcome, remaining=tuple(faults))

@@ -31,6 +31,10 @@ class Refused(StoreError):
     """idadmin will not do this, and has changed nothing."""
 
 
+class Rejected(Refused):
+    """A constraint or a trigger of the store forbids the write, and would do so again."""
+
+
 class BadInput(Refused):
     """What was typed cannot be read, or is past a limit."""
 

@@ -50,7 +50,12 @@ def _open_postgres(config: StoreConfig) -> Store:
     marks = {kind.marker: kind for kind in POSTGRES_KINDS}
     try:
         with database.read() as tx:
-            found = catalog.existing_names(tx, list(marks))
+            found, encoding = catalog.existing_names(tx, list(marks)), catalog.encoding(tx.last())
+        if encoding != "UTF8":
+            raise Unavailable(
+                f"This database's encoding is {encoding}, and idadmin reads only UTF8. "
+                "Dump it, and restore it into a database that has ENCODING 'UTF8'."
+            )
         if not found:
             raise Unavailable(f"This database is no node store: it has no table named {' or '.join(marks)}.")
         if len(found) > 1:

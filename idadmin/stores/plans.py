@@ -8,6 +8,8 @@ from idadmin.stores.errors import Refused
 from idadmin.stores.faults import Fault, Key
 from idadmin.stores.nodes import Row
 
+FOLLOWS_WRITES = "It follows writes: the newest version at that moment goes live, even one that no preview has shown."
+
 
 class Reference(NamedTuple):
     """One stored row that mentions an old id. It holds no content, so a job can keep it as JSON."""

@@ -8,8 +8,9 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
 from idadmin.configured import get_config, get_store
-from idadmin.repairs import batches
+from idadmin.repairs import batch_outcomes, batches
 from idadmin.repairs.models import Batch, Item
+from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.errors import BadInput, NotFound
 from idadmin.stores.limits import PAGE_SIZE, check_text
 from idadmin.web import query, signoff
@@ -27,7 +28,8 @@ def prepare(request: HttpRequest) -> HttpResponse:
         raise BadInput("A batch repairs one store. Choose findings of one store.")
     store = get_config(next(iter(stores))).name
     selection = replace(selection, store=(store,))
-    batch = batches.prepare(store, selection, request.user.get_username(), request.POST.getlist("accept"))
+    accept, follow_writes = request.POST.getlist("accept"), "follow_writes" in request.POST
+    batch = batches.prepare(store, selection, request.user.get_username(), accept, follow_writes=follow_writes)
     return redirect("batch", batch.id)
 
 
@@ -37,6 +39,7 @@ def show(request: HttpRequest, id: str) -> HttpResponse:
     if batch is None:
         raise NotFound("No batch has this id. A preview that is never applied is dropped after a week.")
     store = get_store(batch.store)
+    batch_outcomes.refresh(store, [batch])
 
     def apply(consent: Consent) -> HttpResponse:
         batches.start(store, batch, consent.by, consent.reason, _rate(request), consent.override)
@@ -48,8 +51,8 @@ def show(request: HttpRequest, id: str) -> HttpResponse:
 def _preview(request: HttpRequest, batch: Batch) -> tuple[Subject | None, dict[str, Any]]:
     job, undoing, outcomes = batches.job_of(batch), batches.undo_job(batch.store, batch.id), batches.tally(batch)
     by_rule = batches.tally(batch, "rule")
-    sentence = f"Repair {sum(by_rule.values()):,} nodes in {batch.store}, each in a transaction of its own."
-    can_run = batches.unfinished(batch).exists() and not undoing and not (job and job.is_open)
+    sentence = batches.sentence(batch)
+    can_run = batches.has_work_left(batch) and not batches.is_undone(batch) and not batches.is_busy(batch)
     context = {
         "batch": batch,
         "job": job,
@@ -59,8 +62,8 @@ def _preview(request: HttpRequest, batch: Batch) -> tuple[Subject | None, dict[s
         "outcomes": outcomes,
         "regressed": batches.regressed(batch).count(),
         "aftercare": batches.aftercare(batch) if Item.Outcome.REPAIRED in outcomes else [],
-        "left": batches.references_left(job) if job else [],
-        "listed": f":{PAGE_SIZE}",
+        "left": Leftovers.of(job),
+        "will_follow": WILL_FOLLOW,
     }
     return Subject(batch.id, sentence) if can_run else None, context | _items(request, batch)
 

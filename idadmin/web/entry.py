@@ -1,9 +1,9 @@
 """One entry of the journal: what was done, whether it held, and what to do next."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from idadmin.configured import get_store
 from idadmin.findings import inbox
@@ -14,7 +14,8 @@ from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound, StoreError
 from idadmin.stores.limits import PAGE_SIZE, check_text
 from idadmin.stores.plans import Entry
-from idadmin.web import report
+from idadmin.web import links, report
+from idadmin.web.access import operator_required
 
 
 def get_entry(store: Store, id: str) -> Entry:
@@ -38,8 +39,7 @@ def show(request: HttpRequest, name: str, id: str) -> HttpResponse:
         "next": inbox.following(store.name, finding),
         "watched_until": watched_until if watched_until > timezone.now() else None,
         "search": search,
-        "left": references.found_by(search),
-        "listed": f":{PAGE_SIZE}",
+        "left": references.Leftovers.of(search),
         "moves": moves[:PAGE_SIZE],
         "more_moves": len(moves) > PAGE_SIZE,
         "batch_known": Batch.objects.filter(id=entry.batch).exists(),
@@ -51,3 +51,14 @@ def show(request: HttpRequest, name: str, id: str) -> HttpResponse:
         except StoreError as error:
             context["unchecked"] = str(error)
     return render(request, "repairs/entry.html", context)
+
+
+@require_POST
+@operator_required
+def follow_references(request: HttpRequest, name: str, id: str) -> HttpResponse:
+    store = get_store(name)
+    entry = get_entry(store, id)
+    store.config.require_writable()
+    if entry.sought and not entry.undone:
+        references.follow_after(store.name, entry, request.user.get_username())
+    return redirect(links.entry_url(store.name, entry.id))

@@ -1,9 +1,11 @@
 """The preview of one node's repair, with the operator's choices in its URL."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
+from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
@@ -13,8 +15,7 @@ from idadmin.repairs import references, single
 from idadmin.stores.base import Store
 from idadmin.stores.errors import NeedsKey, NeedsPlace, NothingToDo, Refused, TooLarge
 from idadmin.stores.faults import NEEDS, Key
-from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.plans import Option, Plan, Repair, Request
+from idadmin.stores.plans import Option, Repair, Request
 from idadmin.typed import read_key
 from idadmin.web import links, query, signoff
 from idadmin.web.signoff import Consent, Subject
@@ -27,20 +28,19 @@ def preview(request: HttpRequest, name: str) -> HttpResponse:
     def apply_it(consent: Consent) -> HttpResponse:
         # Ticking "I have judged this" is the page's way of naming the key, as --to does.
         judged = request.POST.get("judged")
-        found = references.found_by(references.latest_before(store.name, consent.subject))
-        return apply(
-            request, store, replace(asked, to=read_key(judged) if judged else asked.to, references=found), consent
-        )
+        return apply(request, store, replace(asked, to=read_key(judged) if judged else asked.to), consent)
 
     return signoff.page(request, store, "repairs/repair.html", lambda: _preview(request, store, asked), apply_it)
 
 
 def apply(request: HttpRequest, store: Store, asked: Request, consent: Consent) -> HttpResponse:
-    outcome = single.apply(store, asked, *consent)
+    search = references.found_by(store, references.latest_before(store.name, consent.subject))
+    outcome = single.apply(store, asked, *consent, search=search)
     if outcome.repeated:
         messages.info(request, "This plan had been applied already. Nothing ran a second time.")
-    elif outcome.entry.is_repair and outcome.entry.sought:
-        references.search_after(store.name, outcome.entry)
+    if outcome.entry.sought:
+        with suppress(DatabaseError):  # The entry's page then offers the search.
+            references.follow_after(store.name, outcome.entry, consent.by)
     if outcome.unchecked:
         messages.warning(
             request, f"It was applied, but the address could not be checked afterwards. {outcome.unchecked}"
@@ -48,15 +48,22 @@ def apply(request: HttpRequest, store: Store, asked: Request, consent: Consent) 
     return redirect(links.entry_url(store.name, outcome.entry.id))
 
 
-def shown_plan(plan: Plan) -> dict[str, Any]:
-    """What the previews of a repair and of an undo both show."""
+def previewed(request: HttpRequest, store: Store, asked: Request) -> dict[str, Any]:
+    """What the previews of a repair and of an undo both show. A plan gains its references once a job has found them."""
+    plan, job, search = store.engine.preview(asked), None, None
+    if plan.searched:
+        job = references.search_before(store.name, plan, request.user.get_username())
+        if (search := references.found_by(store, job)) and search.of():
+            plan = store.engine.preview(replace(asked, references=search.of()))
     kept = next((row for row in plan.before if row.key == plan.content_from and row.content), None)
     return {
         "plan": plan,
+        "search": job,
+        "searching": bool(job and not search),
+        "will_follow": references.WILL_FOLLOW,
         "needs": [(need, NEEDS[need]) for need in plan.needs],
         "kept": kept,
         "others": [row for row in plan.before if kept and row.content and row is not kept],
-        "listed": f":{PAGE_SIZE}",
     }
 
 
@@ -69,6 +76,7 @@ def _asked(request: HttpRequest) -> Repair:
         content_from=_key(request, "content_from"),
         keep_numbers="keep_numbers" in request.GET,
         large="large" in request.GET,
+        follow_writes="follow_writes" in request.GET,
     )
 
 
@@ -79,19 +87,15 @@ def _key(request: HttpRequest, name: str) -> Key | None:
 def _preview(request: HttpRequest, store: Store, asked: Repair) -> tuple[Subject | None, dict[str, Any]]:
     context: dict[str, Any] = {"asked": asked}
     try:
-        plan = store.engine.preview(asked)
-        if plan.sought:
-            context["search"] = search = references.search_before(store.name, plan, request.user.get_username())
-            found = references.found_by(search)
-            context["searching"] = found is None
-            plan = store.engine.preview(replace(asked, references=found)) if found else plan
+        context |= previewed(request, store, asked)
     except Refused as refusal:
         return None, context | _way_forward(store, asked, refusal)
+    plan = context["plan"]
     options = list(plan.options)
     if plan.target and plan.target not in [option.key for option in options]:
         options.insert(0, Option(plan.target, ("You chose it.",) if asked.to else ()))
     sources = [row for row in plan.before if row.content]
-    return Subject(plan.id, plan.sentence), context | shown_plan(plan) | {"options": options, "sources": sources}
+    return Subject(plan.id, plan.sentence), context | {"options": options, "sources": sources}
 
 
 def _way_forward(store: Store, asked: Repair, refusal: Refused) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from idadmin.configured import configs, get_config, get_store
-from idadmin.repairs import approvals, batches
+from idadmin.repairs import approvals, batch_outcomes, batches
 from idadmin.repairs.models import Batch
 from idadmin.stores.errors import StoreError
 from idadmin.stores.limits import PAGE_SIZE, check_text
@@ -23,11 +23,12 @@ def show(request: HttpRequest) -> HttpResponse:
     names = [chosen] if chosen else list(configs())
     before = query.number(request, "before") or None
     started = Batch.objects.filter(store__in=names).exclude(started=None).order_by("-started")
-    journals = (_journal(name, before, PAGE_SIZE if chosen else LATEST) for name in names)
+    latest = list(started[:LATEST])
+    journals = [_journal(name, latest, before, PAGE_SIZE if chosen else LATEST) for name in names]
     context = {
         "store": chosen,
         "approvals": approvals.outstanding().filter(store__in=names),
-        "batches": [(batch, batches.job_of(batch), batches.tally(batch)) for batch in started[:LATEST]],
+        "batches": [(batch, batches.job_of(batch), batches.tally(batch)) for batch in latest],
         "journals": [journal for journal in journals if journal],
     }
     return render(request, "repairs/repairs.html", context)
@@ -40,11 +41,12 @@ def answer(request: HttpRequest, subject: str) -> HttpResponse:
     return redirect("repairs")
 
 
-def _journal(name: str, before: int | None, size: int) -> dict[str, Any] | None:
+def _journal(name: str, latest: list[Batch], before: int | None, size: int) -> dict[str, Any] | None:
     try:
         store = get_store(name)
         if not store.has_repairs:
             return None
+        batch_outcomes.refresh(store, [batch for batch in latest if batch.store == name])
         entries = store.engine.entries(before=before, limit=size + 1)
     except StoreError as error:
         return {"store": name, "problem": str(error)}

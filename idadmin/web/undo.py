@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods
 
 from idadmin.configured import get_store
 from idadmin.repairs import batch_undo, batches
+from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.errors import LaterWrites, NothingToDo, Refused
 from idadmin.stores.limits import PAGE_SIZE, check_text
 from idadmin.stores.plans import Undo
@@ -24,12 +25,12 @@ def undo_repair(request: HttpRequest, name: str, id: str) -> HttpResponse:
     asked = Undo(entry.id, "keep_later" in request.GET)
 
     def preview() -> tuple[Subject | None, dict[str, Any]]:
-        context = {"entry": entry, "asked": asked}
+        context: dict[str, Any] = {"entry": entry, "asked": asked}
         try:
-            plan = store.engine.preview(asked)
+            context |= repair.previewed(request, store, asked)
         except Refused as refusal:
             return None, context | {"refusal": str(refusal), "can_keep": isinstance(refusal, LaterWrites)}
-        return Subject(plan.id, plan.sentence), context | repair.shown_plan(plan)
+        return Subject(context["plan"].id, context["plan"].sentence), context
 
     return signoff.page(
         request, store, "repairs/undo.html", preview, lambda seen: repair.apply(request, store, asked, seen)
@@ -42,7 +43,13 @@ def undo_batch(request: HttpRequest, name: str, id: str) -> HttpResponse:
 
     def preview() -> tuple[Subject | None, dict[str, Any]]:
         job = batches.undo_job(store.name, batch)
-        context = {"batch": batch, "keep_later": keep_later, "job": job}
+        context = {
+            "batch": batch,
+            "keep_later": keep_later,
+            "job": job,
+            "left": Leftovers.of(job),
+            "will_follow": WILL_FOLLOW,
+        }
         if job and job.is_open:
             return None, context
         try:

@@ -40,6 +40,7 @@ urlpatterns = [
     path("stores/<name>/audit/", overview.audit, name="audit"),
     path("stores/<name>/repair/", repair.preview, name="repair"),
     path("stores/<name>/journal/<id>/", entry.show, name="entry"),
+    path("stores/<name>/journal/<id>/references/", entry.follow_references, name="follow_references"),
     path("stores/<name>/journal/<id>/undo/", undo.undo_repair, name="undo"),
     path("stores/<name>/batches/<id>/undo/", undo.undo_batch, name="undo_batch"),
     path("search/", search.search, name="search"),

@@ -113,3 +113,12 @@ def test_the_table_offers_no_repair_where_there_is_none(idadmin, mesh_db):
         mesh_db.save(namespace, id, 1, {})
     lines = [re.split(" {2,}", line) for line in idadmin("audit", mesh_db.url, status=1).stdout.splitlines()[1:]]
     assert dict(line[-2:] for line in lines) == {path: "safe", "Acme/Twin": "none", "Acme/a/b": "needs key"}
+
+
+def test_a_database_in_another_encoding_is_refused_by_name(idadmin, postgres, empty_db):
+    name = f"{empty_db.name}_latin"
+    empty_db.sql(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING 'LATIN1' LOCALE 'C' LOCALE_PROVIDER libc")
+    try:
+        assert "encoding is LATIN1" in idadmin("audit", postgres.url(name), status=2).stderr
+    finally:
+        empty_db.sql(f"DROP DATABASE {name} WITH (FORCE)")

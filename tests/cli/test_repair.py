@@ -145,3 +145,23 @@ def test_an_address_in_another_case_is_suggested_but_not_repaired(idadmin, mesh_
     before = mesh_db.checksums()
     assert f"Did you mean {path}?" in idadmin("repair", "portal", path.lower(), *APPLY, status=2).stderr
     assert mesh_db.checksums() == before
+
+
+def test_dangling_references_are_listed_first_and_in_full_and_give_status_1(idadmin, memql_db):
+    idadmin.add("memql", memql_db)
+    one, other = legacy(memql_db), legacy(memql_db, "a2")
+    for number in range(25):
+        memql_db.append(AGENT, f"{AGENT}:b{number}", {one: "a1", other: "a2"}, at=LONG_AGO)
+    for what in (one, "--all"):
+        applied = idadmin("repair", "memql", what, *APPLY, status=1)
+        left = applied.stdout.rpartition("Dangling references: 25")[2]
+        assert left.partition("Harmless matches, left alone: 25")[0].count("object key") == 25
+    memql_db.append(AGENT, f"{AGENT}:since", {f"{AGENT}:a2": 1})
+    assert "Dangling references: 1" in idadmin("undo", "memql", id_in(applied, "batch"), *APPLY, status=1).stdout
+
+
+def test_a_plan_that_was_applied_to_another_node_is_refused(idadmin, mesh_db):
+    idadmin.add("portal", mesh_db)
+    plan = id_in(idadmin("repair", "portal", duplicate(mesh_db, "a"), "--follow-writes", *APPLY))
+    refused = idadmin("repair", "portal", duplicate(mesh_db, "b"), "--plan", plan, *APPLY, status=1)
+    assert "Nothing was applied" in refused.stderr

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.memql.store import MemqlStore
 from idadmin.stores.mesh.store import MeshStore
-from idadmin.stores.plans import Plan, Repair, Request, Signature, Undo
+from idadmin.stores.plans import Plan, Request, Signature, Undo
 from idadmin.stores.postgres.connection import Database
 from tests.protocol.proxy import PATIENCE, Proxy
 from tests.protocol.writers import cast
@@ -78,8 +78,8 @@ class Rig:
     def preview(self, request):
         """With the search for references, as an operator has it."""
         plan = self.engine.preview(request)
-        if isinstance(request, Repair) and plan.sought:
-            found = (reference for piece in self.store.find_references(plan.sought) for reference in piece.found)
+        if plan.searched:
+            found = (reference for piece in self.store.find_references(plan.searched) for reference in piece.found)
             request = replace(request, references=tuple(found))
         return Staged(request, plan)
 

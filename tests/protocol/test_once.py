@@ -77,14 +77,28 @@ def test_a_write_under_the_losing_key_makes_the_preview_stale(rig, scenario):
     assert write.mark in rig.recorded_marks()
 
 
-def test_a_write_under_the_key_whose_content_is_kept_leaves_the_preview_good(rig, scenario):
-    rig.plant(scenario)
-    busy = next(writer for writer in cast(rig.db, scenario) if writer.key == scenario.keys[1])
-    busy.write(rig.db.connection)
-    staged = rig.preview(scenario.repair)
-    write = busy.write(rig.db.connection)
+@pytest.mark.parametrize(("content_from", "follow_writes"), [(0, False), (1, True)], ids=["kept key", "on request"])
+def test_a_write_to_the_content_that_is_kept_leaves_the_preview_good(rig, scenario, content_from, follow_writes):
+    staged, write = written_after_the_preview(rig, scenario, scenario.keys[content_from], follow_writes)
     rig.apply(staged)
     assert rig.current_marks() == {write.mark}
+
+
+def test_a_write_under_a_stray_key_never_goes_live_unseen(rig, scenario):
+    staged, _ = written_after_the_preview(rig, scenario, scenario.keys[1], follow_writes=False)
+    rows = rig.rows()
+    for request in (staged.request, replace(staged.request, follow_writes=True)):
+        with pytest.raises(Stale):
+            rig.apply(staged._replace(request=request))
+    assert rig.rows() == rows
+
+
+def written_after_the_preview(rig, scenario, key, follow_writes):
+    rig.plant(scenario)
+    busy = next(writer for writer in cast(rig.db, scenario) if writer.key == key)
+    busy.write(rig.db.connection)
+    staged = rig.preview(replace(scenario.repair, content_from=key, follow_writes=follow_writes))
+    return staged, busy.write(rig.db.connection)
 
 
 @mesh_only

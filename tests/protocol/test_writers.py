@@ -1,6 +1,7 @@
 """Production wins: no write is lost, and no writer is a deadlock's victim."""
 
 import re
+from dataclasses import replace
 from datetime import timedelta
 from itertools import count
 
@@ -176,7 +177,8 @@ def test_an_edit_between_the_copy_and_the_removal_of_a_shifted_version_is_not_lo
 
 @pytest.mark.parametrize("name", ["memql rekey"])
 def test_an_append_and_a_prune_that_cancel_out_in_the_row_count_are_noticed(rig, scenario):
-    staged = rig.stage(scenario)
+    rig.plant(scenario)
+    staged = rig.preview(replace(scenario.repair, follow_writes=True))
     pair = [Appender(scenario, (LEGACY,), locks=False), Retention(scenario)]
     rig.proxy.trap(meanwhile(lambda: [writer.write(rig.db.connection) for writer in pair]), is_change)
     entry = rig.apply(staged).entry

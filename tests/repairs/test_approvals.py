@@ -7,7 +7,7 @@ from idadmin.repairs import approvals, batch_run, batch_undo, batches, single
 from idadmin.repairs.models import APPROVAL_LIFE, Approval
 from idadmin.stores.errors import Refused
 from idadmin.stores.plans import Repair, Stale
-from tests.support.incidents import audit, duplicate, model, repair, stray, undo
+from tests.support.incidents import audit, duplicate, repair, stray, undo
 
 
 @pytest.fixture
@@ -55,14 +55,15 @@ def test_an_approval_expires(guarded, mesh_db):
         repair(guarded, path)
 
 
-def test_an_approval_outlives_new_versions_of_the_kept_content_but_no_other_change(guarded, mesh_db):
-    busy, changed = duplicate(mesh_db, "busy"), duplicate(mesh_db, "changed")
-    plans = {path: approved(guarded.engine.preview(Repair(path)).id) for path in (busy, changed)}
-    stray(mesh_db, "busy", version=3, at="2025-03-01T00:00Z")
-    model(mesh_db, "changed", version=3, at="2025-03-01T00:00Z")
-    assert single.apply(guarded, Repair(busy), plans[busy], "first", "why").entry.approved_by == "second"
+def test_an_approval_outlives_new_content_only_if_the_approver_was_told(guarded, mesh_db):
+    following, plain = Repair(duplicate(mesh_db, "a"), follow_writes=True), Repair(duplicate(mesh_db, "b"))
+    plans = {request: guarded.engine.preview(request) for request in (following, plain)}
+    assert ["follows writes" in plan.sentence for plan in plans.values()] == [True, False]
+    for name in "ab":
+        stray(mesh_db, name, version=3, at="2025-03-01T00:00Z")
+    assert single.apply(guarded, following, approved(plans[following].id), "first", "why").entry.approved_by == "second"
     with pytest.raises(Stale):
-        single.apply(guarded, Repair(changed), plans[changed], "first", "why")
+        single.apply(guarded, plain, approved(plans[plain].id), "first", "why")
 
 
 def test_the_journal_records_an_override(guarded, mesh_db):

@@ -5,14 +5,14 @@ import pytest
 from django.utils import timezone
 
 from idadmin import worker
-from idadmin.findings.inbox import Selection
 from idadmin.jobs.models import LEASE, Job
 from idadmin.jobs.running import Run, Stopped
 from idadmin.repairs import aftermath, batch_run, batch_undo, batches
 from idadmin.stores.errors import BadInput, NothingToDo, Refused
 from idadmin.stores.plans import Repair, Signature, Undo
+from tests.repairs.helpers import prepared, run, run_undo
 from tests.support.forms import work
-from tests.support.incidents import AGENT, LONG_AGO, audit, duplicate, legacy, model, statuses
+from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy, model, statuses, stray
 
 REFUSING = """
     CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'frozen'; END $$;
@@ -38,20 +38,6 @@ COUNTING_TURNS = """
     END $$;
     CREATE TRIGGER count_turns AFTER INSERT ON idadmin_journal.entries FOR EACH ROW EXECUTE FUNCTION count_turns()
 """
-
-
-def prepared(store, **options):
-    audit(store)
-    return batches.prepare(store.name, Selection(), "tester", **options)
-
-
-def run(store, batch, watcher=None, rate=None):
-    return Run(batches.start(store, batch, "tester", "why", rate, here=True), watcher).execute(batch_run.run_batch)
-
-
-def run_undo(store, batch, keep_later=False):
-    job = batch_undo.start(store, batch_undo.preview(store, batch.id, keep_later), "tester", "why", here=True)
-    return Run(job).execute(batch_undo.run_batch_undo)
 
 
 def test_a_batch_repairs_the_safe_findings_and_is_undone_as_a_whole(portal, mesh_db):
@@ -93,6 +79,16 @@ def test_an_item_that_changed_since_the_preview_is_skipped(portal, mesh_db):
     assert "content choice" in skipped.message
 
 
+@pytest.mark.parametrize(("follow_writes", "outcome"), [(False, "skipped"), (True, "repaired")])
+def test_content_that_was_written_after_the_preview_goes_live_only_on_request(portal, mesh_db, follow_writes, outcome):
+    duplicate(mesh_db)
+    batch = prepared(portal, follow_writes=follow_writes)
+    assert ("follows writes" in batches.sentence(batch)) == follow_writes
+    stray(mesh_db, "m", version=3, at="2025-03-01T00:00Z")
+    run(portal, batch)
+    assert batches.tally(batch) == {outcome: 1}
+
+
 def test_a_tenant_is_accepted_only_where_no_other_id_has_its_target(memql, memql_db):
     alone, joined_later = legacy(memql_db, "a1", "north"), legacy(memql_db, "a2", "north")
     legacy(memql_db, "a3", "north")
@@ -112,9 +108,9 @@ def test_ids_that_name_each_other_are_all_rewritten_and_all_restored(memql, memq
     memql_db.append(AGENT, f"{AGENT}:boss", {"team": f"default:{AGENT}:a0"}, at=LONG_AGO, by=f"default:{AGENT}:a1")
     before = memql_db.checksums()
     batch = prepared(memql)
-    assert run(memql, batch).result["references_left"] == 0
+    assert run(memql, batch).result["references"] == []
     assert memql_db.sql("""SELECT id FROM "MemoryNodes" n WHERE n::text LIKE '%default:%'""") == []
-    assert run_undo(memql, batch).result == {"undone": 4, "refused": []}
+    assert run_undo(memql, batch).result.items() >= {"undone": 4, "followed": 0}.items()
     assert memql_db.checksums() == before
 
 
@@ -129,9 +125,9 @@ def test_repairs_that_run_at_once_miss_no_reference_and_are_undone_exactly(memql
     memql_db.append(AGENT, f"{AGENT}:boss", {"team": olds[::5]}, at=LONG_AGO)
     before = memql_db.checksums()
     batch = prepared(memql)
-    assert (run(memql, batch).result["references_left"], batches.tally(batch)) == (0, {"repaired": 24})
+    assert (run(memql, batch).result["references"], batches.tally(batch)) == ([], {"repaired": 24})
     assert memql_db.sql("""SELECT id FROM "MemoryNodes" n WHERE n::text LIKE '%default:%'""") == []
-    assert run_undo(memql, batch).result == {"undone": 24, "refused": []}
+    assert run_undo(memql, batch).result.items() >= {"undone": 24, "followed": 0}.items()
     assert memql_db.checksums() == before
 
 

@@ -2,11 +2,10 @@ import logging
 
 import pytest
 
-from idadmin.repairs import references, single
+from idadmin.repairs import single
 from idadmin.stores.errors import Refused
 from idadmin.stores.plans import Repair
-from tests.support.forms import work
-from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy, repair, statuses, undo
+from tests.support.incidents import AGENT, duplicate, legacy, repair, statuses, undo
 
 
 def test_a_repair_that_is_not_safe_needs_its_key_named(memql, memql_db):
@@ -22,17 +21,6 @@ def test_a_rekey_waits_for_its_search_for_references(memql, memql_db):
     request = Repair(legacy(memql_db))
     with pytest.raises(Refused, match="search for references"):
         single.apply(memql, request, memql.engine.preview(request).id, "tester", "why")
-
-
-def test_references_are_rewritten_and_a_later_one_is_reported(memql, memql_db):
-    old = legacy(memql_db)
-    memql_db.append(AGENT, f"{AGENT}:early", {"boss": old}, at=LONG_AGO)
-    entry = repair(memql, old).entry
-    memql_db.append(AGENT, f"{AGENT}:late", {"boss": old})
-    references.search_after("memql", entry)
-    work()
-    search = references.latest_after("memql", entry.id)
-    assert [found.address for found in references.found_by(search) if found.exact] == [f"{AGENT}:late"]
 
 
 def test_a_repair_needs_a_reason_and_a_writable_store(portal, mesh_db, add_store):

@@ -1,7 +1,5 @@
 """Small incidents, and short ways to audit and repair them, for tests above the stores."""
 
-from dataclasses import replace
-
 from idadmin.findings import audits
 from idadmin.findings.models import Finding
 from idadmin.jobs.running import Run
@@ -45,15 +43,17 @@ def statuses():
 
 
 def repair(store, address, by="tester", **choices):
-    request = Repair(address, **choices)
-    plan = store.engine.preview(request)
-    request = replace(request, references=references.search(store, plan.sought, lambda done, note: None))
-    return single.apply(store, request, plan.id, by, "a test")
+    return carry_out(store, Repair(address, **choices), by)
 
 
 def undo(store, entry, keep_later=False):
-    request = Undo(entry.id, keep_later)
-    return single.apply(store, request, store.engine.preview(request).id, "tester", "a test")
+    return carry_out(store, Undo(entry.id, keep_later), "tester")
+
+
+def carry_out(store, request, by):
+    plan = store.engine.preview(request)
+    search = references.Search.run(store, plan.searched, lambda done, note: None)
+    return single.apply(store, request, plan.id, by, "a test", search=search)
 
 
 def store_variables(name, db, writable=True):

@@ -67,7 +67,7 @@ def test_a_healthy_node_is_offered_its_other_keys(portal, mesh_db, operator):
 
 def test_a_rekey_waits_for_its_references_and_reports_what_is_left(memql, memql_db, operator):
     old = legacy(memql_db, apiKey="sk-hush")
-    memql_db.append(AGENT, f"{AGENT}:boss", {"team": old, "note": f"ask {old}"}, at=LONG_AGO)
+    memql_db.append(AGENT, f"{AGENT}:boss", {"team": old, "note": f"ask {old}", old: 1}, at=LONG_AGO)
     waiting = preview(operator, old, "memql")
     assert "has not finished" in sign_off(operator, waiting, 409).text
     work()
@@ -76,7 +76,31 @@ def test_a_rekey_waits_for_its_references_and_reports_what_is_left(memql, memql_
     assert "sk-hush" not in page.html
     entry = sign_off(operator, page)
     work()
-    assert "Rows that still mention the old id" in visit(operator, entry.path).text
+    text = visit(operator, entry.path).text
+    assert text.index("Dangling references") < text.index("object key") < text.index("Harmless matches")
+
+
+def test_references_that_are_written_after_the_search_follow_a_repair_and_its_undo(memql, memql_db, operator):
+    old, named = legacy(memql_db), """SELECT DISTINCT payload ->> 'team' FROM "MemoryNodes" WHERE payload ? 'team'"""
+    preview(operator, old, "memql")
+    work()
+    page = preview(operator, old, "memql")
+    assert "follow too" in page.text
+    memql_db.append(AGENT, f"{AGENT}:recent", {"team": old})
+    entry = sign_off(operator, page)
+    assert memql_db.sql(named) == [(f"{AGENT}:a1",)]
+    memql_db.append(AGENT, f"{AGENT}:back-dated", {"team": old}, at=LONG_AGO)
+    work()
+    assert "1 more row followed" in visit(operator, entry.path).text
+    memql_db.append(AGENT, f"{AGENT}:last", {"team": old})
+    post(operator, f"{entry.path}references/")
+    work()
+    assert memql_db.sql(named) == [(f"{AGENT}:a1",)]
+    memql_db.append(AGENT, f"{AGENT}:since", {"team": f"{AGENT}:a1"})
+    assert "has not finished" in sign_off(operator, visit(operator, entry.link("Undo")), 409).text
+    work()
+    sign_off(operator, visit(operator, entry.link("Undo")))
+    assert memql_db.sql(named) == [(old,)]
 
 
 def test_an_id_that_the_operator_types_is_checked_by_the_rules(memql, memql_db, operator):

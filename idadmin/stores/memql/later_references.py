@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from psycopg import sql
 
+from idadmin.identity.memql_mentions import LONGER
 from idadmin.stores.memql.layout import FALSE, Layout, read_layout
 from idadmin.stores.memql.references import holders, is_dangling
 from idadmin.stores.memql.rewrites import LABEL, Rewrites, bound, query
@@ -69,7 +70,9 @@ class Redirect:
 
     def sort(self, mentions: Iterable[Reference]) -> tuple[tuple[Reference, ...], tuple[Reference, ...]]:
         """Return the mentions that dangle, and the harmless ones."""
-        judged = [(each, is_dangling(each, self.concept, self.new)) for each in self.later(mentions)]
+        # Where the new id contains the old one, every sound reference is also a longer string.
+        telling = (each for each in self.later(mentions) if not (each.how == LONGER and each.old in self.new))
+        judged = [(each, is_dangling(each, self.concept, self.new)) for each in telling]
         return tuple(each for each, dangles in judged if dangles), tuple(
             each for each, dangles in judged if not dangles
         )

@@ -68,19 +68,31 @@ def lag(tx: Transaction) -> timedelta | None:
     return behind
 
 
+def encoding(tx: Transaction) -> str:
+    return str(tx.rows(query("encoding"))[0][0])
+
+
 def server(database: Database) -> Any:
     with database.read() as tx:
-        return tx.rows(query("server"))[0]
+        return tx.last().rows(query("server"))[0]
 
 
-def mismatch(reader: Database, repairer: Database) -> str:
-    """Why the repair connection cannot repair what the read connection shows. Empty if it can."""
+def mismatch(reader: Database, repairer: Database, writing: bool = True) -> str:
+    """Why the repair connection cannot repair, or only read, what the read connection shows. Empty if it can."""
     read, repair = server(reader), server(repairer)
     if (read.cluster, read.database) != (repair.cluster, repair.database):
         elsewhere = " on another server" if read.cluster != repair.cluster else ""
         reached = f"{repair.database}{elsewhere}"
         return f"The repair URL points at another database ({reached}) than the read URL ({read.database})."
-    return "The repair URL points at a replica, which cannot write." if repair.replica else ""
+    if not (read.replica or repair.replica) and read.started != repair.started:
+        return "The read URL and the repair URL point at two servers that both take writes: one is a copy of the other."
+    if read.timeline != repair.timeline:
+        return (
+            f"The read URL is on timeline {read.timeline} and the repair URL on timeline {repair.timeline}, so one is "
+            "a promoted copy that the other does not follow. Just after a failover, run CHECKPOINT on the primary and "
+            "then on the replica."
+        )
+    return "The repair URL points at a replica, which cannot write." if writing and repair.replica else ""
 
 
 def _table(row: Any) -> Table:

@@ -2,6 +2,9 @@
 SELECT DISTINCT relname::text AS name FROM pg_class
 WHERE relname = ANY ({names}::name[]) AND relkind IN ('r', 'p') AND relpersistence <> 't';
 
+-- encoding: the database's own.
+SELECT current_setting('server_encoding');
+
 -- describe: the columns, key, indexes, triggers and foreign keys of those of the named tables that exist.
 SELECT n.nspname::text AS schema, c.relname::text AS name,
        ARRAY(SELECT ARRAY[attname::text, format_type(atttypid, atttypmod), attgenerated::text, attidentity::text]
@@ -29,9 +32,13 @@ SELECT CASE WHEN NOT pg_is_in_recovery() THEN NULL
                 THEN interval '0'
             ELSE now() - coalesce(pg_last_xact_replay_timestamp(), pg_postmaster_start_time()) END AS lag;
 
--- server: who we are, and what tells this database from any other. A replica shares the last two with its primary.
+-- server: who we are, and what tells this database from any other. A copy has the same cluster, and once it is promoted
+-- another timeline. The checkpoint's timeline lags a promotion; the recovery point's does not.
 SELECT current_user::text AS login, current_setting('server_version') AS version, pg_is_in_recovery() AS replica,
-       current_database()::text AS database, (SELECT system_identifier FROM pg_control_system()) AS cluster;
+       current_database()::text AS database, (SELECT system_identifier FROM pg_control_system()) AS cluster,
+       greatest((SELECT timeline_id FROM pg_control_checkpoint()),
+                (SELECT min_recovery_end_timeline FROM pg_control_recovery())) AS timeline,
+       pg_postmaster_start_time() AS started;
 
 -- missing_grants: the positions of the rights that this login lacks. Looking by oid needs no right on the schema.
 SELECT position FROM unnest({privileges}::text[], {schemas}::text[], {names}::text[])

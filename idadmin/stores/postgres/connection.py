@@ -1,5 +1,6 @@
 """Transactions on a store. Driver errors become StoreErrors here and nowhere else."""
 
+import re
 import select
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from psycopg.pq import TransactionStatus
 from psycopg.rows import namedtuple_row
 from psycopg.types.string import TextLoader
 
-from idadmin.stores.errors import ConnectionLost, Forbidden, Interrupted, StoreError, TimedOut, Unavailable
+from idadmin.stores.errors import ConnectionLost, Forbidden, Interrupted, Rejected, StoreError, TimedOut, Unavailable
 from idadmin.stores.limits import AUDIT_SECONDS, PAGE_SECONDS
 from idadmin.stores.postgres.urls import parameters
 from idadmin.stores.retries import retrying
@@ -35,6 +36,7 @@ SETTINGS = (
 )
 FIRST_INSTANT = datetime.min.replace(tzinfo=UTC)
 LAST_INSTANT = datetime.max.replace(tzinfo=UTC)
+PRIMARY_KEY = re.compile(r"_pkey\d*$")  # Only a writer can take a key that a plan has just seen free.
 PASSING = (errors.LockNotAvailable, errors.DeadlockDetected, errors.SerializationFailure)
 
 
@@ -93,8 +95,12 @@ class Transaction:
                 raise ConnectionLost(f"The connection to the store was lost: {cause}.") from None
             if isinstance(error, PASSING):
                 raise Interrupted(f"The store was busy: {cause}.") from None
-            if isinstance(error, errors.IntegrityError):
-                raise Interrupted(f"A writer or a constraint got in the way: {cause}. Nothing was changed.") from None
+            if isinstance(error, errors.UniqueViolation) and PRIMARY_KEY.search(error.diag.constraint_name or ""):
+                raise Interrupted(f"A writer got in the way: {cause}. Nothing was changed.") from None
+            if isinstance(error, (errors.IntegrityError, errors.RaiseException)):
+                raise Rejected(
+                    f"The store rejects this change: {cause}. Nothing was changed, and trying again will not help."
+                ) from None
             if isinstance(error, errors.QueryCanceled):
                 raise TimedOut(f"A query was cancelled or passed its limit of {self._seconds:g} s: {cause}.") from None
             if isinstance(error, errors.InsufficientPrivilege):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property, partial
+from functools import partial
 from typing import Protocol
 
 from psycopg import sql
@@ -23,7 +23,20 @@ from idadmin.stores.errors import (
     Unavailable,
 )
 from idadmin.stores.limits import check_size
-from idadmin.stores.plans import Amendment, Applied, Entry, Plan, Pruning, Repair, Request, Signature, Stale, Step, Undo
+from idadmin.stores.plans import (
+    FOLLOWS_WRITES,
+    Amendment,
+    Applied,
+    Entry,
+    Plan,
+    Pruning,
+    Repair,
+    Request,
+    Signature,
+    Stale,
+    Step,
+    Undo,
+)
 from idadmin.stores.postgres import catalog, journal, pruning, turns
 from idadmin.stores.postgres.connection import Database, Result, Transaction
 from idadmin.stores.postgres.queries import compose
@@ -58,9 +71,16 @@ class Engine:
         self._planner = planner
         self._reader = reader
         self._primary = repairer or reader
+        self._verified = False
+
+    def primary(self) -> Database:
+        """The connection that never lags, once it has proved to reach the database that is being browsed."""
+        if self._config.repair_url not in ("", self._config.url):
+            self._verify(writing=False)
+        return self._primary
 
     def preview(self, request: Request) -> Plan:
-        with self._primary.read(_seconds(request)) as tx:
+        with self.primary().read(_seconds(request)) as tx:
             return self._plan(tx, request, journaled=journal.exists(tx))
 
     def apply(
@@ -84,6 +104,10 @@ class Engine:
             return retrying(partial(attempt, ()))
         except Interrupted as error:
             raise type(error)(f"{error} The plan was not applied, and it is safe to try again.") from None
+
+    def applied(self, request: Request, plan_id: str) -> Entry | None:
+        """The entry of this plan, if it was applied. Refuses a plan that was undone, or answered another request."""
+        return next((_repeated(entry, request).entry for entry in self.entries(id=plan_id)), None)
 
     def amend(self, entry: Entry, plan: Callable[[Transaction, Entry], Amendment]) -> Amendment | None:
         """Run further steps as a part of an entry, so that its undo covers them. None after a later repair."""
@@ -111,6 +135,7 @@ class Engine:
         *,
         id: str | None = None,
         batch: str | None = None,
+        undoing: str | None = None,
         addresses: Collection[str] | None = None,
         before: int | None = None,
         limit: int | None = None,
@@ -118,14 +143,22 @@ class Engine:
         with self._primary.read() as tx:
             if not journal.exists(tx):
                 return []
-            return journal.entries(tx.last(), id=id, batch=batch, addresses=addresses, before=before, limit=limit)
+            return journal.entries(
+                tx.last(), id=id, batch=batch, undoing=undoing, addresses=addresses, before=before, limit=limit
+            )
 
-    def all_entries(self, batch: str | None = None) -> Iterator[Entry]:
+    def all_entries(self, batch: str | None = None, undoing: str | None = None) -> Iterator[Entry]:
         """Newest first, read a page at a time."""
         before = None
-        while page := self.entries(batch=batch, before=before, limit=500):
+        while page := self.entries(batch=batch, undoing=undoing, before=before, limit=500):
             yield from page
             before = page[-1].seq
+
+    def batch_counts(self, batches: list[str]) -> dict[str, tuple[int, int]]:
+        """How many repairs of each of these batches stand, and how many are undone."""
+        with self._primary.read() as tx:
+            rows = tx.last().rows(journal.query("batch_counts", batches=batches)) if journal.exists(tx) else []
+        return dict.fromkeys(batches, (0, 0)) | {row.batch: (row.standing, row.undone) for row in rows}
 
     def key_moves(self, entry: str, limit: int) -> list[tuple[str, list[str], list[str]]]:
         """The table, old key and new key of the first rows that an entry moved."""
@@ -138,6 +171,7 @@ class Engine:
 
     def require_ready(self) -> None:
         """Refuse now what would refuse every repair."""
+        self._verified = False
         with self._turn(SECONDS):
             pass
 
@@ -170,13 +204,18 @@ class Engine:
                 tx.run(pruning.statement(before, spared), journal.record(note, None, signature), "COMMIT")
             return pruned
 
-    @cached_property
+    @property
     def _writer(self) -> Database:
-        """The repair connection, once it has proved to reach the database that is being browsed."""
         self._config.require_writable()
-        if problem := catalog.mismatch(self._reader, self._primary):
-            raise Refused(problem)
+        if not self._verified:
+            self._verify(writing=True)
+            self._verified = True
         return self._primary
+
+    def _verify(self, writing: bool) -> None:
+        if problem := catalog.mismatch(self._reader, self._primary, writing):
+            self._verified = False
+            raise Refused(problem)
 
     @contextmanager
     def _turn(self, seconds: float, claims: Collection[str] = ()) -> Iterator[Transaction]:
@@ -198,7 +237,7 @@ class Engine:
     ) -> Applied:
         with self._turn(_seconds(request), claims) as tx:
             if plan_id and (earlier := journal.entries(tx, id=plan_id)):
-                return _repeated(earlier[0])
+                return _repeated(earlier[0], request)
             plan = self._plan(tx, request, lock=True)
             if plan_id is not None and plan.id != plan_id:
                 raise Stale("This is not the plan that the node has now. Nothing was applied.", plan)
@@ -229,7 +268,12 @@ class Engine:
         last = journal.entries(tx, addresses=plan.addresses, limit=1) if journaled else []
         choices = [plan.action, plan.place, plan.address, plan.target, plan.content_from, plan.keep_numbers]
         choices.append(request.follow_writes or plan.content_stamp)
-        return replace(plan, id=digest_id("plan", self._store, choices, plan.fingerprint, [e.id for e in last]))
+        return replace(
+            plan,
+            id=digest_id("plan", self._store, choices, plan.fingerprint, [e.id for e in last]),
+            sentence=f"{plan.sentence} {FOLLOWS_WRITES}" if request.follow_writes else plan.sentence,
+            memo=plan.memo | {"request": [request.address, request.place, request.to]},
+        )
 
     def _look_up(self, plan_id: str) -> Entry:
         """Learn what became of a commit whose answer was lost. Our turn comes only when that transaction is over."""
@@ -257,7 +301,24 @@ def _seconds(request: Request) -> float:
     return LARGE_SECONDS if isinstance(request, Undo) or request.large else SECONDS
 
 
-def _repeated(entry: Entry) -> Applied:
+def _answers(entry: Entry, request: Request) -> bool:
+    if isinstance(request, Undo):
+        return entry.undoes == request.entry
+    address, place, to = entry.memo.get("request", (entry.address, None, None))
+    return (
+        entry.is_repair
+        and request.address in (address, *entry.addresses)
+        and request.place in (None, place, entry.place)
+        and (request.to is None or list(request.to) in (to, entry.target))
+    )
+
+
+def _repeated(entry: Entry, request: Request) -> Applied:
+    if not _answers(entry, request):
+        raise Refused(
+            f"{entry.id} is the {entry.action} of {entry.address} in {entry.place}, which is not what you ask for now. "
+            "Nothing was applied."
+        )
     if entry.undone:
         raise Refused(f"{entry.id} was applied and then undone. Preview the repair again if you still want it.")
     return Applied(entry, None)

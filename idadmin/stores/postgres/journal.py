@@ -40,13 +40,16 @@ def entries(
     *,
     id: str | None = None,
     batch: str | None = None,
+    undoing: str | None = None,
     addresses: Collection[str] | None = None,
     before: int | None = None,
     limit: int | None = None,
 ) -> list[Entry]:
-    """The entries that meet every given condition, newest first. `before` is a `seq`."""
+    """The entries that meet every given condition, newest first. `undoing` is a batch, and `before` a `seq`."""
     given = {"id = {}": id, "batch = {}": batch, "seq < {}": before}
     conditions: list[sql.Composable] = [compose(test, value) for test, value in given.items() if value is not None]
+    if undoing is not None:
+        conditions.append(query("undoing", batch=undoing))
     if addresses is not None:
         conditions.append(query("touching", addresses=list(addresses)))
     condition = joined(conditions or [sql.SQL("true")], " AND ")

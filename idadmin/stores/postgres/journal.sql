@@ -12,6 +12,9 @@ FROM idadmin_journal.entries e WHERE {condition} ORDER BY seq DESC LIMIT {limit}
 id = ANY (ARRAY(SELECT entry FROM unnest({addresses}::text[]) wanted,
                 LATERAL (SELECT entry FROM idadmin_journal.addresses WHERE address = wanted OFFSET 0) found));
 
+-- undoing: the condition for the undos of a batch's repairs.
+undoes IN (SELECT id FROM idadmin_journal.entries WHERE batch = {batch});
+
 -- record: write an entry.
 WITH indexed AS (INSERT INTO idadmin_journal.addresses SELECT unnest({addresses}::text[]), {id})
 INSERT INTO idadmin_journal.entries (id, action, place, address, addresses, target, sentence, rows, sought, warnings,

@@ -29,7 +29,7 @@ class PostgresStore(Store):
     def survey(self, tx: Transaction) -> doctor.Survey: ...
 
     def database(self, primary: bool) -> Database:
-        return self._repairer if primary and self._repairer else self.reader
+        return self.engine.primary() if primary else self.reader
 
     @cached_property
     def engine(self) -> Engine:

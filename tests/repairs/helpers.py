@@ -1,0 +1,20 @@
+"""Short ways to prepare, run and undo a batch."""
+
+from idadmin.findings.inbox import Selection
+from idadmin.jobs.running import Run
+from idadmin.repairs import batch_run, batch_undo, batches
+from tests.support.incidents import audit
+
+
+def prepared(store, **options):
+    audit(store)
+    return batches.prepare(store.name, Selection(), "tester", **options)
+
+
+def run(store, batch, watcher=None, rate=None):
+    return Run(batches.start(store, batch, "tester", "why", rate, here=True), watcher).execute(batch_run.run_batch)
+
+
+def run_undo(store, batch, keep_later=False):
+    job = batch_undo.start(store, batch_undo.preview(store, batch.id, keep_later), "tester", "why", here=True)
+    return Run(job).execute(batch_undo.run_batch_undo)
