@@ -25,7 +25,7 @@ def doctor(
     if sql and len(names) > 1:
         stop(f"The SQL is for one database. Name a store: {', '.join(names)}.")
     if sql:
-        typer.echo(get_store(names[0]).diagnose().grants)
+        _print_script(get_store(names[0]).diagnose().grants)
         return
     raise typer.Exit(max([_examine(name) for name in names]))
 
@@ -58,8 +58,13 @@ def _report(store: Store, diagnosis: Diagnosis) -> None:
         _say("Result", "No problems.", "green")
     if diagnosis.grants:
         typer.echo(f"\n-- Least-privilege logins for {store.name}. Run this as its owner, then give each a password.")
-        typer.echo(diagnosis.grants)
+        _print_script(diagnosis.grants)
     typer.echo()
+
+
+def _print_script(script: str) -> None:
+    """Without the first line, psql exits with 0 whatever fails."""
+    typer.echo(f"\\set ON_ERROR_STOP on\n{script}" if script else "")
 
 
 def _say(label: str, text: str, colour: str | None = None) -> None:

@@ -17,3 +17,8 @@ def add_partition(
     connection: Connection[Any], name: str, history: Literal["beside", "versions", "none"] = "beside"
 ) -> None:
     connection.execute("SELECT standin.add_partition(%s, %s)", [name, history])
+
+
+def add_marker(connection: Connection[Any], migration: int = 54) -> None:
+    """Add the partition `admin` if it is missing, and set the migration marker in it."""
+    connection.execute("SELECT standin.add_marker(%s)", [migration])

@@ -8,6 +8,8 @@ NODE_TABLE = "mesh_nodes"
 HISTORY_TABLE = "mesh_node_history"
 ACCESS_TABLE = "access"
 MIRROR_SCHEMA = "auth"
+MARKER_SCHEMA = "admin"
+MARKER_KEY = ("", "db_version")  # The migration marker, which no path leads to.
 LANGUAGE_MODEL = "LanguageModel"
 SATELLITE_TABLES = {
     "_Activity": "activities",
@@ -24,7 +26,9 @@ SATELLITE_TABLES = {
 }
 NODE_TABLES = (NODE_TABLE, *sorted(set(SATELLITE_TABLES.values())))
 MIRRORED_TYPES = frozenset({"User", "Group", "Role", "VUser", "ApiToken", "Space", "GroupMembership"})
-PERMISSION_TYPES = frozenset({"Role", "PartitionAccessPolicy", "Group", "GroupMembership", "AccessAssignment"})
+GRANT = "AccessAssignment"
+GROUP_TYPES = frozenset({"Group", "GroupMembership"})
+REBUILDING_TYPES = frozenset({"Role", "PartitionAccessPolicy", *GROUP_TYPES})
 LONGEST_FIRST = [(name.lower(), SATELLITE_TABLES[name]) for name in sorted(SATELLITE_TABLES, key=len, reverse=True)]
 
 _REGISTERED_SCHEMAS = {"_access": "system_access"}
@@ -70,10 +74,8 @@ def schema_of(path: str) -> str | None:
     return partition.encode()[:_IDENTIFIER_BYTES].decode(errors="ignore")
 
 
-def table_of(path: str, node_type: str | None = None) -> str:
-    """The table in which the application looks for this node."""
-    if node_type == "AccessAssignment":
-        return ACCESS_TABLE
+def table_of(path: str) -> str:
+    """The table in which the application looks for this node. Reads go by the path alone, whatever the type."""
     segments = path.lower().split("/")
     return next((table for segment, table in LONGEST_FIRST if segment in segments), NODE_TABLE)
 
@@ -92,6 +94,11 @@ def is_mirrored(node_type: str | None) -> bool:
     return node_type in MIRRORED_TYPES
 
 
+def rebuilds_permissions(node_type: str | None, table: str) -> bool:
+    """Whether writing this row makes a trigger rebuild the permission tables."""
+    return node_type in REBUILDING_TYPES or table == ACCESS_TABLE
+
+
 def carries_permissions(path: str, node_type: str | None, table: str) -> bool:
-    """Whether writing this row rebuilds the permission tables."""
-    return node_type in PERMISSION_TYPES or table == ACCESS_TABLE or path.lower().split("/")[-1] == "_policy"
+    """Whether someone's access may depend on this row's key."""
+    return rebuilds_permissions(node_type, table) or node_type == GRANT or path.lower().split("/")[-1] == "_policy"

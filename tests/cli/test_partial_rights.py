@@ -41,3 +41,9 @@ def test_memql_without_its_heartbeats_is_browsed_and_audited_but_not_planned(ida
         assert "memory_liveness" in store.node(address).notes[0]
         with pytest.raises(Forbidden, match="memory_liveness"):
             store.engine.preview(Repair(address))
+
+
+def test_a_partition_whose_nodes_are_a_view_is_not_checked_and_the_doctor_says_so(idadmin, mesh_db):
+    mesh_db.sql("CREATE SCHEMA shadow CREATE VIEW mesh_nodes AS TABLE acme.mesh_nodes")
+    assert "shadow.mesh_nodes is a view" in idadmin("audit", mesh_db.url, status=2).stderr
+    assert "shadow.mesh_nodes is a view" in idadmin("doctor", mesh_db.url, status=1).stdout

@@ -24,17 +24,17 @@ def test_the_first_segment_picks_the_schema(path, schema):
 
 
 @pytest.mark.parametrize(
-    ("path", "node_type", "table"),
+    ("path", "table"),
     [
-        ("Acme/Testing/_Threads", None, "mesh_nodes"),
-        ("Acme/_THREAD/t1", None, "threads"),
-        ("Acme/Source/a/_Comment/c", None, "annotations"),
-        ("Acme/_Activity/a/_ThreadMessage/m", None, "threads"),
-        ("Acme/_Comment/grant", "AccessAssignment", "access"),
+        ("Acme/Testing/_Threads", "mesh_nodes"),
+        ("Acme/_THREAD/t1", "threads"),
+        ("Acme/Source/a/_Comment/c", "annotations"),
+        ("Acme/_Activity/a/_ThreadMessage/m", "threads"),
+        ("Acme/_Access/grant", "access"),
     ],
 )
-def test_the_longest_whole_segment_picks_the_table(path, node_type, table):
-    assert mesh.table_of(path, node_type) == table
+def test_the_longest_whole_segment_picks_the_table(path, table):
+    assert mesh.table_of(path) == table
 
 
 @pytest.mark.parametrize(

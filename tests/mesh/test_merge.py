@@ -155,7 +155,7 @@ def test_mirrored_and_permission_nodes_are_refused_as_their_finding_says(db, sto
     with pytest.raises(Refused, match=reason) as refused:
         store.engine.preview(Repair(fault.address))
     assert str(refused.value) == fault.refusal
-    assert "in the application" in fault.refusal
+    assert "Do not delete it" in fault.refusal
 
 
 def test_an_address_in_several_places_or_none_is_refused(db, store):

@@ -30,7 +30,7 @@ def test_healthy_look_alikes_are_not_reported(db, store):
     db.save("Acme/Users", "a/b", 1, {}, node_type="User")
     db.save("Acme/Testing/_Threads", "t", 1, {})
     db.save("Acme/Source/x/_COMMENT", "c", 1, {}, table="annotations")
-    db.save("Acme/x", "grant", 1, {}, table="access", node_type="AccessAssignment")
+    db.save("Acme/x/_Access", "grant", 1, {}, table="access", node_type="AccessAssignment")
     db.save("Doc/Source", "no-satellites", 1, {})
     db.save("Registered", "user", 1, {}, schema="old", node_type="User")
     db.save("_Other", "x", 1, {}, schema="acme")
@@ -109,6 +109,7 @@ def test_case_twins_are_one_finding_at_the_oldest(db, store, folder, table):
         ("Acme", {"table": "threads"}),
         ("Acme/Source/_Comment", {"table": "code"}),
         ("Acme", {"node_type": "AccessAssignment"}),
+        ("Acme", {"node_type": "AccessAssignment", "table": "access"}),
         ("Provider", {"schema": "acme"}),
         ("Nowhere", {"schema": "acme"}),
     ],

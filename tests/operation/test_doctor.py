@@ -1,4 +1,5 @@
 import secrets
+import subprocess
 from urllib.parse import urlsplit
 
 import psycopg
@@ -9,6 +10,7 @@ from idadmin.cli.doctor import doctor
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.kinds import open_store
 from tests.support.incidents import AGENT, LONG_AGO, audit, duplicate, legacy, repair, undo
+from tests.support.programs import require
 
 
 def examine(capsys, *names):
@@ -26,7 +28,7 @@ def create_logins(db, script):
         parts = urlsplit(db.url)
         urls.append(parts._replace(netloc=f"{name}:secret@{parts.netloc.rpartition('@')[2]}").geturl())
         db.roles.append(name)
-    db.sql(script)
+    db.sql(script.replace("\\set ON_ERROR_STOP on", ""))
     return urls
 
 
@@ -98,3 +100,48 @@ def test_the_grants_can_be_run_twice_and_carry_no_escape_to_the_terminal(add_sto
     reader, _ = create_logins(mesh_db, script * 2)
     with psycopg.connect(reader) as connection:
         assert connection.execute('TABLE "a\x1b[2J\\""b".mesh_nodes').fetchall() == []
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("journal_first", [True, False])
+def test_the_logins_reach_a_new_partition_and_the_reader_never_the_images(settings, mesh_db, capsys, journal_first):
+    settings.STORES = {"live": StoreConfig("live", mesh_db.url, mesh_db.url)}
+    owner = open_store(settings.STORES["live"])
+    if journal_first:
+        owner.engine.enable()
+    doctor("live", sql=True)
+    reader, repairer = create_logins(mesh_db, capsys.readouterr().out)
+    owner.engine.enable()
+    mesh_db.add_partition("newcomer")
+    for version, key in enumerate([("Newcomer", "a/b"), ("Newcomer/a", "b")]):
+        mesh_db.save(*key, version, {})
+    settings.STORES = {"live": StoreConfig("live", reader, repairer)}
+    store = open_store(settings.STORES["live"])
+
+    assert store.diagnose().problems == ()
+    before, result = mesh_db.checksums(), audit(store).result
+    assert (result["errors"], result["problems"]) == (1, [])
+    undo(store, repair(store, "Newcomer/a/b").entry)
+    assert mesh_db.checksums() == before
+    for url, statement in ((reader, "TABLE idadmin_journal.images"), (repairer, "DELETE FROM idadmin_journal.entries")):
+        with psycopg.connect(url) as connection, pytest.raises(psycopg.errors.InsufficientPrivilege):
+            connection.execute(statement)
+
+
+def test_plain_psql_fails_without_createrole_unless_the_roles_exist(settings, empty_db, capsys):
+    psql, owner = require("psql", "apt install postgresql-client"), empty_db.role()
+    empty_db.sql(f"CREATE SCHEMA acme AUTHORIZATION {owner.name} CREATE TABLE mesh_nodes (namespace text, id text)")
+    settings.STORES = {"portal": StoreConfig("portal", empty_db.url)}
+    doctor("portal", sql=True)
+    reader, repairer = empty_db.role().name, f"repairer_{secrets.token_hex(4)}"
+    empty_db.roles.append(repairer)
+    script = capsys.readouterr().out.replace("idadmin_reader", reader).replace("idadmin_repairer", repairer)
+
+    def pipe():
+        done = subprocess.run([psql, "-X", owner.url], input=script, text=True, capture_output=True, check=False)
+        [(granted,)] = empty_db.sql("SELECT has_table_privilege(%s, 'acme.mesh_nodes', 'SELECT')", [reader])
+        return done.returncode, "needs CREATEROLE" in done.stderr, granted
+
+    assert pipe() == (3, True, False)
+    empty_db.sql(f"CREATE ROLE {repairer} LOGIN IN ROLE {reader}")
+    assert pipe() == (0, False, True)

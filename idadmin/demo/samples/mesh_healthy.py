@@ -8,7 +8,7 @@ from psycopg import Connection
 
 from idadmin.demo.samples.catalog import FIREWORKS, OPENROUTER, save_model
 from idadmin.demo.samples.invent import FORMS, TOPICS, ago, digest, edit_times, sentence
-from idadmin.demo.schemas import add_partition
+from idadmin.demo.schemas import add_marker, add_partition
 from idadmin.demo.writers import delete, save
 
 FOLDERS = {
@@ -55,6 +55,9 @@ def _partitions(db: Connection[Any]) -> None:
         add_partition(db, name)
     add_partition(db, "archive", "versions")
     add_partition(db, "doc", "none")
+    add_marker(db)
+    registered = {"$type": "PartitionDefinition", "namespace": "Acme", "schema": "acme"}
+    save(db, "Admin/Partition", "Acme", 1, registered, at=ago(400), by="setup", node_type="Partition")
     for root in ("Provider", *FOLDERS):
         save(db, "", root, 1, {"$type": "Space", "title": root}, at=ago(400), by="setup", node_type="Space")
 
@@ -81,12 +84,14 @@ def _accounts(db: Connection[Any]) -> None:
     grant: dict[str, Any] = {"node_type": "AccessAssignment", "table": "access", **setup}
     for user in USERS:
         save(db, "Acme/Users", user, 1, {"$type": "User", "email": f"{user}@acme.example"}, node_type="User", **setup)
-        save(db, "Acme/_Access", user, 1, {"accessObject": f"Acme/Users/{user}", "roles": ["Editor"]}, **grant)
-    save(db, "_Access", "on-call", 1, {"roles": ["Admin"]}, schema="system_access", **grant)
+        editor = {"accessObject": f"Acme/Users/{user}", "roles": [{"role": "Editor"}]}
+        save(db, "Acme/_Access", user, 1, editor, main_node="Acme", **grant)
+    admin = {"accessObject": "Acme/Users/on-call", "roles": [{"role": "Admin"}]}
+    save(db, "_Access", "on-call", 1, admin, main_node="", schema="system_access", **grant)
     save(db, "Acme/Groups", "finance", 1, {"members": ["analyst", "auditor"]}, node_type="Group", **setup)
-    save(db, "Acme/Roles", "Editor", 1, {"permissions": ["Read", "Update"]}, node_type="Role", **setup)
+    save(db, "Acme/Roles", "Editor", 1, {"permissions": 5}, node_type="Role", **setup)
     save(db, "Acme/Tokens", "docs-import", 1, {"tokenHash": digest("docs-import")}, node_type="ApiToken", **setup)
-    save(db, "Acme", "_Policy", 1, {"deny": ["Delete"]}, node_type="PartitionAccessPolicy", **setup)
+    save(db, "Acme", "_Policy", 1, {"delete": False}, node_type="PartitionAccessPolicy", **setup)
 
 
 def _documents(db: Connection[Any], random: Random) -> None:

@@ -32,7 +32,9 @@ class Audit:
     rules: frozenset[str]
 
     def checks(self) -> list[Check]:
-        return [check for place in self.examiner.layout.places for check in self._checks_of(place)]
+        layout = self.examiner.layout
+        unchecked = [Check(place, self.rules, partial(_cannot_check, flaw), 0) for place, flaw in layout.flaws]
+        return [*unchecked, *(check for place in layout.places for check in self._checks_of(place))]
 
     def _checks_of(self, place: Place) -> Iterator[Check]:
         hidden = [str(history) for history in place.histories if not history.readable]
@@ -102,6 +104,10 @@ class Audit:
             if edge in (None, start):
                 return
             start = edge
+
+
+def _cannot_check(flaw: str) -> Iterator[Piece[Fault]]:
+    raise StoreError(flaw)
 
 
 def _lack_history(tables: Sequence[str]) -> Iterator[Piece[Fault]]:

@@ -103,7 +103,7 @@ class Directory:
         atlas = self.atlas(fresh=fresh)
         unknown = [schema for schema in schemas if schema and schema not in atlas.layout.partitions]
         if unknown and (added := read_layout(reader, unknown)).partitions:
-            layout = Layout([*atlas.layout.relations.values(), *added.relations.values()])
+            layout = Layout([*atlas.layout.inventory.values(), *added.inventory.values()])
             self._good_until = 0
             return Atlas(layout, atlas.marks, atlas.mixed, atlas.notes)
         return atlas
@@ -132,7 +132,7 @@ class Directory:
                     mixed.append(table)
                 else:
                     marks |= {mark: [*marks.get(mark, ()), table] for (mark,) in rows}
-        self._atlas = Atlas(layout, marks, tuple(mixed), tuple(reader.notes.values()))
+        self._atlas = Atlas(layout, marks, tuple(mixed), (*reader.notes.values(), *(flaw for _, flaw in layout.flaws)))
         rest = SMALL_STORE_SECONDS if len(layout.partitions) <= SMALL_STORE_PARTITIONS else LARGE_STORE_SECONDS
         self._good_until = time.monotonic() + max(rest, REST_PER_SWEEP * (time.monotonic() - started))
 

@@ -20,6 +20,12 @@ PAYLOAD = (
     *("name", "node_type", "description", "category", "icon", "display_order"),
     *("state", "content", "desired_id", "main_node"),
 )
+# Where a row is, and when and by whom it was written.
+BOOKKEEPING = (
+    *("namespace", "id", "path", "version"),
+    *("last_modified", "last_modified_by", "changed_by", "created_date", "created_by"),
+)
+NO_TABLES = {"v": "a view", "m": "a materialized view", "f": "a foreign table"}
 STAND_INS: dict[str, sql.Composable] = {
     "path": query("path"),
     "name": sql.SQL("NULL::text"),
@@ -43,6 +49,7 @@ class Relation:
     case_folded: bool = field(default=False, compare=False)  # An index has its paths in lower case.
     readable: bool = field(default=True, compare=False)
     rows: int = field(default=1, compare=False)  # An estimate, but 0 only if there is certainly none.
+    kind: str = field(default="r", compare=False)  # Its relkind.
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}"
@@ -50,6 +57,14 @@ class Relation:
     @property
     def is_history(self) -> bool:
         return self.name == HISTORY_TABLE
+
+    @property
+    def flaw(self) -> str:
+        """Why idadmin cannot work with it. Empty if it can."""
+        if self.kind in NO_TABLES:
+            return f"{self} is {NO_TABLES[self.kind]}, and idadmin reads only ordinary and partitioned tables."
+        lacking = [name for name in ("namespace", "id") if name not in self.columns]
+        return f"{self} has no column {' or '.join(lacking)}, so its rows have no key." if lacking else ""
 
     @cached_property
     def source(self) -> sql.Composable:
@@ -111,7 +126,8 @@ class Layout:
     """The places of some or all partitions. A partition is a schema with a mesh_nodes table."""
 
     def __init__(self, relations: Iterable[Relation]) -> None:
-        self.relations = {(each.schema, each.name): each for each in relations if {"namespace", "id"} <= each.columns}
+        self.inventory = {(each.schema, each.name): each for each in relations}
+        self.relations = {name: each for name, each in self.inventory.items() if not each.flaw}
         self.partitions: dict[str, dict[str, Place]] = {}
         self._owners: dict[Relation, Place] = {}
         for schema in sorted(schema for schema, name in self.relations if name == NODE_TABLE):
@@ -133,13 +149,27 @@ class Layout:
         """The node and history tables, partition by partition."""
         return list(self._owners)
 
+    @cached_property
+    def flaws(self) -> list[tuple[str, str]]:
+        """The places that cannot be checked in full because of a table that is left out, and why."""
+        flaws = []
+        for (schema, name), relation in sorted(self.inventory.items()):
+            if relation.is_history and (schema, NODE_TABLE) not in self.inventory:
+                schema = schema.removesuffix(VERSIONS_SUFFIX)
+            if relation.flaw and (schema, NODE_TABLE) in self.inventory:
+                flaws.append((f"{schema}.{NODE_TABLE if relation.is_history else name}", relation.flaw))
+        return flaws
+
+    def flaw_of(self, place: str) -> str:
+        return " ".join(flaw for name, flaw in self.flaws if name == place)
+
     def find(self, schema: str | None, table: str = NODE_TABLE) -> Place | None:
         return self.partitions.get(schema or "", {}).get(table)
 
     def place(self, name: str) -> Place:
         if place := self.find(*split_place(name)):
             return place
-        raise NotFound(f"The store has no node table {name}.")
+        raise NotFound(self.flaw_of(name) or f"The store has no node table {name}.")
 
     def owner(self, table: Relation) -> Place:
         """The place of a node table, or the one whose trigger feeds a history table."""
@@ -163,9 +193,15 @@ def read_layout(ask: Asks, schemas: Collection[str | None] | None = None) -> Lay
             row.case_folded,
             bool(row.readable),
             (row.tuples or row.pages * ROWS_PER_PAGE) if row.pages else 0,
+            row.kind,
         )
         for row in rows
     )
+
+
+def history_views(schema: str) -> sql.SQL:
+    """Selects what stands in the place of a partition's history without being a table."""
+    return query("no_tables", schemas=with_versions([schema]), names=[HISTORY_TABLE])
 
 
 def with_versions(schemas: Collection[str | None]) -> list[str]:

@@ -2,7 +2,7 @@
 WITH locked AS MATERIALIZED (
     SELECT ARRAY(SELECT relation FROM pg_locks WHERE mode = 'AccessExclusiveLock' AND relation IS NOT NULL) AS oids
 )
-SELECT n.nspname::text AS schema, c.relname::text AS name,
+SELECT n.nspname::text AS schema, c.relname::text AS name, c.relkind::text AS kind,
        (SELECT string_agg(attname, ' ') FROM pg_attribute
         WHERE attrelid = c.oid AND attnum > 0 AND attname = ANY ({columns}::name[])) AS columns,
        -- Only mesh_nodes is known to have these indexes, and looking costs time where there are thousands of tables.
@@ -21,10 +21,16 @@ SELECT n.nspname::text AS schema, c.relname::text AS name,
             ELSE coalesce(pg_relation_size(c.oid) / 8192, 1) END AS pages,
        greatest(c.reltuples, 0)::bigint AS tuples
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
-WHERE c.relname = ANY ({names}::name[]) AND c.relkind IN ('r', 'p') AND c.relpersistence <> 't' AND {wanted};
+WHERE c.relname = ANY ({names}::name[]) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')
+  AND c.relpersistence <> 't' AND {wanted};
 
 -- in_schemas: the condition that narrows the inventory.
 c.relnamespace = ANY (ARRAY(SELECT oid FROM pg_namespace WHERE nspname = ANY ({schemas}::name[])));
+
+-- no_tables: the relations of these names in these schemas that are no ordinary or partitioned tables.
+SELECT n.nspname::text AS schema, c.relname::text AS name, c.relkind::text AS kind
+FROM pg_namespace n, LATERAL (SELECT * FROM pg_class WHERE relnamespace = n.oid AND relname = ANY ({names}::name[]) OFFSET 0) c
+WHERE n.nspname = ANY ({schemas}::name[]) AND c.relkind IN ('v', 'm', 'f') ORDER BY 1, 2;
 
 -- path: the path of a table that has no column for it.
 CASE WHEN namespace = '' THEN id ELSE namespace || '/' || id END;
@@ -35,3 +41,7 @@ GREATEST({prefix} || repeat(chr(65535), 16), {prefix} || repeat(chr(1114111), 16
 
 -- collated: a NULL that lends an expression the collation of a table's keys, which need not be the database's.
 (NULL::{table}).namespace;
+
+-- owners: the roles that have created partitions.
+SELECT DISTINCT pg_get_userbyid(relowner)::text AS owner FROM pg_class
+WHERE relname = {name} AND relkind IN ('r', 'p') AND relpersistence <> 't' ORDER BY 1;

@@ -1,13 +1,16 @@
 """The steps of a merge. A rekey merges one chain, a restore has no live row, and a lift changes only the version."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from psycopg import sql
 
+from idadmin.content.phrases import write_key
 from idadmin.identity.mesh import Key, keys_of
 from idadmin.stores.mesh import steps
+from idadmin.stores.mesh.columns import Column
+from idadmin.stores.mesh.effects import Mirror
 from idadmin.stores.mesh.layout import PAYLOAD
 from idadmin.stores.mesh.numbering import Numbering, Stretch
 from idadmin.stores.mesh.sighting import Chain, Sighting, State
@@ -35,16 +38,23 @@ class Merge:
     target: Key
     winner: State  # Whose content becomes current.
     numbering: Numbering
+    columns: Sequence[Column] = ()  # In which the rows differ.
+    mirror: Mirror | None = None
 
     @cached_property
     def version(self) -> int:
-        numbers = [state.version for state in self.seen.states]
+        numbers = [state.version for state in self.seen.states] + ([self.mirror.top] if self.mirror else [])
         return max(*numbers, *(stretch.new_last or 0 for stretch in self.numbering.stretches), 0) + HEADROOM
 
     @property
     def survivor(self) -> Key | None:
         """The live row that stays."""
         return next((key for key in (self.target, self.winner.key, *self.seen.live) if key in self.seen.live), None)
+
+    @cached_property
+    def kept(self) -> dict[str, Key]:
+        """For each column that differs, the key whose value stays."""
+        return {column.name: column.kept(self.seen, self.winner, self.survivor) for column in self.columns}
 
     @property
     def losers(self) -> list[Key]:
@@ -94,12 +104,15 @@ class Merge:
 
     @property
     def memo(self) -> Memo:
-        return Memo(
+        memo = Memo(
             version=self.version,
             survivor=list(self.survivor) if self.survivor else None,
             added=[[*stretch.key, stretch.new_first] for stretch in self.added],
             histories=[history.schema for history in self.histories],
         )
+        if self.mirror:
+            memo["mirror"] = self.mirror.version
+        return memo
 
     def steps(self) -> list[Step]:
         """History moves before any live row is written, or the trigger's copies would take its keys."""
@@ -118,6 +131,8 @@ class Merge:
         if live:
             saving = images.save(table, keyed(live), BEFORE, only_copy=keyed(self.unsaved))
             yield step("Save the live rows in the journal", saving, len(live))
+        if self.mirror:
+            yield self.mirror.saving()
         if isinstance(self.winner, Chain):
             snapshot = keyed([(*self.winner.key, self.winner.version)])
             saving = images.save(self.site.described(self.winner.table), snapshot, SOURCE)
@@ -165,8 +180,14 @@ class Merge:
         )
         if self.losers and "created_date" in table.written:
             columns = [name for name in CREATION if name in table.written]
-            rows = images.saved(table, THIS_ENTRY, BEFORE, columns)
-            copies.append(steps.copied(steps.as_they_are(columns), rows, query("earliest")))
+            rows = images.saved(table, THIS_ENTRY, BEFORE, ["namespace", "id", *columns])
+            earliest = query("earliest", columns=steps.names(columns))
+            copies.append(steps.copied(steps.as_they_are(columns), rows, earliest))
+        copies += [
+            steps.copied(steps.as_they_are(columns), *source)
+            for key, columns, source in self._contributions()
+            if key != self.survivor
+        ]
         return step("Update the row that stays, once", steps.update(table, keyed([self.survivor]), values, *copies), 1)
 
     def _checking(self) -> Iterator[Step]:
@@ -174,16 +195,27 @@ class Merge:
         others = keyed(key for key in keys_of(self.seen.path) if key != self.target)
         content = steps.same_as([name for name in PAYLOAD if name in self.carried], *self._source)
         yield step("Check the current content", steps.select(table, joined([kept, content], " AND ")), 1)
+        for key, columns, source in self._contributions():
+            where = joined([kept, steps.same_as(columns, *source)], " AND ")
+            yield step(f"Check the values that come from {write_key(key)}", steps.select(table, where), 1)
         yield step("Check that no other key has a live row", steps.select(table, others), 0)
         for history in self.histories:
             strays = query("strays", history=history.sql, others=others, kept=kept, version=self.version)
             yield step("Check that history has one key, and nothing above the live row", strays, 0)
+
+    def _contributions(self) -> Iterator[tuple[Key, list[str], tuple[sql.Composable, sql.Composable]]]:
+        """Each other live row whose values stay: its key, those columns, and its image as `_source` gives one."""
+        for key in sorted(set(self.kept.values()) - {self.winner.key}):
+            columns = [name for name, kept in self.kept.items() if kept == key]
+            saved = images.saved(self.site.table, THIS_ENTRY, BEFORE, ["namespace", "id", *columns])
+            yield key, columns, (saved, keyed([key]))
 
     @cached_property
     def carried(self) -> dict[str, sql.Composable]:
         """The columns that come with the kept content, known or not."""
         table, origin = self.site.table, self._origin
         columns = [name for name in table.written if name not in SET_BY_THE_MERGE and not table.columns[name].identity]
+        columns = [name for name in columns if self.kept.get(name, self.winner.key) == self.winner.key]
         carried = steps.as_they_are(name for name in columns if name in origin.written)
         if "last_modified_by" in columns and "changed_by" in origin.written:
             carried.setdefault("last_modified_by", sql.Identifier("t", "changed_by"))

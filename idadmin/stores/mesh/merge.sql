@@ -8,7 +8,7 @@ FROM ({runs}) run
 WHERE t.namespace = run.namespace AND t.id = run.id AND t.version BETWEEN run.first AND run.last AND run.shift {test} 0;
 
 -- earliest: the row that was created first. .NET's unset date is in the year 1.
-true ORDER BY t.created_date < '0002-01-01', t.created_date LIMIT 1;
+true ORDER BY t.created_date < '0002-01-01', t.created_date, num_nulls({columns}), t.namespace, t.id LIMIT 1;
 
 -- strays: a version at the path that is not under the kept key, or is above the live one.
 SELECT FROM {history} t WHERE {others}

@@ -107,7 +107,7 @@ def _everywhere(reader: Reader, directory: Directory, path: str, place: str | No
 
 def _unlikelihood(examined: Examined) -> tuple[bool, ...]:
     seen, place = examined.seen, examined.seen.place
-    elsewhere = place.schema != schema_of(seen.path), place.table.name != table_of(seen.path, seen.latest.type)
+    elsewhere = place.schema != schema_of(seen.path), place.table.name != table_of(seen.path)
     return examined.is_copy, not seen.live, place.mirrors(seen.path), *elsewhere
 
 

@@ -5,7 +5,19 @@ from collections.abc import Callable, Collection, Sequence
 
 from idadmin.batching import batched
 from idadmin.content.phrases import write_key
-from idadmin.identity.mesh import MIRROR_SCHEMA, Key, is_mirrored, path_of, schema_of, table_of
+from idadmin.identity.mesh import (
+    ACCESS_TABLE,
+    GRANT,
+    MARKER_KEY,
+    MARKER_SCHEMA,
+    MIRROR_SCHEMA,
+    NODE_TABLE,
+    Key,
+    is_mirrored,
+    path_of,
+    schema_of,
+    table_of,
+)
 from idadmin.stores.faults import Fault
 from idadmin.stores.mesh import rules
 from idadmin.stores.mesh.directory import MOST_TOPS, Atlas, tops
@@ -52,23 +64,32 @@ def case_twins(place: Place, sightings: Sequence[Sighting], answers: Sequence[Ro
 
 
 def misplaced_rows(ask: Asks, layout: Layout, place: Place, sightings: Sequence[Sighting]) -> list[Fault]:
-    rows = [seen for seen in sightings if seen.live and not place.mirrors(seen.path)]
+    rows = [seen for seen in sightings if seen.live and not place.mirrors(seen.path) and not _is_marker(seen)]
     strangers = in_wrong_schema(ask, layout, place, [seen.path for seen in rows])
     faults = []
     for seen in rows:
         evidence = []
         if seen.path in strangers:
             evidence.append(f"Its path picks the schema {schema_of(seen.path)}, but it is in {place.schema}.")
-        for table in sorted({table_of(seen.path, live.type) for live in seen.live.values()} - {place.table.name}):
-            # A partition without that satellite table has nowhere else to keep the row.
-            if layout.find(place.schema, table):
-                evidence.append(f"Its path and type pick the table {table}, but it is in {place.table.name}.")
+        table, picked = place.table.name, table_of(seen.path)
+        # A partition without that satellite table has nowhere else to keep the row.
+        if picked != table and layout.find(place.schema, picked):
+            evidence.append(f"Its path picks the table {picked}, but it is in {table}.")
+        if any(live.type == GRANT for live in seen.live.values()) and layout.find(place.schema, ACCESS_TABLE):
+            if table != ACCESS_TABLE:
+                evidence.append(f"It is a grant outside the table {ACCESS_TABLE}, so it grants nothing.")
+            elif evidence:
+                evidence.append("It still grants access, although the application can neither read nor delete it.")
         if evidence:
             live = seen.live.values()
             faults.append(
                 fault_at(seen, rules.MISPLACED_ROW, evidence, live, keys=tuple(sorted(seen.live)), needs=("key",))
             )
     return faults
+
+
+def _is_marker(seen: Sighting) -> bool:
+    return (seen.place.schema, seen.place.table.name, seen.path) == (MARKER_SCHEMA, NODE_TABLE, path_of(MARKER_KEY))
 
 
 def in_wrong_schema(ask: Asks, layout: Layout, place: Place, paths: Collection[str]) -> set[str]:

@@ -1,33 +1,36 @@
 """Plans the repairs of a mesh."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from psycopg import sql
 
 from idadmin.content.phrases import write_key
 from idadmin.identity.digest import digest_id
-from idadmin.identity.mesh import Key, gives_path, keys_of, schema_of, table_of
+from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, Key, gives_path, keys_of, schema_of, table_of
 from idadmin.stores.errors import BadInput, NeedsPlace, NothingStored, NothingToDo, Refused
 from idadmin.stores.faults import Fault, in_order
 from idadmin.stores.limits import PAGE_SIZE, check_text
-from idadmin.stores.mesh import sighting, steps, undo, wording
+from idadmin.stores.mesh import columns, effects, oddities, sighting, steps, undo, wording
 from idadmin.stores.mesh.directory import Directory
-from idadmin.stores.mesh.layout import SHARED_SCHEMA, Layout, Place, read_layout
+from idadmin.stores.mesh.layout import SHARED_SCHEMA, Layout, Place, Relation, history_views, read_layout, split_place
 from idadmin.stores.mesh.merge import Merge
 from idadmin.stores.mesh.numbering import Numbering, number
+from idadmin.stores.mesh.release import QUESTIONS, Release
 from idadmin.stores.mesh.rules import VERSION_BEHIND_HISTORY
-from idadmin.stores.mesh.sighting import Depth, Sighting, State
+from idadmin.stores.mesh.sighting import Chain, Depth, Sighting, State
 from idadmin.stores.mesh.steps import BY_KEY, Site
-from idadmin.stores.mesh.verdict import Verdict, content_stamp, judge, refusal
+from idadmin.stores.mesh.verdict import MIRROR_COPY, Verdict, content_stamp, doubts, judge, refusal
 from idadmin.stores.plans import Entry, Option, Plan, Repair, Undo
 from idadmin.stores.postgres import pruning
 from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import compose
 
 
 class MeshPlanner:
-    only_copies: sql.Composable = pruning.MARKED
+    only_copies: sql.Composable = compose("({} OR {})", pruning.MARKED, columns.DROPPED)
 
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
@@ -37,22 +40,34 @@ class MeshPlanner:
 
     def plan(self, tx: Transaction, repair: Repair) -> Plan:
         site = steps.read_site(tx, self._place(tx, repair), repair.address)
-        seen = _sight(tx, site, repair.address, Depth.SHOWN if repair.shown else Depth.COMPARED)
-        if reason := refusal(seen, seen.current):
-            raise Refused(reason)
-        [verdict] = judge(tx, site.layout, [seen])
+        seen, release = _sight(tx, site, repair.address, Depth.SHOWN if repair.shown else Depth.COMPARED)
+        if site.place.mirrors(seen.path):
+            raise Refused(self._explain(tx, site.place, repair) or MIRROR_COPY)
+        [verdict] = judge(tx, site.layout, [seen], release)
         target, winner = _target(seen, verdict, repair), _winner(seen, repair)
-        if reason := refusal(seen, [winner]):
-            raise Refused(reason)
         action = _action(seen, verdict.fault, target)
+        if action is None:
+            if explanation := self._explain(tx, site.place, repair):
+                raise Refused(explanation)
+            raise NothingToDo(
+                f"{seen.path} has one row and one history under {write_key(target)}, so there is nothing to repair."
+            )
+        if reason := refusal(seen, [*seen.current, winner], lift=action == "lift"):
+            raise Refused(reason)
+        if action == "lift":
+            before, after = effects.permission_guard(tx, site, winner)
+            merge = Merge(action, site, seen, target, winner, Numbering(), mirror=effects.read_mirror(tx, site, winner))
+            plan = _plan(merge, verdict, repair, release)
+            warnings = (*plan.warnings, *([effects.REBUILD] if after else ()))
+            return replace(plan, steps=(*before, *plan.steps, *after), warnings=warnings)
         if action == "restore":
             # History does not say which table a node was in. It goes where the application will look.
-            picked = site.layout.find(site.place.schema, table_of(seen.path, winner.type))
-            site = replace(site, place=picked or site.place)
-        numbering = Numbering()
-        if action != "lift":
-            numbering = number(tx, seen, target, keep_numbers=repair.keep_numbers, large=repair.large)
-        return _plan(Merge(action, site, seen, target, winner, numbering), verdict, repair)
+            site = replace(site, place=site.layout.find(site.place.schema, table_of(seen.path)) or site.place)
+        differing = verdict.columns
+        if seen.live and isinstance(winner, Chain):
+            differing = columns.compare_with(tx, seen, winner)
+        numbering = number(tx, seen, target, keep_numbers=repair.keep_numbers, large=repair.large)
+        return _plan(Merge(action, site, seen, target, winner, numbering, differing), verdict, repair, release)
 
     def lock_undo(self, tx: Transaction, entry: Entry) -> None:
         tx.queue(BY_KEY, steps.lock(entry.place, entry.address))
@@ -73,11 +88,28 @@ class MeshPlanner:
         found = _sight_all(tx, layout, places, path)
         found = [seen for seen in found if not seen.place.mirrors(path)] or found
         names = [str(seen.place) for seen in [seen for seen in found if seen.live] or found]
+        if not names and (flaws := [flaw for name, flaw in layout.flaws if split_place(name)[0] == schema_of(path)]):
+            raise Refused(f"{path} was not found, but not every table could be searched. {' '.join(flaws)}")
         if not names:
             raise NothingStored(path)
         if len(names) > 1:
             raise NeedsPlace(path, names)
         return names[0]
+
+    def _explain(self, tx: Transaction, place: Place, repair: Repair) -> str:
+        """What the rules that have no repair say about this path. Unless a place was named, also in the mirror."""
+        path = repair.address
+        layout = read_layout(tx, {place.schema, schema_of(path), MIRROR_SCHEMA})
+        places, mirror = [layout.place(str(place))], layout.find(MIRROR_SCHEMA)
+        if mirror and mirror.table.readable and not repair.place:
+            places.append(mirror)
+        faults: list[Fault] = []
+        for each in dict.fromkeys(replace(each, histories=()) for each in places):
+            found = sighting.sight(tx, layout, each, [path], Depth.LISTED)
+            faults += oddities.misplaced_rows(tx, layout, each, found)
+            faults += oddities.case_twins(each, found, tx.each(*oddities.twin_questions(each, [path]))).values()
+            faults += oddities.stale_mirrors(tx, layout, partial(self._directory.atlas, complete=True), found)
+        return " ".join(map(wording.no_repair, faults))
 
 
 def _sight_all(tx: Transaction, layout: Layout, places: Sequence[Place], path: str) -> list[Sighting]:
@@ -88,11 +120,16 @@ def _sight_all(tx: Transaction, layout: Layout, places: Sequence[Place], path: s
     return [seen for in_place in found for seen in sighting.with_own_history(tx, layout, in_place)]
 
 
-def _sight(tx: Transaction, site: Site, path: str, depth: Depth) -> Sighting:
+def _sight(tx: Transaction, site: Site, path: str, depth: Depth) -> tuple[Sighting, Release]:
     tx.queue(BY_KEY)
-    answers = tx.each(*sighting.questions(site.place, [path], depth))
-    for seen in sighting.with_own_history(tx, site.layout, sighting.collect(site.place, answers)):
-        return seen
+    asked = sighting.questions(site.place, [path], depth)
+    views, *answers = tx.each(history_views(site.place.schema), *asked, *QUESTIONS)
+    left_out = [Relation(view.schema, view.name, frozenset(), kind=view.kind) for view in views]
+    layout = Layout([*site.layout.inventory.values(), *left_out])
+    if flaw := layout.flaw_of(f"{site.place.schema}.{NODE_TABLE}"):
+        raise Refused(f"{flaw} A repair would leave that history behind.")
+    for seen in sighting.with_own_history(tx, site.layout, sighting.collect(site.place, answers[: len(asked)])):
+        return seen, Release.of(answers)
     raise NothingStored(path, str(site.place))
 
 
@@ -117,22 +154,20 @@ def _winner(seen: Sighting, repair: Repair) -> State:
     raise Refused(f"Nothing is stored under {write_key(repair.content_from)}. The content can come from {stored}.")
 
 
-def _action(seen: Sighting, fault: Fault | None, target: Key) -> str:
+def _action(seen: Sighting, fault: Fault | None, target: Key) -> str | None:
     if not seen.live:
         return "restore"
     if len(seen.keys) > 1:
         return "merge"
     if target not in seen.live:
         return "rekey"
-    if fault and fault.rule is VERSION_BEHIND_HISTORY:
-        return "lift"
-    raise NothingToDo(
-        f"{seen.path} has one row and one history under {write_key(target)}, so there is nothing to repair."
-    )
+    return "lift" if fault and fault.rule is VERSION_BEHIND_HISTORY else None
 
 
-def _plan(merge: Merge, verdict: Verdict, repair: Repair) -> Plan:
+def _plan(merge: Merge, verdict: Verdict, repair: Repair, release: Release) -> Plan:
     seen, faults = merge.seen, (verdict.fault,) if verdict.fault else ()
+    doubted = doubts(seen, merge.target, merge.columns, release)
+    compared = sorted({*seen.live, merge.winner.key})
     after = replace(
         seen.row(merge.winner.key, shown=repair.shown),
         place=str(merge.site.place),
@@ -146,7 +181,7 @@ def _plan(merge: Merge, verdict: Verdict, repair: Repair) -> Plan:
         place=str(merge.site.place),
         address=seen.path,
         addresses=(seen.path,),
-        fingerprint=_fingerprint(merge),
+        fingerprint=_fingerprint(merge, doubted),
         sentence=wording.sentence(merge),
         steps=tuple(merge.steps()),
         rows=merge.rows,
@@ -154,12 +189,13 @@ def _plan(merge: Merge, verdict: Verdict, repair: Repair) -> Plan:
         content_from=merge.winner.key,
         content_stamp=content_stamp(merge.winner, merge.target),
         keep_numbers=repair.keep_numbers,
-        needs=_needs(merge, verdict.fault),
+        needs=_needs(merge, verdict.fault, doubted),
         faults=faults,
         options=_options(seen, verdict.weighed.options, merge.target),
         numbers_collide=merge.numbering.collide,
         before=tuple(seen.row(key, faults, shown=repair.shown) for key in seen.keys),
         after=(after,),
+        differences=tuple(column.difference(compared, merge.kept[column.name]) for column in merge.columns),
         moves=tuple(stretch.move for stretch in merge.numbering.stretches),
         warnings=tuple(wording.warnings(merge)),
         aftercare=tuple(wording.aftercare(merge)),
@@ -167,13 +203,15 @@ def _plan(merge: Merge, verdict: Verdict, repair: Repair) -> Plan:
     )
 
 
-def _needs(merge: Merge, fault: Fault | None) -> tuple[str, ...]:
+def _needs(merge: Merge, fault: Fault | None, doubted: Collection[str]) -> tuple[str, ...]:
     added = {
         "key": fault is None or merge.target != fault.target,
         "content": merge.winner.key != merge.seen.latest.key,
         "numbers": len(merge.seen.keys) > 1 and wording.renumbers_kept(merge),
     }
-    return in_order({*(fault.needs if fault else ()), *(need for need, open_ in added.items() if open_)})
+    # Another key than the finding's may have no slash in its id.
+    found = set(fault.needs if fault else ()) - {"old-release"}
+    return in_order({*found, *doubted, *(need for need, open_ in added.items() if open_)})
 
 
 def _options(seen: Sighting, weighed: Sequence[Option], target: Key) -> tuple[Option, ...]:
@@ -183,9 +221,10 @@ def _options(seen: Sighting, weighed: Sequence[Option], target: Key) -> tuple[Op
     return (*weighed, *(Option(key, ()) for key in dict.fromkeys([target, *others]) if key not in claimed))
 
 
-def _fingerprint(merge: Merge) -> str:
+def _fingerprint(merge: Merge, doubted: Collection[str]) -> str:
     """It leaves out what the live row with the kept content gains, and all of history but the top of a dead chain."""
     seen = merge.seen
     live = [[key, "" if key == merge.winner.key else seen.live[key].state] for key in sorted(seen.live)]
     dead = [[key, seen.chains[key].version] for key in sorted(seen.chains) if key not in seen.live]
-    return digest_id("mesh", live, dead, wording.renumbers_kept(merge), wording.surprises(merge.site))
+    decisions = [wording.renumbers_kept(merge), sorted(doubted), columns.conflicts(merge.columns)]
+    return digest_id("mesh", live, dead, decisions, wording.surprises(merge.site))

@@ -57,17 +57,26 @@ CASE_TWIN = Rule(
     name="case-twin",
     severity="warning",
     meaning="Paths in one table differ only by letter case.",
-    harm="The database holds separate nodes where the application's hubs see one, so either may be served.",
+    harm="They are separate nodes, but the application's queries ignore case, so a search or a listing mixes them up.",
     writer="An import or a client that changes the case of a path.",
-    fix="In the application, copy what matters into one of the nodes, then move or delete the other.",
+    fix=(
+        "In the application, copy what matters into one of the nodes. Remove the other only if nothing lies below "
+        "either and it is no group: a delete takes all that is below a path, and a group's memberships. Never delete "
+        "a twin that is a User or Space root, as that drops the schema that both share."
+    ),
 )
 MISPLACED_ROW = Rule(
     name="misplaced-row",
     severity="warning",
     meaning="A row is in another table or schema than its path picks.",
-    harm="The application looks for it elsewhere, and cannot read it.",
+    harm="The application looks for it elsewhere, so it can neither read nor delete it.",
     writer="An import or a migration that wrote to the table directly, or a release with other routing.",
-    fix="Create the node again through the application, then delete the misplaced row by its key.",
+    fix=(
+        "Stop the portal, then move the row in SQL, by its namespace and id, unless the right table has that path "
+        "already. A running portal would take the DELETE for the end of the real node, and a delete in the application "
+        "hits the real node and all below it. A grant needs a path under _Access, and moving it into the access table "
+        "turns it on."
+    ),
 )
 STALE_MIRROR = Rule(
     name="stale-mirror",
@@ -75,7 +84,11 @@ STALE_MIRROR = Rule(
     meaning="A row in the auth mirror has no source row under the same key.",
     harm="Sign-in and permission look-ups still see a user, group, role or token that is gone.",
     writer="A key or type that was changed in SQL: the mirror trigger leaves the old row behind.",
-    fix="Make sure that the source is gone for good, then delete the mirror's row by its key.",
+    fix=(
+        "Stop the portal, then delete the mirror's row in SQL, by its namespace and id. A running portal would take "
+        "the DELETE for the end of that path, although the node may live on under another key. Never delete the path "
+        "in the application: that hits the live node, and at a User or Space root drops its schema."
+    ),
 )
 
 KEY_RULES = (DUPLICATE_PATH, SPLIT_HISTORY, WRONG_SPLIT, LOST_NODE)

@@ -1,8 +1,9 @@
 """What is stored at a path in one place. It is read by key, so its cost does not grow with a history."""
 
+import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import IntEnum
 from typing import Any
@@ -13,13 +14,16 @@ from idadmin.content import Content
 from idadmin.identity.mesh import NODE_TABLE, Key, keys_of, named_key, path_of, table_of
 from idadmin.stores.cursors import pack
 from idadmin.stores.faults import Fault
-from idadmin.stores.mesh.layout import Layout, Place, Relation, payload
+from idadmin.stores.mesh.layout import BOOKKEEPING, Layout, Place, Relation, payload
 from idadmin.stores.mesh.reading import Asks, Rows
 from idadmin.stores.nodes import Row
 from idadmin.stores.postgres.connection import FIRST_INSTANT
 from idadmin.stores.postgres.queries import Queries, joined
 
 query = Queries(__file__, "sighting.sql")
+
+INSPECTED_VERSIONS = 500
+BLANKS = json.dumps(dict.fromkeys((*BOOKKEEPING, "content")))
 
 
 class Depth(IntEnum):
@@ -40,6 +44,7 @@ class State:
     author: str
     named: Key | None  # The key that its content names.
     content: str | None
+    empty: bool = field(default=False, kw_only=True)  # Its content is NULL, in SQL or in JSON.
 
     @property
     def recency(self) -> tuple[datetime, int, Key]:
@@ -52,6 +57,7 @@ class Live(State):
     digest: str  # Of its payload.
     state: str  # A digest of all its columns.
     recorded: bool  # History has it as it is.
+    beside: str = ""  # A digest of the columns beside the content and the bookkeeping.
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,7 @@ class Chain(State):
     table: Relation  # Which holds that version.
     low: int
     first: datetime | None  # When the lowest version was written.
+    falls: int | None  # A version that is dated before the one below it.
 
 
 @dataclass(frozen=True)
@@ -126,27 +133,23 @@ def questions(place: Place, paths: Collection[str], depth: Depth) -> list[sql.SQ
     table, naming = place.table, query("naming")
     keys = key_arrays(key for path in paths for key in keys_of(path))
     content = sql.SQL("t.content::text" if depth is Depth.SHOWN else "NULL")
-    details = query("no_details")
+    details, empty, falls = query("no_details"), sql.SQL("false"), [sql.SQL("NULL") for _ in place.histories]
     if depth >= Depth.COMPARED:
         tests = [
             query("recorded", history=each.source, theirs=payload("h", table, each), ours=payload("t", table, each))
             for each in place.histories
         ]
         recorded = joined(tests, " OR ") if tests else False
-        details = query("details", payload=payload("t", table), recorded=recorded, content=content)
+        details = query("details", payload=payload("t", table), recorded=recorded, content=content, blanks=BLANKS)
+        empty = query("empty")
+        if not place.is_mirror:
+            falls = [query("falls", table=each.source, limit=INSPECTED_VERSIONS) for each in place.histories]
+    common = {"naming": naming, "empty": empty, **keys}
     return [
-        query(
-            "live",
-            table=table.source,
-            author=table.author,
-            created=table.created,
-            naming=naming,
-            details=details,
-            **keys,
-        ),
+        query("live", table=table.source, author=table.author, created=table.created, details=details, **common),
         *(
-            query("chains", table=history.source, author=history.author, naming=naming, content=content, **keys)
-            for history in place.histories
+            query("chains", table=history.source, author=history.author, content=content, falls=fall, **common)
+            for history, fall in zip(place.histories, falls, strict=True)
         ),
     ]
 
@@ -159,16 +162,16 @@ def collect(place: Place, answers: Sequence[Rows]) -> list[Sighting]:
         path = path_of(key)
         return found.setdefault(path, Sighting(place, path, {}, {}))
 
-    for row in answers[0]:
-        live = Live(*_state(row), row.created, row.digest, row.state, row.recorded)
+    for row in sorted(answers[0], key=lambda row: (row.namespace, row.id)):
+        live = Live(*_state(row), row.created, row.digest, row.state, row.recorded, row.beside, empty=row.empty)
         at(live.key).live[live.key] = live
     for history, rows in zip(place.histories, answers[1:], strict=True):
-        for row in rows:
-            chain = Chain(*_state(row), history, row.low, row.first)
+        for row in sorted(rows, key=lambda row: (row.namespace, row.id)):
+            chain = Chain(*_state(row), history, row.low, row.first, row.falls, empty=row.empty)
             if not place.mirrors(path_of(chain.key)):
                 chains = at(chain.key).chains
                 chains[chain.key] = _joined(chains.get(chain.key, chain), chain)
-    return list(found.values())
+    return [found[path] for path in sorted(found)]
 
 
 def with_own_history(ask: Asks, layout: Layout, sightings: Sequence[Sighting]) -> list[Sighting]:
@@ -182,7 +185,7 @@ def with_own_history(ask: Asks, layout: Layout, sightings: Sequence[Sighting]) -
         place = seen.place
         if not seen.chains or (seen.live and not place.is_satellite):
             continue
-        picked = table_of(seen.path, seen.latest.type)
+        picked = table_of(seen.path)
         if place.is_satellite and not (seen.live and picked == place.table.name):
             disowned.add(seen.path)
         elif picked != NODE_TABLE and (
@@ -217,4 +220,5 @@ def _state(row: Any) -> tuple[Key, str, str, int, datetime | None, str, Key | No
 def _joined(one: Chain, other: Chain) -> Chain:
     """One key's history, of which two tables hold a part each."""
     oldest = min(one, other, key=lambda chain: chain.low)
-    return replace(max(one, other, key=lambda chain: chain.version), low=oldest.low, first=oldest.first)
+    falls = other.falls if one.falls is None else one.falls
+    return replace(max(one, other, key=lambda chain: chain.version), low=oldest.low, first=oldest.first, falls=falls)

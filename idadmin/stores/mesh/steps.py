@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from psycopg import sql
 
 from idadmin.identity.digest import digest_id
-from idadmin.identity.mesh import HISTORY_TABLE, NODE_TABLE, NODE_TABLES, Key, keys_of, path_of, table_of
+from idadmin.identity.mesh import HISTORY_TABLE, MIRROR_SCHEMA, NODE_TABLE, NODE_TABLES, Key, keys_of, path_of, table_of
 from idadmin.stores.errors import NotFound
 from idadmin.stores.mesh.layout import Layout, Place, Relation, split_place, with_versions
 from idadmin.stores.plans import Step
@@ -25,6 +25,8 @@ BEFORE = "before"  # The live rows.
 RESULT = "result"  # The one live row afterwards.
 SOURCE = "source"  # The snapshot whose content became current.
 SET_ASIDE = "set aside"  # Snapshots that lost their number.
+MIRROR = "mirror"  # The mirror's copy of a lifted row.
+WITHDRAWN = "withdrawn"  # Snapshots that a repair wrote, and its undo removed.
 # The application routes no path whose first segment starts with an underscore.
 PARKING = "_idadmin"
 
@@ -34,6 +36,7 @@ class Memo(TypedDict):
     survivor: list[str] | None  # The former key of the row that stayed. None: it was inserted.
     added: list[list[Any]]  # Live rows that were copied to history: their former key, and the version of the copy.
     histories: list[str]  # The schemas of the history tables. The runs are recorded under the first.
+    mirror: NotRequired[int | None]  # If a lift wrote the mirror: the version that its row had. None: it had no row.
 
 
 @dataclass(frozen=True)
@@ -58,10 +61,20 @@ class Site:
 
 def read_site(tx: Transaction, place: str, path: str) -> Site:
     schema, name = split_place(place)
-    names = [(home, table) for home in with_versions([schema]) for table in (NODE_TABLE, HISTORY_TABLE)]
-    tables = describe(tx, [*names, (schema, name), (schema, table_of(path))])
-    layout = Layout(Relation(table.schema, table.name, frozenset(table.columns)) for table in tables.values())
+    layout, tables = _read_tables(tx, schema, name, table_of(path))
     return Site(layout, layout.place(place), tables)
+
+
+def read_mirror_site(tx: Transaction) -> Site | None:
+    layout, tables = _read_tables(tx, MIRROR_SCHEMA)
+    place = layout.find(MIRROR_SCHEMA)
+    return Site(layout, place, tables) if place else None
+
+
+def _read_tables(tx: Transaction, schema: str, *satellites: str) -> tuple[Layout, dict[tuple[str, str], Table]]:
+    names = [(home, table) for home in with_versions([schema]) for table in (NODE_TABLE, HISTORY_TABLE)]
+    tables = describe(tx, [*names, *((schema, name) for name in satellites)])
+    return Layout(Relation(table.schema, table.name, frozenset(table.columns)) for table in tables.values()), tables
 
 
 def lock(place: str, path: str) -> sql.SQL:
@@ -92,7 +105,8 @@ def key_columns(table: Table, key: Key) -> dict[str, object]:
 
 def update(table: Table, where: sql.Composable, values: Mapping[str, object], *more: sql.Composable) -> sql.SQL:
     changes = [compose("{} = {}", sql.Identifier(name), value) for name, value in values.items()]
-    return query("update", table=table.sql, changes=joined([joined(changes), *more], ",\n    "), where=where)
+    lines = [joined(changes), *more] if changes else more
+    return query("update", table=table.sql, changes=joined(lines, ",\n    "), where=where)
 
 
 def insert(table: Table, values: Mapping[str, object], source: sql.Composable, where: object = True) -> sql.SQL:

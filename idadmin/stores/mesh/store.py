@@ -6,6 +6,7 @@ from idadmin.batching import batched
 from idadmin.content import Content
 from idadmin.identity.mesh import NODE_TABLE, folder_of, keys_of, prefix_of, schema_of
 from idadmin.stores.config import StoreConfig
+from idadmin.stores.errors import StoreError
 from idadmin.stores.faults import Check, Fault, Key
 from idadmin.stores.limits import check_text
 from idadmin.stores.mesh import audit, browse, node, search, survey
@@ -84,6 +85,8 @@ class MeshStore(PostgresStore):
         reader = Reader(self.database(primary), patient=True)
         paths = sorted({check_text(address) for address in addresses})
         layout = read_layout(reader, {split_place(check_text(place, "place"))[0], *map(schema_of, paths)})
+        if flaw := layout.flaw_of(place):
+            raise StoreError(flaw)
         examiner, examined = Examiner(reader, layout, self._directory), layout.place(place)
         faults = (fault for batch in batched(paths, audit.JUDGED_AT_ONCE) for fault in examiner.faults(examined, batch))
         return list(dict.fromkeys(faults))

@@ -5,22 +5,29 @@ from collections.abc import Iterator, Sequence
 
 from idadmin.content.phrases import first_few
 from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, NODE_TABLES
-from idadmin.stores.mesh.layout import Place, read_layout
+from idadmin.stores.mesh.layout import Place, query, read_layout
+from idadmin.stores.mesh.release import QUESTIONS, Release
 from idadmin.stores.nodes import Fact
 from idadmin.stores.postgres.catalog import Table, describe
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.doctor import Grant, Survey
 
 HISTORY_TRIGGER = "mesh_node_copy_to_history"
+MIRROR_TRIGGER = "mesh_node_mirror_access_objects"
 KNOWN_TRIGGERS = frozenset(
     {
         HISTORY_TRIGGER,
         "mesh_node_notify",
-        "mesh_node_mirror_access_objects",
+        MIRROR_TRIGGER,
+        *("trg_partition_notify", "trg_partition_notify_iu", "trg_partition_notify_d"),
+        # These rebuild permissions, and fire only for nodes whose repair is refused or checks the outcome.
+        *("policy_or_role_changed_ins", "policy_or_role_changed_upd", "policy_or_role_changed_del"),
+        *("access_changed", "zzz_group_recompute_ins", "zzz_group_recompute_del"),
         *(f"{name}_notify" for name in NODE_TABLES),
     }
 )
 NAMED = 5
+SMALL_TABLE_ROWS = 50_000
 
 
 def survey(tx: Transaction) -> Survey:
@@ -29,7 +36,10 @@ def survey(tx: Transaction) -> Survey:
     primaries = [partition[NODE_TABLE] for partition in layout.partitions.values()]
     histories = Counter(map(_history_layout, primaries))
     triggers = Counter(name for table in tables.values() for name in table.triggers)
+    release = Release.of(tx.each(*QUESTIONS))
+    marker = "absent" if not release.expected else "unreadable" if release.version is None else str(release.version)
     facts = [
+        Fact("Migration marker", marker),
         Fact("Partitions", f"{len(primaries):,}, with {len(layout.places):,} node tables"),
         Fact("History", ", ".join(f"{where} in {count:,}" for where, count in histories.most_common())),
         Fact("Auth mirror", "present" if layout.find(MIRROR_SCHEMA) else "absent"),
@@ -39,7 +49,14 @@ def survey(tx: Transaction) -> Survey:
     repairing = [
         Grant("INSERT, UPDATE, DELETE", table.schema, table.name) for table in layout.tables if table.name != "access"
     ]
-    return Survey(facts, list(_advice(primaries, tables)), reading, repairing)
+    return Survey(
+        facts=facts,
+        advice=[*_advice(primaries, tables), *([release.doubt] if release.doubt else ())],
+        reading=reading,
+        repairing=repairing,
+        problems=[f"{place} cannot be audited in full. {flaw}" for place, flaw in layout.flaws],
+        creators=[row.owner for row in tx.rows(query("owners", name=NODE_TABLE))],
+    )
 
 
 def _history_layout(place: Place) -> str:
@@ -55,7 +72,10 @@ def _advice(primaries: Sequence[Place], tables: dict[tuple[str, str], Table]) ->
             place for place in primaries if not place.table.byte_ordered
         ],
         "No index on lower(path), so an audit looks for case twins in one long read": [
-            place for place in primaries if not place.table.case_folded
+            # The application gives that index to no partition without history, and those are small.
+            place
+            for place in primaries
+            if not place.table.case_folded and (place.histories or place.table.rows > SMALL_TABLE_ROWS)
         ],
         "The primary key does not start with (namespace, id), so every look-up may read the whole table": [
             table for table in described if table.key[:2] != ("namespace", "id")

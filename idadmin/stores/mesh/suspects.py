@@ -69,8 +69,7 @@ def _in_wrong_table(layout: Layout, place: Place) -> sql.SQL:
     tests = [query("has_segment", segments=rivals)]
     if own:
         tests.append(compose("NOT {}", query("has_segment", segments=own)))
-    form = "(NOT {} AND ({}))" if name == ACCESS_TABLE else "{} OR {}"
-    return compose(form, query("is_assignment"), _any(tests))
+    return _any(tests if name == ACCESS_TABLE else [query("is_grant"), *tests])
 
 
 def _piece(table: Relation, columns: sql.Composable, start: Key | None, rows: int) -> sql.SQL:

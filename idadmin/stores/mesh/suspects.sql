@@ -45,7 +45,7 @@ split_part(t.path, '/', 1) <> ALL ({tops}::text[]);
 -- has_segment: one of these, in any case. The Kelvin sign is the only other letter whose lower case is ASCII.
 string_to_array(lower(replace(t.path, chr(8490), 'k') COLLATE "C"), '/') && {segments}::text[];
 
--- is_assignment: a type that picks its own table.
+-- is_grant: a type that works in one table only.
 t.node_type IS NOT DISTINCT FROM 'AccessAssignment';
 
 -- folded_piece: from the index in lower case, the next paths that occur twice, and where the piece ends.

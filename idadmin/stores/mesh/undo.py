@@ -9,10 +9,10 @@ from idadmin.content.phrases import counted, write_key
 from idadmin.identity.digest import digest_id
 from idadmin.identity.mesh import keys_of
 from idadmin.stores.errors import LaterWrites, Refused
-from idadmin.stores.mesh import steps, wording
+from idadmin.stores.mesh import effects, steps, wording
 from idadmin.stores.mesh.layout import PAYLOAD
 from idadmin.stores.mesh.since import Since, query, read_since
-from idadmin.stores.mesh.steps import BEFORE, SET_ASIDE, keyed
+from idadmin.stores.mesh.steps import BEFORE, MIRROR, SET_ASIDE, WITHDRAWN, keyed
 from idadmin.stores.mesh.verdict import refusal
 from idadmin.stores.nodes import Row
 from idadmin.stores.plans import Entry, Plan, Step
@@ -22,7 +22,6 @@ from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import joined
 from idadmin.stores.postgres.steps import step
 
-WITHDRAWN = "withdrawn"
 Numbered = tuple[str, str, int]
 
 
@@ -34,10 +33,14 @@ def plan(tx: Transaction, entry: Entry, keep_later: bool) -> Plan:
             f"Since {entry.id}, {'; '.join(later)}. An exact undo would lose that. "
             "Keeping later writes (--keep-later) puts back only what the repair moved or removed."
         )
-    if reason := refusal(seen, seen.live.values()):
+    if reason := refusal(seen, seen.live.values(), lift=entry.action == "lift"):
         raise Refused(reason)
     reversal = Reversal(tx, since, exact=not later)
-    planned = tuple(reversal.steps())
+    before: list[Step] = []
+    after: list[Step] = []
+    if reversal.fate == "revert":
+        before, after = effects.permission_guard(tx, since.site, seen.live[since.target])
+    planned = (*before, *reversal.steps(), *reversal.mirror_steps(tx), *after)
     decisions = [reversal.exact, reversal.fate, reversal.returning, since.deleted]
     return Plan(
         action="undo",
@@ -50,7 +53,7 @@ def plan(tx: Transaction, entry: Entry, keep_later: bool) -> Plan:
         rows=reversal.rows,
         before=tuple(seen.row(key, shown=True) for key in sorted(seen.live)),
         after=tuple(reversal.after()),
-        warnings=(*reversal.warnings(later), *wording.surprises(since.site)),
+        warnings=(*reversal.warnings(later), *([effects.REBUILD] if after else ()), *wording.surprises(since.site)),
         aftercare=(wording.recycle(entry.address, "hubs ignore a lower version, and keep the key that they read"),),
     )
 
@@ -114,6 +117,17 @@ class Reversal:
         for history in self.histories:
             yield from self._history(history)
         yield from self._checking()
+
+    def mirror_steps(self, tx: Transaction) -> Iterator[Step]:
+        since, memo = self.since, self.since.memo
+        if "mirror" in memo and self.fate == "revert" and (mirror := steps.read_mirror_site(tx)):
+            former, columns = [version for *_, version in self.copies], []
+            if memo["mirror"] is not None:
+                former.append(memo["mirror"])
+                columns = since.columns(mirror.table, MIRROR)
+            yield from effects.restoring_mirror(
+                tx, mirror, since.entry.id, self.target, columns, lifted=memo["version"], former=former
+            )
 
     def _repaired_row(self) -> Iterator[Step]:
         table, where = self.table, keyed([self.target])

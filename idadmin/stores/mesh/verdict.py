@@ -6,23 +6,32 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from idadmin.content.phrases import write_key
-from idadmin.identity.mesh import Key, carries_permissions, folder_of, is_mirrored, table_of
-from idadmin.stores.faults import Fault, Rule
-from idadmin.stores.mesh import rules
+from idadmin.identity.mesh import Key, carries_permissions, folder_of, is_mirrored, rebuilds_permissions, table_of
+from idadmin.stores.faults import Fault, Rule, in_order
+from idadmin.stores.mesh import rules, timing
+from idadmin.stores.mesh.columns import Column, compare, conflicts
 from idadmin.stores.mesh.evidence import Weighed, weigh
 from idadmin.stores.mesh.layout import Layout
 from idadmin.stores.mesh.numbering import kept_renumbered
 from idadmin.stores.mesh.reading import Asks
+from idadmin.stores.mesh.release import QUESTIONS, Release
 from idadmin.stores.mesh.sighting import Chain, Live, Sighting, State
 
 WAY_FORWARD = (
-    "Copy its content, delete the path in the application, which removes every key, and create the node again there."
+    "Have the portal's maintainers change it in a migration. Do not delete it to start again. A delete in the "
+    "application takes everything below the path, a group's memberships, and at a User or Space root the whole schema. "
+    "Deleting one key in SQL tells a running portal that the whole node is gone."
 )
+CREATE_AGAIN = (
+    "If it is still wanted, create it again in the application. That also brings back any access that it gave."
+)
+MIRROR_COPY = "This row is the auth mirror's copy of a node. Repair that node in its own partition."
 
 
 class Verdict(NamedTuple):
     fault: Fault | None
     weighed: Weighed
+    columns: Sequence[Column]  # In which the live rows differ.
 
 
 def broken_rule(seen: Sighting) -> Rule | None:
@@ -41,29 +50,55 @@ def broken_rule(seen: Sighting) -> Rule | None:
     return None
 
 
-def judge(ask: Asks, layout: Layout, sightings: Sequence[Sighting]) -> list[Verdict]:
-    """The verdict on each of these sightings of one place, whose live rows have been compared."""
+def judge(ask: Asks, layout: Layout, sightings: Sequence[Sighting], release: Release | None = None) -> list[Verdict]:
+    """The verdict on each of these sightings of one place, whose live rows have been compared.
+
+    A plan has read the `release` already, and gets the columns' values too.
+    """
     weighings = list(zip(sightings, weigh(ask, layout, sightings), strict=True))
     merges = [(seen, weighed.target) for seen, weighed in weighings if len(seen.keys) > 1]
     renumbered = kept_renumbered(ask, merges)
-    return [Verdict(_fault(seen, weighed, seen.path in renumbered), weighed) for seen, weighed in weighings]
+    differing = compare(ask, sightings, texts=release is not None)
+    if release is None and any("/" in weighed.target[1] for _, weighed in weighings):
+        release = Release.of(ask.each(*QUESTIONS))
+    verdicts = []
+    for seen, weighed in weighings:
+        columns = differing.get(seen.path, ())
+        fault = _fault(seen, weighed, seen.path in renumbered, columns, release)
+        verdicts.append(Verdict(fault, weighed, columns))
+    return verdicts
 
 
-def refusal(seen: Sighting, states: Iterable[State]) -> str:
-    """Why a node that is or becomes one of these must not be written to, and the way forward."""
+def doubts(seen: Sighting, target: Key, columns: Sequence[Column], release: Release | None) -> dict[str, list[str]]:
+    """The needs that any repair onto this key has, whether or not a rule is broken, each with its evidence."""
+    keeps_its_key = seen.keys == [target] and bool(seen.live)
+    old_release = release.doubt_about(target) if release and not keeps_its_key else ""
+    found = {
+        "content": [*_emptied(seen), *timing.newer_in_history(seen)],
+        "columns": [f"The rows hold different values in {name}." for name in conflicts(columns)],
+        "times": timing.doubts(seen),
+        "rollback": list(timing.rollbacks(seen)),
+        "old-release": [old_release] if old_release else [],
+    }
+    return {need: evidence for need, evidence in found.items() if evidence}
+
+
+def refusal(seen: Sighting, states: Iterable[State], *, lift: bool = False) -> str:
+    """Why a node that is or becomes one of these must not be repaired, and the way forward. A lift changes no key."""
     if seen.place.mirrors(seen.path):
-        return "This row is the auth mirror's copy of a node. Repair that node in its own partition."
-    for state in states:
-        table = seen.place.table.name if seen.live else table_of(seen.path, state.type)
+        return MIRROR_COPY
+    way_forward = WAY_FORWARD if seen.live else CREATE_AGAIN
+    for state in () if lift else states:
+        table = seen.place.table.name if seen.live else table_of(seen.path)
         if carries_permissions(seen.path, state.type, table):
             return (
                 "This node carries permissions: writing it rebuilds the permission tables, and a changed key can drop "
-                f"a grant or a deny. {WAY_FORWARD if seen.live else 'Create it again in the application.'}"
+                f"a grant or a deny. {way_forward}"
             )
         if is_mirrored(state.type):
             return (
                 f"A {state.type} node is mirrored into the auth schema, which would keep a changed key for good. "
-                f"{WAY_FORWARD if seen.live else 'Create it again in the application.'}"
+                f"{way_forward}"
             )
     return ""
 
@@ -92,16 +127,22 @@ def fault_at(seen: Sighting, rule: Rule, evidence: Iterable[str], faulty: Collec
     )
 
 
-def _fault(seen: Sighting, weighed: Weighed, renumbered: bool) -> Fault | None:
+def _fault(
+    seen: Sighting, weighed: Weighed, renumbered: bool, columns: Sequence[Column], release: Release | None
+) -> Fault | None:
     rule = broken_rule(seen)
     if rule is None:
         return None
-    latest = seen.latest
-    common = {"content_from": latest.key, "refusal": refusal(seen, seen.current)}
-    if rule is rules.VERSION_BEHIND_HISTORY:
+    latest, lift = seen.latest, rule is rules.VERSION_BEHIND_HISTORY
+    common = {"content_from": latest.key, "refusal": refusal(seen, seen.current, lift=lift)}
+    doubted = doubts(seen, weighed.target, columns, release)
+    reasons = [reason for each in doubted.values() for reason in each]
+    if lift:
         top = seen.chains[latest.key].version
-        evidence = [f"The live row is at version {latest.version}, and its history goes up to {top}."]
-        return fault_at(seen, rule, evidence, [latest], target=latest.key, **common)
+        evidence = [f"The live row is at version {latest.version}, and its history goes up to {top}.", *reasons]
+        if rebuilds_permissions(latest.type, seen.place.table.name):
+            evidence.append("A lift rebuilds the permission tables, so it needs a repair login that owns them.")
+        return fault_at(seen, rule, evidence, [latest], target=latest.key, needs=in_order(doubted), **common)
     contested = _contested(seen)
     judgements = {"key": not (weighed.certain and seen.live), "content": contested, "numbers": renumbered}
     evidence = [_holdings(seen, key) for key in seen.keys]
@@ -110,8 +151,9 @@ def _fault(seen: Sighting, weighed: Weighed, renumbered: bool) -> Fault | None:
         evidence.append("Nothing speaks for one key over another.")
     if contested:
         evidence.append("The live rows differ, and their keys were written over the same period.")
+    evidence += reasons
     faulty = [state for state in seen.states if state.key != weighed.target]
-    needs = tuple(need for need, open_ in judgements.items() if open_)
+    needs = in_order({*doubted, *(need for need, open_ in judgements.items() if open_)})
     stamp = content_stamp(latest, weighed.target)
     return fault_at(seen, rule, evidence, faulty, target=weighed.target, needs=needs, content_stamp=stamp, **common)
 
@@ -122,6 +164,12 @@ def _holdings(seen: Sighting, key: Key) -> str:
         span = f"version {chain.low}" if chain.low == chain.version else f"versions {chain.low} to {chain.version}"
         return f"{write_key(key)} has {live}, and history with {span}."
     return f"{write_key(key)} has {live}, and no history."
+
+
+def _emptied(seen: Sighting) -> list[str]:
+    if seen.latest.empty and not all(state.empty for state in seen.current):
+        return [f"The last write, under {write_key(seen.latest.key)}, has no content, but another key has some."]
+    return []
 
 
 def _contested(seen: Sighting) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from idadmin.content.phrases import counted, write_key
+from idadmin.stores.faults import Fault
+from idadmin.stores.mesh.columns import conflicts
 from idadmin.stores.mesh.merge import CREATION, SET_BY_THE_MERGE, Merge
 from idadmin.stores.mesh.steps import Site
 from idadmin.stores.mesh.survey import KNOWN_TRIGGERS
@@ -60,11 +62,17 @@ def warnings(merge: Merge) -> Iterator[str]:
         author = " last_modified_by is taken from changed_by." if "last_modified_by" in merge.carried else ""
         if lost:
             yield f"History cannot bring back {', '.join(lost)}: they get their defaults.{author}"
-    yield from surprises(merge.site)
+    if names := conflicts(merge.columns):
+        yield (
+            f"The rows hold different values in {', '.join(names)}, and only one of each stays in the live row. "
+            "Where history lacks the other, the journal keeps it, and never prunes it."
+        )
+    yield from surprises(merge.site, merge.mirror.site if merge.mirror else None)
 
 
-def surprises(site: Site) -> list[str]:
-    return [warning for table in (site.table, *site.histories) for warning in table.surprises(KNOWN_TRIGGERS)]
+def surprises(site: Site, mirror: Site | None = None) -> list[str]:
+    tables = [table for each in (site, mirror) if each for table in (each.table, *each.histories)]
+    return [warning for table in tables for warning in table.surprises(KNOWN_TRIGGERS)]
 
 
 def aftercare(merge: Merge) -> Iterator[str]:
@@ -76,6 +84,13 @@ def aftercare(merge: Merge) -> Iterator[str]:
     if any(key != merge.target for key in merge.seen.live):
         namespace = merge.target[0] or "the root"
         yield f"The application now lists the node under {namespace} only. References by path are unaffected."
+
+
+def no_repair(fault: Fault) -> str:
+    rule = fault.rule
+    return (
+        f"idadmin has no repair for the {rule.name} in {fault.place}. {' '.join(fault.evidence)} {rule.harm} {rule.fix}"
+    )
 
 
 def recycle(path: str, why: str) -> str:

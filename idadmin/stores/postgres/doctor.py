@@ -17,8 +17,24 @@ from idadmin.stores.postgres.connection import Database
 READER = "idadmin_reader"
 REPAIRER = "idadmin_repairer"
 NAMED = 8
-# Roles belong to the whole server, where another store may have made them.
-CREATE_ROLE = "DO $$ BEGIN CREATE ROLE {} LOGIN; EXCEPTION WHEN duplicate_object THEN NULL; END $$;"
+# Roles belong to the whole server, where another store or an administrator may have made them.
+ROLES = f"""\
+-- Only this block needs CREATEROLE, and only if a role or the membership is missing.
+DO $$ BEGIN
+    IF to_regrole('{READER}') IS NULL THEN CREATE ROLE {READER} LOGIN; END IF;
+    IF to_regrole('{REPAIRER}') IS NULL THEN CREATE ROLE {REPAIRER} LOGIN; END IF;
+    IF NOT pg_has_role('{REPAIRER}', '{READER}', 'USAGE') THEN GRANT {READER} TO {REPAIRER}; END IF;
+EXCEPTION WHEN insufficient_privilege THEN
+    RAISE insufficient_privilege USING
+        MESSAGE = 'Making the two logins needs CREATEROLE, and ADMIN on one that exists. Nothing was changed.',
+        HINT = 'Have an administrator run the DO block of this script, then run all of it again as the owner.';
+END $$;
+-- The rest needs the owner of the tables."""
+FUTURE_GRANTS = (
+    f"USAGE ON SCHEMAS TO {READER}",
+    f"SELECT ON TABLES TO {READER}",
+    f"INSERT, UPDATE, DELETE ON TABLES TO {REPAIRER}",
+)
 
 
 class Grant(NamedTuple):
@@ -35,6 +51,8 @@ class Survey:
     advice: Sequence[str]
     reading: Sequence[Grant]
     repairing: Sequence[Grant]  # On top of `reading`.
+    problems: Sequence[str] = ()
+    creators: Sequence[str] = ()  # The roles whose future schemas and tables idadmin must be able to use.
 
 
 JOURNAL_READING = [Grant("SELECT", journal.SCHEMA, name) for name in ("format", "entries", "addresses", "moves")]
@@ -52,7 +70,7 @@ def diagnose(store: str, survey: Survey, reader: Database, repairer: Database | 
         journaled = bool(tx.rows(journal.query("exists")))
     reading = [*survey.reading, *(JOURNAL_READING if journaled else ())]
     repairing = [*survey.repairing, *(JOURNAL_WRITING if journaled else ())]
-    problems = _missing(reader, "read", reading)
+    problems = [*survey.problems, *_missing(reader, "read", reading)]
     advice = list(survey.advice)
     if not journaled:
         hint = f"There is no journal. To repair, run `idadmin enable-repairs {store}`, then this again for its grants."
@@ -69,7 +87,7 @@ def diagnose(store: str, survey: Survey, reader: Database, repairer: Database | 
         Fact("Journal", "present" if journaled else "absent"),
         *survey.facts,
     )
-    return Diagnosis(facts, tuple(problems), tuple(advice), _script(reading, repairing))
+    return Diagnosis(facts, tuple(problems), tuple(advice), _script(reading, repairing, survey.creators))
 
 
 def _missing(database: Database, purpose: str, grants: Sequence[Grant]) -> list[str]:
@@ -81,13 +99,20 @@ def _missing(database: Database, purpose: str, grants: Sequence[Grant]) -> list[
     return [f"The {purpose} login lacks {first_few(lacking, NAMED)}."] if lacking else []
 
 
-def _script(reading: Sequence[Grant], repairing: Sequence[Grant]) -> str:
+def _script(reading: Sequence[Grant], repairing: Sequence[Grant], creators: Sequence[str]) -> str:
     return "\n".join(
         [
-            *(CREATE_ROLE.format(role) for role in (READER, REPAIRER)),
-            f"GRANT {READER} TO {REPAIRER};",
+            "BEGIN;",
+            ROLES,
             *_granting(reading, READER, set()),
             *_granting(repairing, REPAIRER, {grant.schema for grant in reading}),
+            *(["-- For the partitions that the application creates later."] if creators else ()),
+            *(
+                f"ALTER DEFAULT PRIVILEGES FOR ROLE {_quoted(creator)} GRANT {grant};"
+                for creator in creators
+                for grant in FUTURE_GRANTS
+            ),
+            "COMMIT;",
         ]
     )
 

@@ -48,3 +48,24 @@ CREATE TABLE idadmin_journal.images (
     image jsonb NOT NULL
 );
 CREATE INDEX ON idadmin_journal.images (entry);
+
+DO $$
+DECLARE
+    writer boolean;
+    role text;
+BEGIN
+    -- Default privileges reach these tables too. Images are for those who repair, and the record is for nobody to erase.
+    FOR role, writer IN
+        SELECT CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END, bool_or(privilege_type = 'INSERT')
+        FROM pg_class, aclexplode(relacl) WHERE oid = 'idadmin_journal.images'::regclass AND grantee <> relowner
+        GROUP BY grantee
+    LOOP
+        EXECUTE 'REVOKE UPDATE, DELETE, TRUNCATE ON ALL TABLES IN SCHEMA idadmin_journal FROM ' || role;
+        EXECUTE 'REVOKE ALL ON idadmin_journal.images FROM ' || role;
+        IF writer THEN
+            EXECUTE 'REVOKE INSERT ON idadmin_journal.format FROM ' || role;
+            EXECUTE 'GRANT UPDATE ON idadmin_journal.entries TO ' || role;
+            EXECUTE 'GRANT SELECT, INSERT, DELETE ON idadmin_journal.images TO ' || role;
+        END IF;
+    END LOOP;
+END $$;

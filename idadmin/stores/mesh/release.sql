@@ -1,0 +1,13 @@
+-- read: the migration marker. An error would end the transaction, so those that only mean "unreadable" are caught.
+DO $$ BEGIN
+    PERFORM set_config('idadmin.marker', coalesce((SELECT (content::jsonb ->> 'Version')::int::text FROM {table}
+                                                   WHERE namespace = {namespace} AND id = {id} LIMIT 1), ''), true);
+EXCEPTION
+    WHEN undefined_table OR invalid_schema_name THEN PERFORM set_config('idadmin.marker', 'no table', true);
+    WHEN insufficient_privilege OR undefined_column OR data_exception OR object_not_in_prerequisite_state
+        THEN PERFORM set_config('idadmin.marker', '', true);
+END $$;
+
+-- marker: what `read` found.
+SELECT marker <> 'no table' AS expected, nullif(nullif(marker, 'no table'), '')::int AS version
+FROM current_setting('idadmin.marker') marker;
