@@ -114,7 +114,7 @@ def test_the_logins_reach_a_new_partition_and_the_reader_never_the_images(settin
     owner.engine.enable()
     mesh_db.add_partition("newcomer")
     for version, key in enumerate([("Newcomer", "a/b"), ("Newcomer/a", "b")]):
-        mesh_db.save(*key, version, {})
+        mesh_db.save(*key, version, {"id": "a/b"}, node_type="LanguageModel")
     settings.STORES = {"live": StoreConfig("live", reader, repairer)}
     store = open_store(settings.STORES["live"])
 

@@ -18,12 +18,12 @@ FROM {table} t, LATERAL (VALUES {cells}) cell (name, text, "default") WHERE {whe
 
 -- dropped: whether the journal's image `i` is a live row with a value that neither the repair's result nor history got.
 (i.label = {before} AND EXISTS (SELECT FROM idadmin_journal.entries WHERE id = i.entry AND undoes IS NULL) AND EXISTS (
-    SELECT FROM jsonb_each_text(i.image) saved, substring(i.relation FROM '^(.*)[.]') home
+    -- Once the result is pruned, nothing matches it, so what was spared stays spared.
+    SELECT FROM (SELECT key, value FROM jsonb_each_text(i.image)
+                 EXCEPT SELECT key, value FROM idadmin_journal.images result, jsonb_each_text(result.image)
+                        WHERE result.entry = i.entry AND result.label = {result}) saved,
+                substring(i.relation FROM '^(.*)[.]') home
     WHERE saved.value IS NOT NULL AND saved.key <> ALL ({bookkeeping}::text[])
-      -- Once the result is pruned, nothing matches it, so what was spared stays spared.
-      AND NOT EXISTS (SELECT FROM idadmin_journal.images result
-                      WHERE result.entry = i.entry AND result.label = {result}
-                        AND result.image ->> saved.key = saved.value)
       -- A repair marks the rows that history does not get, but a history table may lack a column.
       AND NOT (saved.key = ANY ({payload}::text[]) AND EXISTS (
           SELECT FROM pg_namespace n JOIN pg_class c ON c.relnamespace = n.oid JOIN pg_attribute ON attrelid = c.oid

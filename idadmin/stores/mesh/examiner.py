@@ -10,6 +10,7 @@ from idadmin.stores.mesh import oddities, sighting
 from idadmin.stores.mesh.directory import Atlas, Directory
 from idadmin.stores.mesh.layout import Layout, Place
 from idadmin.stores.mesh.reading import Reader, Rows
+from idadmin.stores.mesh.release import QUESTIONS, Release
 from idadmin.stores.mesh.sighting import Depth, Sighting
 from idadmin.stores.mesh.verdict import broken_rule, judge
 from idadmin.stores.nodes import Row
@@ -31,6 +32,12 @@ class Examined(NamedTuple):
         return self.seen.place.mirrors(self.seen.path) and not self.faults
 
 
+class Found(NamedTuple):
+    sightings: list[Sighting]
+    twins: dict[str, Fault]
+    release: Release | None  # None: the rows were only listed, which is too little to judge them.
+
+
 @dataclass(frozen=True)
 class Examiner:
     reader: Reader
@@ -40,8 +47,8 @@ class Examiner:
     def faults(self, place: Place, paths: Collection[str], *, twins: bool = True) -> list[Fault]:
         """Every fault at these paths. Whatever cannot be read is an error, never a clean result."""
         answers = self.reader.each(*_questions(place, paths, Depth.COMPARED, twins))
-        sightings, twin_faults = _sorted_out(place, answers)
-        examined = self._examine(place, sightings, twin_faults, Depth.COMPARED)
+        sightings, twin_faults, release = _sorted_out(place, answers, Depth.COMPARED)
+        examined = self._examine(place, sightings, twin_faults, release)
         return list(dict.fromkeys([*(fault for each in examined for fault in each.faults), *twin_faults.values()]))
 
     def for_page(self, wanted: Mapping[Place, Collection[str]], depth: Depth = Depth.LISTED) -> list[Examined]:
@@ -51,31 +58,36 @@ class Examiner:
         for place in [place for place in places if place not in answers and place.histories]:
             alone = replace(place, histories=())
             answers |= self.reader.gather({alone: _questions(alone, places[place], depth, True)})
-        found = {place: _sorted_out(place, rows) for place, rows in answers.items()}
-        sourced = {key for place, (seen, _) in found.items() if not place.is_mirror for one in seen for key in one.live}
+        found = {place: _sorted_out(place, rows, depth) for place, rows in answers.items()}
+        sourced = {
+            key for place, (seen, _, _) in found.items() if not place.is_mirror for one in seen for key in one.live
+        }
         examined = []
-        for place, (sightings, twin_faults) in found.items():
+        for place, (sightings, twin_faults, release) in found.items():
             copies = {seen.path for seen in sightings if place.mirrors(seen.path) and sourced.issuperset(seen.live)}
             examined += [Examined(seen) for seen in sightings if seen.path in copies]
             sightings = [seen for seen in sightings if seen.path not in copies]
             try:
-                examined += self._examine(place, sightings, twin_faults, depth)
+                examined += self._examine(place, sightings, twin_faults, release)
             except StoreError as error:
                 self.reader.excuse(place, error)
                 examined += map(Examined, sightings)
         return examined
 
     def _examine(
-        self, place: Place, sightings: Sequence[Sighting], twins: Mapping[str, Fault], depth: Depth
+        self, place: Place, sightings: Sequence[Sighting], twins: Mapping[str, Fault], release: Release | None
     ) -> list[Examined]:
         reader, layout = self.reader, self.layout
         sightings = sighting.with_own_history(reader, layout, sightings)
         broken = [seen for seen in sightings if broken_rule(seen)]
-        if broken and depth < Depth.COMPARED:
-            broken = sighting.sight(reader, layout, place, [seen.path for seen in broken], Depth.COMPARED)
+        if broken and release is None:
+            answers = reader.each(*_questions(place, [seen.path for seen in broken], Depth.COMPARED, False))
+            compared, _, release = _sorted_out(place, answers, Depth.COMPARED)
+            broken = sighting.with_own_history(reader, layout, compared)
+        verdicts = judge(reader, layout, broken, release) if release else []
         found: dict[str, list[Fault]] = {seen.path: [] for seen in sightings}
         for fault in (
-            *(verdict.fault for verdict in judge(reader, layout, broken) if verdict.fault),
+            *(verdict.fault for verdict in verdicts if verdict.fault),
             *oddities.misplaced_rows(reader, layout, place, sightings),
             *oddities.stale_mirrors(reader, layout, self._atlas, sightings),
         ):
@@ -96,10 +108,16 @@ class Examiner:
 
 
 def _questions(place: Place, paths: Collection[str], depth: Depth, twins: bool) -> list[Query]:
-    return [*sighting.questions(place, paths, depth), *(oddities.twin_questions(place, paths) if twins else ())]
+    return [
+        *sighting.questions(place, paths, depth),
+        *(oddities.twin_questions(place, paths) if twins else ()),
+        *(QUESTIONS if depth >= Depth.COMPARED else ()),
+    ]
 
 
-def _sorted_out(place: Place, answers: Sequence[Rows]) -> tuple[list[Sighting], dict[str, Fault]]:
-    tables = 1 + len(place.histories)
+def _sorted_out(place: Place, answers: Sequence[Rows], depth: Depth) -> Found:
+    tables, release = 1 + len(place.histories), None
+    if depth >= Depth.COMPARED:
+        answers, release = answers[: -len(QUESTIONS)], Release.of(answers)
     sightings = sighting.collect(place, answers[:tables])
-    return sightings, oddities.case_twins(place, sightings, answers[tables:])
+    return Found(sightings, oddities.case_twins(place, sightings, answers[tables:]), release)

@@ -43,7 +43,7 @@ class MeshPlanner:
         seen, release = _sight(tx, site, repair.address, Depth.SHOWN if repair.shown else Depth.COMPARED)
         if site.place.mirrors(seen.path):
             raise Refused(self._explain(tx, site.place, repair) or MIRROR_COPY)
-        [verdict] = judge(tx, site.layout, [seen], release)
+        [verdict] = judge(tx, site.layout, [seen], release, texts=True)
         target, winner = _target(seen, verdict, repair), _winner(seen, repair)
         action = _action(seen, verdict.fault, target)
         if action is None:

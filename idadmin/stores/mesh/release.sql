@@ -5,6 +5,7 @@ DO $$ BEGIN
 EXCEPTION
     WHEN undefined_table OR invalid_schema_name THEN PERFORM set_config('idadmin.marker', 'no table', true);
     WHEN insufficient_privilege OR undefined_column OR data_exception OR object_not_in_prerequisite_state
+        OR lock_not_available
         THEN PERFORM set_config('idadmin.marker', '', true);
 END $$;
 

@@ -14,7 +14,7 @@ from idadmin.stores.mesh.evidence import Weighed, weigh
 from idadmin.stores.mesh.layout import Layout
 from idadmin.stores.mesh.numbering import kept_renumbered
 from idadmin.stores.mesh.reading import Asks
-from idadmin.stores.mesh.release import QUESTIONS, Release
+from idadmin.stores.mesh.release import Release
 from idadmin.stores.mesh.sighting import Chain, Live, Sighting, State
 
 WAY_FORWARD = (
@@ -50,17 +50,17 @@ def broken_rule(seen: Sighting) -> Rule | None:
     return None
 
 
-def judge(ask: Asks, layout: Layout, sightings: Sequence[Sighting], release: Release | None = None) -> list[Verdict]:
+def judge(
+    ask: Asks, layout: Layout, sightings: Sequence[Sighting], release: Release, *, texts: bool = False
+) -> list[Verdict]:
     """The verdict on each of these sightings of one place, whose live rows have been compared.
 
-    A plan has read the `release` already, and gets the columns' values too.
+    `texts` asks for the values of the columns that differ.
     """
     weighings = list(zip(sightings, weigh(ask, layout, sightings), strict=True))
     merges = [(seen, weighed.target) for seen, weighed in weighings if len(seen.keys) > 1]
     renumbered = kept_renumbered(ask, merges)
-    differing = compare(ask, sightings, texts=release is not None)
-    if release is None and any("/" in weighed.target[1] for _, weighed in weighings):
-        release = Release.of(ask.each(*QUESTIONS))
+    differing = compare(ask, sightings, texts=texts)
     verdicts = []
     for seen, weighed in weighings:
         columns = differing.get(seen.path, ())
@@ -69,10 +69,10 @@ def judge(ask: Asks, layout: Layout, sightings: Sequence[Sighting], release: Rel
     return verdicts
 
 
-def doubts(seen: Sighting, target: Key, columns: Sequence[Column], release: Release | None) -> dict[str, list[str]]:
+def doubts(seen: Sighting, target: Key, columns: Sequence[Column], release: Release) -> dict[str, list[str]]:
     """The needs that any repair onto this key has, whether or not a rule is broken, each with its evidence."""
     keeps_its_key = seen.keys == [target] and bool(seen.live)
-    old_release = release.doubt_about(target) if release and not keeps_its_key else ""
+    old_release = "" if keeps_its_key else release.doubt_about(target)
     found = {
         "content": [*_emptied(seen), *timing.newer_in_history(seen)],
         "columns": [f"The rows hold different values in {name}." for name in conflicts(columns)],
@@ -128,7 +128,7 @@ def fault_at(seen: Sighting, rule: Rule, evidence: Iterable[str], faulty: Collec
 
 
 def _fault(
-    seen: Sighting, weighed: Weighed, renumbered: bool, columns: Sequence[Column], release: Release | None
+    seen: Sighting, weighed: Weighed, renumbered: bool, columns: Sequence[Column], release: Release
 ) -> Fault | None:
     rule = broken_rule(seen)
     if rule is None:
