@@ -54,6 +54,7 @@ class Step:
     title: str
     sql: str
     rows: int | None  # How many rows it must change or return. None: any number.
+    refusal: str = ""  # What another number means, if trying again cannot change it.
 
 
 class Option(NamedTuple):

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from idadmin.stores.errors import Interrupted, Refused
+from idadmin.stores.errors import Refused, Rejected
 from idadmin.stores.plans import Repair
 from tests.mesh.support import audit, found, opened, repair, undo
 from tests.support.stores import day
@@ -90,6 +90,6 @@ def test_a_rebuild_that_would_change_a_permission_is_rolled_back(db, store, monk
     path = with_permissions(db, "Role")
     db.sql("INSERT INTO acme.user_effective_permissions VALUES ('bob', 'Acme', 'Read', true)")
     before = db.checksums()
-    with pytest.raises(Interrupted, match="nobody's permissions"):
+    with pytest.raises(Rejected, match="out of date"):
         repair(store, path, PLACE)
     assert db.checksums() == before

@@ -277,7 +277,7 @@ def test_a_resumed_undo_finds_in_the_journal_what_it_had_not_noted(portal, mesh_
 def test_the_aftercare_covers_every_sort_of_repair_in_the_batch(portal, mesh_db):
     duplicate(mesh_db)
     mesh_db.save("Acme", "behind", 9, {})
-    mesh_db.sql("UPDATE acme.mesh_nodes SET version = 3")
+    mesh_db.sql("UPDATE acme.mesh_nodes SET version = 3, last_modified = now()")
     batch = prepared(portal)
     run(portal, batch)
     aftercare = " ".join(batches.aftercare(batch))

@@ -24,6 +24,10 @@ REBUILD = (
     "Writing this node rebuilds the permission tables, which are locked until the commit. If they are out of date, the "
     "rebuild would change someone's access, and nothing is applied: restart the portal first, which rebuilds them."
 )
+OUT_OF_DATE = (
+    "The permission tables are out of date, so the rebuild that this write starts would change someone's access. "
+    "Restart the portal, which rebuilds them, and apply it again."
+)
 
 
 @dataclass(frozen=True)
@@ -92,5 +96,12 @@ def permission_guard(tx: Transaction, site: Site, node: State) -> tuple[list[Ste
     digests = joined((query("digest", table=sql.Identifier(table.schema, table.name)) for table in tables), " || ")
     return (
         [step("Note everyone's permissions", query("note", digests=digests), 1)],
-        [step("Check that the rebuild changed nobody's permissions", query("unchanged", digests=digests), 1)],
+        [
+            step(
+                "Check that no permission changed",
+                query("unchanged", digests=digests),
+                1,
+                OUT_OF_DATE,
+            )
+        ],
     )

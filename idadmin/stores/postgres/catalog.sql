@@ -1,6 +1,6 @@
--- existing_names: which of these names some table has, in any schema.
+-- existing_names: which of these names some table or view has, in any schema.
 SELECT DISTINCT relname::text AS name FROM pg_class
-WHERE relname = ANY ({names}::name[]) AND relkind IN ('r', 'p') AND relpersistence <> 't';
+WHERE relname = ANY ({names}::name[]) AND relkind IN ('r', 'p', 'v', 'm', 'f') AND relpersistence <> 't';
 
 -- encoding: the database's own.
 SELECT current_setting('server_encoding');
