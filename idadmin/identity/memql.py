@@ -14,6 +14,8 @@ FORBIDDEN_PREFIXES = (
 )
 ENGINE_PREFIXES = ("accountEntitlement-", "secret-global-", "var-global-", "train-", "proactive-", "trainerAgent-")
 EXEMPT_CONCEPT, EXEMPT_ID = "system.migration", "system.timescaledb.status"
+# A cluster node is named after its type, as in `agent-1`, and a readiness row after its module and node.
+NAMED_BY_CLUSTER = ("v1:cluster:", "v1:platform:moduleReadiness")
 USER_CONCEPT = "v1:identity:user"
 UUID = "[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
 
@@ -132,6 +134,8 @@ def common_spellings(short: str, concept: str) -> list[str]:
 
 
 def _judge_prefixes(concept: str, short: str, kind: str | None) -> Verdict | None:
+    if concept.startswith(NAMED_BY_CLUSTER):
+        return None
     conventional = (f"{entity_of(concept)}-", *FORBIDDEN_PREFIXES)
     prefixes = (*conventional, f"{kind}-") if kind and not re.fullmatch(UUID, short) else conventional
     rest = short
@@ -156,7 +160,7 @@ class _Peeler:
         self.faults: dict[str, Span] = {}
 
     def verdict(self) -> Verdict:
-        while self._peel_padding() or self._peel_concept() or self._peel_entity():
+        while self._rest and (self._peel_padding() or self._peel_concept() or self._peel_entity()):
             pass
         if self.end < len(self.text):
             self.faults.setdefault("padded-id", (self.end, len(self.text)))

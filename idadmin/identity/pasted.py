@@ -25,6 +25,17 @@ def readings(text: str) -> list[str]:
     return list(dict.fromkeys(forms))
 
 
+def unquoted(text: str) -> str:
+    """One id without the padding, quotes and list brackets around it."""
+    for _ in range(_MOST_LAYERS):
+        text = text.strip(_PADDING)
+        if quoted := _QUOTED.fullmatch(text):
+            text = quoted[1] or quoted[2] or ""
+        elif text.startswith("[") and text.endswith("]"):
+            text = text[1:-1]
+    return text
+
+
 def _unwrap(text: str) -> list[str]:
     """The text without each kind of wrapping, the outermost kind first."""
     quoted = _QUOTED.fullmatch(text)

@@ -27,6 +27,7 @@ def test_the_tree_has_a_folder_for_each_segment_of_both_tables(plain):
 @pytest.mark.parametrize(("filler", "locale"), [(0, "en-u-ka-shifted"), (2500, "en"), (2500, "en-u-ka-shifted")])
 def test_paging_shows_every_key_once_and_a_duplicates_keys_together(world, filler, locale):
     """A `shifted` collation ignores punctuation, as older glibc does."""
+    world.db.sql('DROP VIEW "MemoryNodesObserved"')
     world.db.sql(
         f"""CREATE COLLATION ours (provider = icu, locale = '{locale}');
             ALTER TABLE "MemoryNodes" ALTER id TYPE text COLLATE ours"""

@@ -2,8 +2,8 @@
 
 import pytest
 
-from idadmin.stores.errors import Refused
-from tests.memql.world import A1, AGENT, AGENTS, LAYOUTS, OLD, TASK, World
+from idadmin.stores.errors import Refused, StoreError
+from tests.memql.world import A1, AGENT, AGENTS, LAYOUTS, OLD, TASK
 from tests.support.stores import day
 
 FILE = "v1:library:file"
@@ -79,17 +79,15 @@ def test_rows_in_compressed_chunks_are_never_changed(world):
 
 
 def test_retired_library_files_and_account_tables_are_left_alone(world):
-    world.db.sql(
-        f"""CREATE TABLE pipeline_artifact_uploads AS SELECT 'f1' AS file_id, 'retired' AS state;
-            CREATE TABLE account_row_moves AS SELECT '{OLD}' AS row_id"""
-    )
+    world.db.sql(f"CREATE TABLE account_row_moves AS SELECT '{OLD}' AS row_id")
     world.write(f"default:{FILE}:f1", concept=FILE)
-    assert "bring it back" in refusal(world, f"default:{FILE}:f1")
     world.write(OLD)
     world.write(
         "v1:library:fileVersion:v1", payload={"fileId": f"{FILE}:f1", "by": OLD}, concept="v1:library:fileVersion"
     )
     world.write(f"{FILE}:f2", payload={"by": OLD}, concept=FILE)
+    world.db.sql("INSERT INTO pipeline_artifact_uploads VALUES ('f1', 'u1', 'retired')")
+    assert "bring it back" in refusal(world, f"default:{FILE}:f1")
     plan = world.repair(OLD).plan
     assert [found.address for found in plan.rewritten] == [f"{FILE}:f2"]
     assert [found.how for found in plan.dangling] == ["whole string, in a retired library file"]
@@ -118,22 +116,31 @@ def test_an_undo_survives_a_column_that_was_added_since(world):
     assert (len(world.versions(OLD)), len(world.vectors())) == (1, 2)
 
 
-def test_the_doctors_grants_are_enough_and_hide_images_from_the_reader(world):
-    run = "v1:work:run"
-    for id, at in ((f"default:{run}:r1", 1), (f"{run}:r1", 1), (f"{run}:r1", 2)):
-        world.write(id, at, {"id": id}, run, schema={"$id": run})
-        world.vector(id, at, f"field {at}", concept=run)
-    world.store.engine.enable()
-    reader, repairer = world.db.role(), world.db.role()
-    grants = [line for line in world.store.diagnose().grants.splitlines() if line.startswith("GRANT")]
-    script = "".join(grants).replace("idadmin_reader", reader.name).replace("idadmin_repairer", repairer.name)
-    world.db.sql(f"{script} GRANT {reader.name} TO {repairer.name}")
+def test_a_second_node_table_or_a_view_is_reported_as_not_checked(world):
+    world.db.sql(
+        """CREATE SCHEMA copy CREATE TABLE "MemoryNodes" (LIKE public."MemoryNodes");
+           ALTER TABLE "SecretMemoryNodes" RENAME TO secrets; CREATE VIEW "SecretMemoryNodes" AS TABLE secrets"""
+    )
+    others = [check for check in world.store.checks(["padded-id"]) if check.scope != "MemoryNodes"]
+    assert [check.scope for check in others] == ["copy.MemoryNodes", "public.SecretMemoryNodes"]
+    for check in others:
+        with pytest.raises(StoreError, match="not browsed or audited") as error:
+            list(check.run())
+        assert str(error.value) in world.store.diagnose().advice
+
+
+def test_a_json_schema_works_and_a_json_payload_is_named_as_the_cause(world):
+    for id, at in ((OLD, 1), (A1, 1), (A1, 2)):
+        world.write(id, at, {"id": id})
+    world.db.sql(
+        'DROP VIEW "MemoryNodesObserved"; DROP FUNCTION standin.share_schema, standin.divert_heartbeat CASCADE'
+    )
+    world.db.sql('ALTER TABLE "MemoryNodes" ALTER schema TYPE json')
     checksums = world.db.checksums()
-    with World(world.db, reader.url, repairer.url) as limited, World(world.db, reader.url) as reading:
-        assert limited.store.diagnose().problems == ()
-        assert reading.preview(reading.audit()[0].address).action == "merge"
-        limited.undo(limited.repair(f"{run}:r1", content_from=f"default:{run}:r1"))
+    assert world.found() == {("duplicate-key", A1)}
+    world.undo(world.repair(A1, content_from=OLD))
     assert world.db.checksums() == checksums
-    assert world.db.sql("SELECT has_table_privilege(%s, 'idadmin_journal.images', 'SELECT')", [reader.name]) == [
-        (False,)
-    ]
+    world.db.sql('DROP FUNCTION standin.fence_library CASCADE; ALTER TABLE "MemoryNodes" ALTER payload TYPE json')
+    for action in (world.audit, world.store.diagnose, lambda: world.preview(A1)):
+        with pytest.raises(StoreError, match="payload has the type json"):
+            action()

@@ -26,6 +26,7 @@ SEED = {"kind": "seed", "name": "assistant"}
 PARTITIONED = """
     DROP INDEX memory_nodes_id_created_at_desc_idx;
     DROP INDEX memory_nodes_concept_id_created_at_desc_idx;
+    DROP VIEW "MemoryNodesObserved";
     DROP TABLE "SecretMemoryNodes";
     DROP TABLE memory_liveness, memory_node_schemas, node_vectors, node_vectors_768;
     DROP FUNCTION standin.share_schema, standin.divert_heartbeat, standin.drop_heartbeat CASCADE;

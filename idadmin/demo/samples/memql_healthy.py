@@ -110,7 +110,7 @@ def _platform(db: Connection[Any]) -> None:
     for name in ("calendar", "mail", "tickets"):
         connector = {"endpoint": f"https://{name}.example", "handshake": {"phrase": f"demo-{digest(name)[:16]}"}}
         write_version(db, c.CONNECTOR, f"{c.CONNECTOR}:{name}", connector, ago(210), "setup")
-    for name in ("core-1", "core-2", "edge-east", "edge-north"):
+    for name in ("agent-1", "core-2", "edge-east", "edge-north"):
         for at in (ago(180), ago(minutes=1)):
             c.write_cluster_node(db, f"{c.CLUSTER_NODE}:{name}", "active", at)
     for module in ("cognition", "identity", "planner"):

@@ -8,7 +8,7 @@ from idadmin.identity.memql import ERRORS, Verdict, canonical_id, judge, spellin
 from idadmin.identity.memql_hash import daily_space_id
 from idadmin.stores.faults import Fault
 from idadmin.stores.memql import evidence
-from idadmin.stores.memql.index import Index, Spellers, worth_looking_up
+from idadmin.stores.memql.index import CENSUS_SECONDS, Index, Spellers, worth_looking_up
 from idadmin.stores.memql.layout import Layout, Place
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.states import State, Trail, read_states, read_trails, read_twins
@@ -22,6 +22,7 @@ class Depth(NamedTuple):
     versions: int | None  # Of one id.
     twins: int | None  # A concept with this many rows is not searched for twins.
     guesses: bool  # Also try the usual spellings, in case a shape is new.
+    reuse_seconds: float = CENSUS_SECONDS  # How old the reading of a large concept's ids may be.
 
     @property
     def thorough(self) -> bool:
@@ -31,7 +32,8 @@ class Depth(NamedTuple):
 FOLDER = Depth(100, 5000, guesses=False)
 NODE = Depth(10_000, 50_000, guesses=True)
 AUDIT = Depth(None, None, guesses=False)
-EXACT = Depth(None, None, guesses=True)
+EXACT = Depth(None, None, guesses=False, reuse_seconds=0)
+BATCH_ITEM = Depth(None, None, guesses=True, reuse_seconds=1)  # A batch's rechecks renew the reading more often still.
 
 
 class Problem(NamedTuple):
@@ -77,7 +79,10 @@ class Judge:
     @property
     def spellers(self) -> Spellers:
         # Not a cached_property: in Python 3.11 all threads would wait for one another's query.
-        self._spellers = self._spellers or self._index.spellers(self.tx, self.place, self.depth.thorough)
+        depth = self.depth
+        self._spellers = self._spellers or self._index.spellers(
+            self.tx, self.place, depth.thorough, depth.reuse_seconds
+        )
         return self._spellers
 
     def cases(self, addresses: Collection[str]) -> list[Case]:

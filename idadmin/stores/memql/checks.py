@@ -9,12 +9,12 @@ from psycopg import sql
 
 from idadmin.batching import batched
 from idadmin.identity.memql import FORBIDDEN_PREFIXES, UUID
-from idadmin.stores.errors import Forbidden
+from idadmin.stores.errors import Forbidden, StoreError
 from idadmin.stores.faults import Check, Fault, Piece
 from idadmin.stores.memql.cases import AUDIT, EXACT, Judge
 from idadmin.stores.memql.fields import bare_references
 from idadmin.stores.memql.index import IRREGULAR, Index
-from idadmin.stores.memql.layout import HEARTBEATS, NODES, Layout, NodeTable, Place
+from idadmin.stores.memql.layout import HEARTBEATS, NODES, Layout, NodeTable, Place, unread_tables
 from idadmin.stores.memql.pieces import Match, cut, matching
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.states import can_have_twins, read_twins
@@ -36,7 +36,13 @@ def checks(database: Database, index: Index, rules: Collection[str]) -> list[Che
     wanted = frozenset(rules) & RULES.keys()
     audits = [_TableAudit(database, index, layout, nodes, wanted) for nodes in layout.nodes.values()]
     found = [check for audit in audits for check in audit.checks()]
+    unread = database.read_piece(partial(unread_tables, layout=layout)) if wanted else {}
+    found += [Check(scope, wanted, partial(_not_read, why), 0) for scope, why in unread.items()]
     return [*found, Check(NODES, wanted, _lack_heartbeats, 0)] if layout.hides_heartbeats and wanted else found
+
+
+def _not_read(why: str) -> Iterator[Piece[Fault]]:
+    raise StoreError(why)
 
 
 def _lack_heartbeats() -> Iterator[Piece[Fault]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from idadmin.content.phrases import instant
 from idadmin.content.text import quoted
 from idadmin.identity.memql import Verdict
 from idadmin.stores.memql.states import State, is_space
@@ -31,7 +32,21 @@ def explain(rule: str, terms: Terms, members: Sequence[tuple[State, Verdict | No
         lines.append(f"{quoted(state.id)} {flaw(state.id, verdict)}.")
         if others := terms.trails[state.id].others:
             lines.append(f"{quoted(state.id)} also has rows of {', '.join(others)}.")
-    return (*lines, _target(rule, terms, members), *_content(terms))
+    return (*lines, _target(rule, terms, members), *_content(terms), *doubts(terms))
+
+
+def doubts(terms: Terms) -> list[str]:
+    """What speaks against trusting the newest row. Findings and plans both say it."""
+    lines = [
+        f"{quoted(id)} has a {what} dated {instant(at)}, which cannot be when it was written. The latest date decides "
+        "what is current, and one in the future hides every write until then."
+        for id, what, at in terms.impossible_times
+    ]
+    if columns := terms.columns_in_doubt:
+        lines.append(f"Their last versions differ in {', '.join(columns)}. Only one's values can be current.")
+    if terms.target and terms.has_lone_heartbeat:
+        lines.append(f"{quoted(terms.target)} has no version, but a later heartbeat, which would stop being current.")
+    return lines
 
 
 def flaw(id: str, verdict: Verdict | None) -> str:
@@ -58,7 +73,16 @@ def _content(terms: Terms) -> list[str]:
         return []
     if not any(terms.differ(member, terms.kept) for member in terms.members):
         return ["Their current payloads are equal."]
-    lines = [f"Their current payloads differ. {quoted(terms.kept.id)} was changed last."]
+    kept = terms.kept
+    why = "has the latest date" if terms.impossible_times else "was changed last"
+    lines = [f"Their current payloads differ. {quoted(kept.id)} {why}."]
+    for rival in terms.members:
+        if rival is not kept and rival.last_version == kept.written:
+            lines.append(f"{quoted(rival.id)} was changed at the same instant.")
+        elif rival is not kept and rival.last_version >= kept.last_version:
+            lines.append(
+                f"That was only a heartbeat, and {quoted(rival.id)} has a version that is no older than its last."
+            )
     if terms.last_written is not terms.kept:
         lines.append(f"{quoted(terms.last_written.id)} has a later heartbeat, which does not count as a change.")
     return lines

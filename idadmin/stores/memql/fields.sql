@@ -24,4 +24,4 @@ FROM (
     WHERE field <> 'id' AND strpos(field, ':') = 0 AND ({fields}::text[] IS NULL OR field = ANY ({fields}::text[]))
       AND octet_length(word) BETWEEN 1 AND 300 AND strpos(word, ' ') = 0
 ) words
-WHERE is_full = has_colon GROUP BY field, is_full;
+WHERE is_full = has_colon GROUP BY field, is_full ORDER BY field, is_full;

@@ -1,6 +1,7 @@
 """Finds concepts and ids through the store's own indexes, and remembers for a moment what is slow to find."""
 
 import re
+import time
 from collections.abc import Collection
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -23,6 +24,8 @@ ROWS_PER_LOOKUP = 30  # Reading so many ids in a row takes about as long as look
 RUN_ROWS = 64
 GLANCE_STEPS = 100
 COMPRESSED_STEPS = 10
+CENSUS_SECONDS = 60
+READS_PER_REUSE = 10  # A census is kept for this many times as long as it took, so it is a small part of the work.
 _FROM, _AFTER = sql.SQL(">="), sql.SQL(">")
 _FOUND, _START, _LAST_OF_RUN = sql.SQL("found"), sql.SQL("start"), sql.SQL("ids[cardinality(ids)]")
 
@@ -30,6 +33,12 @@ _FOUND, _START, _LAST_OF_RUN = sql.SQL("found"), sql.SQL("start"), sql.SQL("ids[
 class Census(NamedTuple):
     speller: Speller
     complete: bool
+    began: float
+    took: float
+
+    def serves(self, thorough: bool, seconds: float) -> bool:
+        young = time.monotonic() - self.began < max(seconds, READS_PER_REUSE * self.took)
+        return seconds > 0 and young and (self.complete or not thorough)
 
 
 class Spellers(NamedTuple):
@@ -47,7 +56,7 @@ class Index:
     def __init__(self) -> None:
         self._layout: Memory[Layout] = Memory(5)
         self._concepts: Memory[list[str]] = Memory(30)
-        self._censuses: Memory[Census] = Memory(60)
+        self._censuses: Memory[Census] = Memory(CENSUS_SECONDS)
 
     def forget(self) -> None:
         for memory in (self._layout, self._concepts, self._censuses):
@@ -66,23 +75,31 @@ class Index:
 
         return read() if skips and not nodes.chunked else self._concepts.recall(nodes.name, read)
 
-    def spellers(self, tx: Transaction, place: Place, thorough: bool) -> Spellers:
+    def spellers(self, tx: Transaction, place: Place, thorough: bool, reuse_seconds: float) -> Spellers:
         """No rule predicts a tenant's name or a glued id, so the shapes come from the concept's own ids.
 
-        A small concept's ids are read every time. A large one's are read once a minute, and only in part for a page;
-        a glance along the index adds the shapes that are new since.
+        A small concept's ids are read every time. A large one's are read only in part for a page, and that reading
+        may be reused; a glance along the index then adds the shapes that are new since.
         """
         census = self._censuses.get(str(place))
-        if census is None or (thorough and not census.complete):
-            limit = None if thorough else SMALL_CONCEPT
+        if census is None or not census.serves(thorough, reuse_seconds):
+            limit, began = None if thorough else SMALL_CONCEPT, time.monotonic()
             ids = query("irregular_ids", rows=some_rows(place, limit), irregular=IRREGULAR)
             counted, shapes = tx.each(count_rows(place, SMALL_CONCEPT), _shapes(place.concept, ids))
-            census = Census(Speller(place.concept, shapes), thorough)
+            census = Census(Speller(place.concept, shapes), thorough, began, time.monotonic() - began)
             if counted[0].rows < SMALL_CONCEPT:
                 return Spellers((census.speller,), exact=True, no_rows=not counted[0].rows)
             self._censuses.put(str(place), census)
-        within = place.concept if place.nodes.has_concept_index else None
-        return Spellers((census.speller, Speller(place.concept, glance(tx, place.nodes, within))), exact=False)
+            if thorough:
+                return Spellers((census.speller,), exact=True)
+        new = glance(tx, place.nodes, place.concept if place.nodes.has_concept_index else None)
+        if thorough and place.nodes.is_indexed_by("createdAt"):
+            rows = query(
+                "recent_rows", table=place.nodes.table.sql, concept=place.beside_id, seconds=2 * CENSUS_SECONDS
+            )
+            recent = _shapes(place.concept, query("irregular_ids", rows=rows, irregular=IRREGULAR))
+            new += [Shape(*row) for row in tx.rows(recent)]
+        return Spellers((census.speller, Speller(place.concept, new)), exact=False)
 
 
 def glance(tx: Transaction, nodes: NodeTable, concept: str | None) -> list[Shape]:

@@ -34,6 +34,9 @@ WHERE id {beyond} {after} ORDER BY id LIMIT {limit};
 -- some_rows: at most so many of a concept's rows.
 (SELECT * FROM {table} WHERE concept = {concept} {order} LIMIT {limit});
 
+-- recent_rows: a concept's rows that are dated in the last seconds, or later.
+(SELECT * FROM {table} WHERE "createdAt" > now() - interval '{seconds} seconds' AND concept = {concept});
+
 -- count_rows: how many rows that gives.
 SELECT count(*) AS rows FROM {rows} counted;
 
@@ -44,7 +47,8 @@ FROM {rows} counted;
 -- stored: which of these ids are stored, and under which concepts, going by their newest versions.
 SELECT wanted AS id, concept FROM unnest({ids}::text[]) wanted,
 LATERAL (SELECT DISTINCT concept
-         FROM (SELECT concept FROM {rows} r WHERE {is_wanted} ORDER BY id, "createdAt" DESC LIMIT {cap}) newest) found;
+         FROM (SELECT concept FROM {rows} r WHERE {is_wanted} ORDER BY id, "createdAt" DESC LIMIT {cap}) newest
+         ORDER BY concept) found;
 
 -- irregular: true for every id but a concept, a colon and a short id that has no colon and ends in plain characters.
 -- Plain is 33 to 127; BETWEEN would work each character out twice.

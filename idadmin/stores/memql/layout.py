@@ -168,12 +168,29 @@ def read_layout(tx: Transaction) -> Layout:
         if missing := [column for column in _NEEDED if column not in tables[name].columns]:
             raise Unavailable(f"{tables[name]} is no memQL node table: it lacks {', '.join(missing)}.")
         heartbeats = tables.get(HEARTBEATS) if name == NODES else None
+        for table in filter(None, (tables[name], heartbeats)):
+            if (payload := table.columns.get("payload")) and payload.type in ("json", "text"):
+                raise Unavailable(
+                    f"{table}.payload has the type {payload.type}. idadmin needs jsonb, as memQL makes it."
+                )
         row = found[name]
         nodes[name] = NodeTable(
             tables[name], row.readable, frozenset(row.leads), heartbeats, name in chunks, chunks.get(name)
         )
     readable = frozenset(name for name in found if found[name].readable)
     return Layout(nodes, tables, readable, journal.SCHEMA in schemas, _TIMESCALE in schemas)
+
+
+def unread_tables(tx: Transaction, layout: Layout) -> dict[str, str]:
+    """Whatever else has a node table's name, and why it is not read."""
+    home = layout.tables[NODES]
+    return {
+        f"{row.schema}.{row.name}": (
+            f"{row.schema}.{row.name} is not browsed or audited: idadmin reads only the node tables in {home.schema}"
+            f"{'' if row.is_table else ', and this is a view or a foreign table'}."
+        )
+        for row in tx.rows(query("namesakes", names=[NODES, SECRETS], home=home.schema))
+    }
 
 
 class CheckedLayout:

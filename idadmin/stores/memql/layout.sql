@@ -14,6 +14,13 @@ LATERAL (SELECT oid, relname FROM pg_class
            AND (relname = ANY ({names}::name[]) OR relname ~ '^node_vectors(_[0-9]+(_[0-9a-f]{{16}})?)?$') OFFSET 0) c
 ORDER BY c.relname;
 
+-- namesakes: the relations with a node table's name, but for the tables of one schema.
+SELECT nspname::text AS schema, relname::text AS name, relkind IN ('r', 'p') AS is_table
+FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace
+WHERE relname = ANY ({names}::name[]) AND relpersistence <> 't'
+  AND (relkind IN ('v', 'm', 'f') OR (relkind IN ('r', 'p') AND nspname <> {home}))
+ORDER BY 1, 2;
+
 -- stamp: changes with any table that we know, or its columns, keys, triggers or rights. Far quicker than reading those.
 SELECT oid, ARRAY(SELECT c.xmin UNION ALL SELECT xmin FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0
                   UNION ALL SELECT xmin FROM pg_trigger WHERE tgrelid = c.oid

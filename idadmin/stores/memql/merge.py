@@ -36,7 +36,9 @@ class Merge:
         # A heartbeat that is left under the target, without any version, must not become current either.
         last = terms.last_written
         top = max([last.written, *(row.written for side in self.sides for row in side.kept if row.written)])
-        self.copies = top > last.written or terms.differ(terms.kept, last)
+        self.copies = (
+            top > last.written or terms.differ(terms.kept, last) or bool(terms.differing_columns([terms.kept, last]))
+        )
         self.newest = top + timedelta(microseconds=1) if self.copies else top
 
         nodes = terms.place.nodes

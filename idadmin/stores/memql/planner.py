@@ -6,14 +6,16 @@ from dataclasses import replace
 from psycopg import sql
 
 from idadmin.identity.memql import canonical_id, short_id
+from idadmin.identity.pasted import unquoted
 from idadmin.stores.errors import BadInput, Interrupted, NeedsPlace, NothingStored, NothingToDo, Refused
 from idadmin.stores.limits import check_size, check_text
-from idadmin.stores.memql import sides, undo, wording
-from idadmin.stores.memql.cases import EXACT, Case, Judge
+from idadmin.stores.memql import holders, sides, undo, wording
+from idadmin.stores.memql.cases import BATCH_ITEM, EXACT, Case, Judge
 from idadmin.stores.memql.choice import Choice, choose, only_part
 from idadmin.stores.memql.contents import PAYLOAD, read_content, with_contents
+from idadmin.stores.memql.fields import bare_references
 from idadmin.stores.memql.index import Index
-from idadmin.stores.memql.layout import CheckedLayout
+from idadmin.stores.memql.layout import CheckedLayout, Layout, Place
 from idadmin.stores.memql.merge import Merge
 from idadmin.stores.memql.places import likely_places, occurrences
 from idadmin.stores.memql.rows import row_of
@@ -34,23 +36,25 @@ class MemqlPlanner:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._layout = CheckedLayout()
-        self._locked: dict[Transaction, tuple[Judge, list[str]]] = {}
+        self._locked: dict[Transaction, tuple[Judge, list[str], list[str]]] = {}
 
     def lock(self, tx: Transaction, repair: Repair) -> None:
         judge, case = self._find(tx, repair)
-        ids = choose(judge.place.concept, case, repair).addresses
-        _lock(tx, ids)
-        self._locked[tx] = judge, ids
+        choice = choose(judge.place.concept, case, repair)
+        stranded = _stranded(judge, choice, repair)  # Before the locks, so that the node's writers do not wait for it.
+        _lock(tx, choice.addresses)
+        self._locked[tx] = judge, choice.addresses, stranded
 
     def plan(self, tx: Transaction, repair: Repair) -> Plan:
         if tx not in self._locked:
             judge, case = self._find(tx, repair)
-            return _plan(judge, case, choose(judge.place.concept, case, repair), repair)
-        judge, locked = self._locked.pop(tx)
+            choice = choose(judge.place.concept, case, repair)
+            return _plan(judge, case, choice, repair, _stranded(judge, choice, repair))
+        judge, locked, stranded = self._locked.pop(tx)
         for case in judge.gather([repair.address]):
             choice = choose(judge.place.concept, case, repair)
             if choice.addresses == locked and set(choice.ids) <= judge.states.keys():
-                return _plan(judge, case, choice, repair)
+                return _plan(judge, case, choice, repair, stranded)
         raise Interrupted("The node's keys changed while the repair waited for its locks. Nothing was changed.")
 
     def lock_undo(self, tx: Transaction, entry: Entry) -> None:
@@ -63,7 +67,7 @@ class MemqlPlanner:
     def _find(self, tx: Transaction, repair: Repair) -> tuple[Judge, Case]:
         address, place = check_text(repair.address), repair.place and check_text(repair.place, "place")
         layout = self._layout.read(tx)
-        found = occurrences(tx, self._index, layout, address, place, EXACT)
+        found = occurrences(tx, self._index, layout, address, place, EXACT if repair.shown else BATCH_ITEM)
         if len(found) > 1:
             raise NeedsPlace(address, [str(judge.place) for judge, _ in found])
         if found:
@@ -72,14 +76,32 @@ class MemqlPlanner:
             canonical = canonical_id(likely.concept, address)
             if occurrences(tx, self._index, layout, canonical, str(likely), EXACT):
                 raise NothingToDo(f"Nothing is stored under {address}. The node is at {canonical}.")
+        if repair.shown and ":" not in address:
+            self._refuse_field(tx, layout, address, place)
         raise NothingStored(address, place, layout.notes)
+
+    def _refuse_field(self, tx: Transaction, layout: Layout, field: str, given: str | None) -> None:
+        """The address of a bare-reference finding is a field's name."""
+        for nodes in layout.open:
+            for place in (Place(nodes, concept) for concept in self._index.concepts(tx, nodes)):
+                if given in (None, "", str(place), nodes.name, place.concept):
+                    for fault in bare_references(tx, place, [field]):
+                        rule = fault.rule
+                        raise Refused(
+                            f"{field} is a field in {place}, and {rule.name} has no repair. {rule.meaning} {rule.fix}"
+                        )
+
+
+def _stranded(judge: Judge, choice: Choice, repair: Repair) -> list[str]:
+    """Nobody sees a batch item's plan before it is applied, so it counts only the known tables, for the journal."""
+    return holders.stranded(judge.tx, judge.layout, judge.place.concept, choice.ids, choice.target, repair.shown)
 
 
 def _lock(tx: Transaction, ids: Collection[str]) -> None:
     tx.queue(query("lock", ids=sorted(ids)))
 
 
-def _plan(judge: Judge, case: Case, choice: Choice, repair: Repair) -> Plan:
+def _plan(judge: Judge, case: Case, choice: Choice, repair: Repair, stranded: list[str]) -> Plan:
     tx, layout, target = judge.tx, judge.layout, choice.target
     judge.read([*choice.addresses, *(id for problem in case.problems for id in (*problem.ids, problem.target))])
     judge.weigh([case])
@@ -94,6 +116,7 @@ def _plan(judge: Judge, case: Case, choice: Choice, repair: Repair) -> Plan:
     changed += [layout.tables[name] for name in merge.referrers]
     warnings = [
         *wording.warnings(merge),
+        *stranded,
         *sides.reported(tx, layout, merge.sources),
         *(warning for table in changed for warning in table.surprises(KNOWN_TRIGGERS)),
     ]
@@ -131,9 +154,9 @@ def _with_content(terms: Terms, repair: Repair) -> Terms:
     if repair.content_from is None:
         return terms
     id = only_part(repair.content_from)
-    for member in terms.members:
-        if member.id == id:
-            return replace(terms, chosen=member)
+    members = {member.id: member for member in terms.members}
+    if chosen := members.get(id) or members.get(unquoted(id)):
+        return replace(terms, chosen=chosen)
     ids = wording.named([member.id for member in terms.members])
     raise BadInput(f"The content cannot come from {wording.named([id])}: this repair has only {ids}.")
 

@@ -14,7 +14,8 @@ _ALL = (
         meaning="Several stored ids of one concept have the same canonical id.",
         harm="The node's history is split, so readers see different current states depending on how they spell its id.",
         writer="Two writers, or two releases of one, that spell the id differently.",
-        fix="Merge every version under the canonical id, and choose whose content stays current.",
+        fix="Merge every version under the canonical id, and choose whose content stays current. If "
+        "two tenants own them for different things, give each an id of its own instead.",
         repair="merge",
         family=KEY,
     ),
@@ -24,7 +25,7 @@ _ALL = (
         meaning="The id starts with a partition, such as default:, _system: or a tenant's name.",
         harm=_UNREACHABLE,
         writer="An engine from before partitions were dropped, or a client that kept such an id.",
-        fix=_REKEY,
+        fix=_REKEY + " While such an engine still runs, leave it: to that engine, the prefix is right.",
         repair="rekey",
         family=KEY,
     ),
@@ -114,7 +115,7 @@ _ALL = (
         meaning="The short id holds a colon.",
         harm="The conventions allow it, but today's engine refuses to update such a node.",
         writer="Code that joins the parts of a short id with colons.",
-        fix="If the node is still to be updated, rekey it to an id that you give.",
+        fix="If the node is still to be updated, rekey it to an id that you give, and have its writer use that id too.",
         repair="rekey",
     ),
     Rule(
@@ -123,7 +124,8 @@ _ALL = (
         meaning="The short id starts with its entity's name or a reserved prefix, such as agent- or sess-.",
         harm="None by itself. A writer that follows the conventions would store the same thing under another id.",
         writer="Code that repeats the node's type in its short id.",
-        fix="Fix the writer. Rekey the node only if no client holds its short id.",
+        fix="Usually, leave it. Rekey it only if no client, token or table holds its short id, and change its writer "
+        "at the same time: either alone starts a second node.",
         repair="rekey",
     ),
     Rule(
@@ -132,7 +134,8 @@ _ALL = (
         meaning="The short id starts with the node's own payload.kind and a dash, as older daily spaces do.",
         harm="The engine looks for a daily space under its deterministic id, and makes a second one if it finds none.",
         writer="Code that composes readable short ids instead of deterministic ones.",
-        fix="Rekey it if no client holds its short id. A daily space goes to the id that the engine's recipe gives.",
+        fix="A daily space goes to the id that the engine's recipe gives. Rekey any other node only if nothing holds "
+        "its short id, and change its writer at the same time.",
         repair="rekey",
     ),
     Rule(
@@ -141,7 +144,7 @@ _ALL = (
         meaning="Several valid ids stand for one seeded agent of an owner, or for one owner's daily space of a date.",
         harm="The owner sees the same thing several times, and its later changes are spread over the copies.",
         writer="A seed that runs at every start, or writers that hash different spellings of the user's id.",
-        fix="Merge them under one of the ids, if they really are one thing.",
+        fix="If they really are one thing, merge them under the id that their writer uses now, or it makes another.",
         repair="merge",
     ),
     Rule(
@@ -150,7 +153,8 @@ _ALL = (
         meaning="A field holds bare short ids where full ids are expected: in replyId, or mixed with full ids.",
         harm="A comparison with the full id misses these nodes, and a rekey cannot safely rewrite them.",
         writer="A writer that stores the short id where the others store the full one.",
-        fix="Make the writer store full ids. A bare id does not say which concept it means, so none is rewritten.",
+        fix="Make the writers agree on the spelling that the field's readers expect: full in replyId, but bare in some "
+        "fields, such as domainId and requestId. A bare id does not say which concept it means, so none is rewritten.",
     ),
 )
 

@@ -1,6 +1,6 @@
 -- rows: what a side table holds under some ids. `slot` is the rest of a row's key, and `stamp` tells when it changed.
 SELECT id, ARRAY[{slot}]::text[] AS slot, {stamp} AS stamp, {written} AS written, {concept} AS concept
-FROM {table} t WHERE id = ANY ({ids}::text[]);
+FROM {table} t WHERE id = ANY ({ids}::text[]) ORDER BY 1, 2, 3;
 
 -- is_one_of: the row `t` has one of some keys.
 t.id = ANY ({ids}::text[]) AND ARRAY[{key}] IN ({keys});

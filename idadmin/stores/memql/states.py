@@ -9,11 +9,17 @@ from psycopg import sql
 
 from idadmin.identity.memql import entity_of
 from idadmin.stores.memql.index import count_rows
-from idadmin.stores.memql.layout import Layout, Place
+from idadmin.stores.memql.layout import Layout, NodeTable, Place
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries, compose, joined
 
 query = Queries(__file__, "states.sql")
+
+_LATEST_POSSIBLE = query("latest_possible")
+_IS_IMPOSSIBLE = query("is_impossible", latest_possible=_LATEST_POSSIBLE)
+_IS_ENDLESS = query("is_endless")
+# They say where, when and by whom a version was written, so it is no conflict that they differ.
+_BOOKKEEPING = frozenset({"id", "createdAt", "createdBy", "concept", "partition", "provenance"})
 
 
 class State(NamedTuple):
@@ -45,6 +51,29 @@ class Trail(NamedTuple):
     ends_compressed: bool
     digest: str  # Of the current payload.
     retired: bool
+    columns: list[str | None]  # Digests of the last version's `compared_columns`.
+    impossible: datetime | None  # The time of a version that cannot have been written then.
+    beat: datetime | None  # The time of its heartbeat, current or not.
+    beat_is_impossible: bool
+    endless: bool  # Some time is one that Python cannot hold.
+
+
+@lru_cache(maxsize=16)
+def compared_columns(nodes: NodeTable) -> list[str]:
+    """What a version holds beside its payload."""
+    table = nodes.table
+    return [
+        name for name in table.written if name not in {*_BOOKKEEPING, "payload"} and not table.columns[name].identity
+    ]
+
+
+@lru_cache(maxsize=16)
+def _column_digests(nodes: NodeTable) -> sql.SQL:
+    """A schema counts by its `$id`, which marks a tombstone. The rest may be inline or shared, and mean the same."""
+    values = {name: compose("{}", sql.Identifier("v", name)) for name in compared_columns(nodes)}
+    if "schema" in values:
+        values["schema"] = sql.SQL("(v.schema::jsonb -> '$id')")
+    return joined(query("column_digest", value=value) for value in values.values())
 
 
 @lru_cache(maxsize=256)
@@ -68,6 +97,7 @@ def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | 
         type=nodes.column("v", "type"),
         partition=nodes.column("v", "partition"),
         is_space=is_space(place),
+        latest_possible=_LATEST_POSSIBLE,
         cap=cap,
     )
     return {row.id: State(*row) for row in tx.rows(states)}
@@ -89,6 +119,10 @@ def read_trails(
         partition=nodes.column("r", "partition"),
         compressed=nodes.is_compressed("r"),
         retired=is_library(place) and layout.is_fenced("own", "wanted", "latest.payload"),
+        columns=_column_digests(nodes),
+        heartbeats=nodes.heartbeat_rows,
+        is_impossible=_IS_IMPOSSIBLE,
+        is_endless=_IS_ENDLESS,
         cap=cap,
     )
     return {row.id: Trail(*row) for row in tx.rows(trails)}

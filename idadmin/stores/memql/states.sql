@@ -9,7 +9,7 @@ SELECT v.id, coalesce(h."createdAt", v."createdAt") AS written, v."createdAt" AS
        coalesce({partition}, '') AS partition,
        (SELECT count(*) FROM (SELECT FROM {rows} r WHERE {is_wanted} AND concept = {concept}
                               ORDER BY id, "createdAt" DESC LIMIT {cap}) counted) AS versions,
-       coalesce(h."createdAt", v."createdAt") > now() - interval '24 hours' AS recent,
+       coalesce(h."createdAt", v."createdAt") BETWEEN now() - interval '24 hours' AND {latest_possible} AS recent,
        CASE WHEN strpos(v.id, '-') > 0 AND strpos(v.id, (v.payload ->> 'kind') || '-') > 0
             THEN v.payload ->> 'kind' END AS kind,
        CASE WHEN {is_space} AND v.payload ->> 'kind' = 'daily'
@@ -17,23 +17,42 @@ SELECT v.id, coalesce(h."createdAt", v."createdAt") AS written, v."createdAt" AS
 FROM unnest({ids}::text[]) wanted CROSS JOIN LATERAL {newest}
 ORDER BY v.id;
 
+-- latest_possible: a writer's clock may run a little ahead.
+now() + interval '5 minutes';
+
+-- is_impossible: the row's time is in the future, or an unset date such as 0001-01-01 or 1970-01-01.
+"createdAt" NOT BETWEEN '2000-01-01Z' AND {latest_possible};
+
+-- is_endless: the row's time is infinite, or outside the years 1 to 9999.
+"createdAt" NOT BETWEEN '0001-01-01Z' AND '9999-12-31 23:59:59.999998Z';
+
 -- trails: who wrote under some ids, and what else a repair of them would meet.
 SELECT wanted AS id, seen.first, coalesce(seen.authors, '{{}}') AS authors, coalesce(seen.others, '{{}}') AS others,
        coalesce(seen.partitions, '{{}}') AS partitions, coalesce(seen.compressed, false) AS compressed,
        coalesce(seen.ends_compressed, false) AS ends_compressed,
-       coalesce(md5(latest.payload::text), '') AS digest, {retired} AS retired
+       coalesce(md5(latest.payload::text), '') AS digest, {retired} AS retired,
+       coalesce(latest.columns, '{{}}') AS columns, seen.impossible, beat.at AS beat,
+       coalesce(beat.impossible, false) AS beat_is_impossible, coalesce(seen.endless OR beat.endless, false) AS endless
 FROM (SELECT wanted, {concept}::text AS own FROM unnest({ids}::text[]) wanted) ids
 CROSS JOIN LATERAL (
     SELECT min("createdAt") FILTER (WHERE concept = own) AS first,
            (array_agg(DISTINCT "createdBy") FILTER (WHERE concept = own AND "createdBy" <> ''))[:10] AS authors,
            array_agg(DISTINCT concept) FILTER (WHERE concept <> own) AS others,
            array_agg(DISTINCT partition) FILTER (WHERE concept = own AND partition IS NOT NULL) AS partitions,
-           bool_or(compressed) AS compressed,
+           max("createdAt") FILTER (WHERE concept = own AND {is_impossible}) AS impossible,
+           bool_or(concept = own AND {is_endless}) AS endless, bool_or(compressed) AS compressed,
            max("createdAt") = max("createdAt") FILTER (WHERE compressed) AS ends_compressed
     FROM (SELECT "createdAt", "createdBy", concept, {partition} AS partition, {compressed} AS compressed
           FROM {rows} r WHERE {is_wanted} ORDER BY id, "createdAt" DESC LIMIT {cap}) versions
 ) seen
-LEFT JOIN LATERAL (SELECT coalesce(h.payload, v.payload) AS payload FROM {newest}) latest ON true;
+LEFT JOIN LATERAL (SELECT coalesce(h.payload, v.payload) AS payload, ARRAY[{columns}]::text[] AS columns
+                   FROM {newest}) latest ON true
+LEFT JOIN LATERAL (SELECT "createdAt" AS at, {is_impossible} AS impossible, {is_endless} AS endless
+                   FROM {heartbeats} r WHERE id = wanted AND concept = own
+                   ORDER BY "createdAt" DESC LIMIT 1) beat ON true;
+
+-- column_digest: a digest of one column of the version `v`.
+md5({value}::text);
 
 -- seed_label: what tells one of an owner's seeded agents from another.
 CASE WHEN provenance ->> 'kind' = 'seed' THEN provenance ->> 'name' END;

@@ -1,6 +1,7 @@
 """What the doctor reports of a memQL store, and the least rights that idadmin needs on it."""
 
-from idadmin.stores.memql.layout import HEARTBEATS, NODES, QUEUE, SCHEMAS, Layout, NodeTable, read_layout
+from idadmin.stores.memql.holders import find_holders
+from idadmin.stores.memql.layout import HEARTBEATS, NODES, QUEUE, SCHEMAS, Layout, NodeTable, read_layout, unread_tables
 from idadmin.stores.nodes import Fact
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.doctor import Grant, Survey
@@ -10,7 +11,8 @@ query = Queries(__file__, "survey.sql")
 
 KNOWN_TRIGGERS = frozenset(
     {
-        *("memory_node_shared_schema", "memory_node_liveness", "memory_node_prune_liveness"),
+        *("memory_node_shared_schema", "secret_memory_node_shared_schema", "memory_liveness_shared_schema"),
+        *("memory_node_liveness", "memory_node_prune_liveness"),
         *("work_run_head_insert", "work_run_head_update", "work_run_head_delete"),
         *("pipeline_library_retirement_fence", "ts_insert_blocker"),
     }
@@ -25,14 +27,17 @@ def survey(tx: Transaction) -> Survey:
     # Triggers run with the caller's rights, and feed these.
     fed = [name for name in (QUEUE, SCHEMAS) if name in layout.tables]
     sequences = tx.rows(query("sequences", schema=schema, tables=changed + fed))
+    consulted = [row.name for row in tx.rows(query("named_by_triggers", schema=schema, tables=changed))]
+    counted = [holder.name for holder in find_holders(tx, layout, everywhere=True)]
     facts = [fact for nodes in layout.nodes.values() for fact in _facts(nodes)]
     facts.append(Fact("Side tables", ", ".join(name for name in layout.tables if name not in layout.nodes) or "none"))
     surprises = [warning for name in changed for warning in layout.tables[name].surprises(KNOWN_TRIGGERS)]
     return Survey(
         facts=facts,
-        advice=[*_advice(layout), *surprises],
+        advice=[*unread_tables(tx, layout).values(), *_advice(layout), *surprises],
         reading=[Grant("SELECT", schema, name) for name in layout.tables if name != QUEUE],
         repairing=[
+            *(Grant("SELECT", schema, name) for name in sorted({*consulted, *counted} - layout.tables.keys())),
             *(Grant("INSERT, UPDATE, DELETE", schema, name) for name in changed),
             *(Grant("INSERT", schema, name) for name in fed),
             *(Grant("USAGE", *sequence) for sequence in sequences),
@@ -60,7 +65,7 @@ def _facts(nodes: NodeTable) -> list[Fact]:
 def _advice(layout: Layout) -> list[str]:
     advice = []
     for nodes in layout.nodes.values():
-        if not nodes.has_concept_index:
+        if nodes.name == NODES and not nodes.has_concept_index:  # memQL gives the secret table none.
             advice.append(
                 f'{nodes.table} has no index on (concept, id, "createdAt" DESC), so each page of a folder reads its '
                 "whole concept. memQL's own migrations add that index."

@@ -8,8 +8,9 @@ from functools import cached_property
 from idadmin.identity.memql import judge, short_id
 from idadmin.stores.faults import in_order
 from idadmin.stores.memql.layout import SECRETS, Place
-from idadmin.stores.memql.states import State, Trail
-from idadmin.stores.postgres.connection import FIRST_INSTANT, LAST_INSTANT
+from idadmin.stores.memql.states import State, Trail, compared_columns
+
+TOKEN_SUBJECTS = ("v1:cluster:node", "v1:worker:registration")  # By their short ids.
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,39 @@ class Terms:
         needed = {
             "key": not self.derived or any(self.trails[source.id].others for source in self.sources),
             "content": self._content_is_in_doubt(),
+            "columns": bool(self.columns_in_doubt),
+            "times": bool(self.impossible_times),
             "short-id": self.changes_short_id,
             "tenant": any(verdict.drops_tenant for verdict in verdicts if verdict),
-            "identity": concept.startswith("v1:identity:") or self.place.nodes.name == SECRETS,
+            "identity": concept.startswith("v1:identity:")
+            or self.place.nodes.name == SECRETS
+            or (concept in TOKEN_SUBJECTS and self.changes_short_id),
             "partitioned": self.place.nodes.partitioned,
             "still-written": any(source.recent for source in self.sources),
         }
         return in_order([need for need, is_open in needed.items() if is_open])
+
+    @property
+    def impossible_times(self) -> list[tuple[str, str, datetime]]:
+        """An id, what it has at such a time, and the time. It matters even to a rekey: it can hide later writes."""
+        found = []
+        for trail in self._all_trails:
+            if trail.impossible:
+                found.append((trail.id, "version", trail.impossible))
+            if trail.beat and trail.beat_is_impossible:
+                found.append((trail.id, "heartbeat", trail.beat))
+        return found
+
+    @property
+    def columns_in_doubt(self) -> list[str]:
+        """The columns beside the payload in which the rivals for the current version differ."""
+        return self.differing_columns(self._rivals)
+
+    @property
+    def has_lone_heartbeat(self) -> bool:
+        """The target has no version, but a heartbeat that is as new as the content that would replace it."""
+        beat = self.trails[self.target].beat if self.target and not self.resident else None
+        return beat is not None and beat >= self.kept.written
 
     @property
     def changes_short_id(self) -> bool:
@@ -70,8 +97,9 @@ class Terms:
         target = self.trails[self.target] if self.target else None
         if len(partitions := sorted({partition for trail in trails for partition in trail.partitions})) > 1:
             return (
-                f"Its rows lie in the partitions {', '.join(partitions)}, and may be different things. Rekey each "
-                "stored id to an id of its own, or migrate the store to one partition first."
+                f"Its rows lie in the partitions {', '.join(partitions)}, and may be different things. Where each "
+                "stored id lies in one partition, rekey it to an id of its own. Otherwise leave it: putting the rows "
+                "into one partition would mix their histories."
             )
         if any(trail.ends_compressed if trail is target else trail.compressed for trail in trails):
             return self.decompression_advice()
@@ -87,27 +115,48 @@ class Terms:
             )
         if any(trail.retired for trail in trails):
             return "It belongs to a library file that was retired for good, so it must not change. Ignore the finding."
-        if any(trail.first == FIRST_INSTANT for trail in trails) or self.last_written.written == LAST_INSTANT:
-            return "One of its versions has no finite time. Give that row a real createdAt first."
+        if any(trail.endless for trail in self._all_trails):
+            return (
+                "One of its rows has no finite time in the years 1 to 9999. Give that row its real createdAt first, "
+                "since the newest row is the current one. A hypertable cannot move a row in time: there, insert a "
+                "copy with the real time, and delete the original only once you have seen the copy stored."
+            )
         return ""
 
     def differ(self, one: State, other: State) -> bool:
         return self.trails[one.id].digest != self.trails[other.id].digest
 
+    def differing_columns(self, states: Sequence[State]) -> list[str]:
+        digests = zip(*(self.trails[state.id].columns for state in states), strict=True)
+        return [
+            name for name, each in zip(compared_columns(self.place.nodes), digests, strict=False) if len(set(each)) > 1
+        ]
+
+    @property
+    def _all_trails(self) -> list[Trail]:
+        ids = dict.fromkeys([*(member.id for member in self.members), *filter(None, [self.target])])
+        return [self.trails[id] for id in ids]
+
+    @property
+    def _rivals(self) -> list[State]:
+        """The members whose current row has a claim to stay current. The target's own heartbeat is no decision either,
+        so it does not settle a change that another id got since the target's last version."""
+        if (resident := self.resident) is None:
+            return self.members
+        return [each for each in self.members if each is self.kept or each.written >= resident.last_version]
+
     def _last_decision(self, state: State) -> datetime:
         return state.written if state is self.resident else state.last_version
 
     def _content_is_in_doubt(self) -> bool:
-        if self.resident is None:
-            return any(self.differ(member, self.kept) for member in self.members)
-        default = max(self.members, key=self._last_decision)
-        return any(self.differ(rival, self.resident) for rival in (self.kept, default, self.last_written))
+        return self.has_lone_heartbeat or any(self.differ(rival, self.kept) for rival in self._rivals)
 
     def decompression_advice(self) -> str:
         first = min(self.trails[member.id].first or member.written for member in self.members)
         return (
-            "Some of its rows are in compressed chunks, where a change of id can fail or duplicate a key. Decompress "
-            "them first: SELECT decompress_chunk(format('%I.%I', chunk_schema, chunk_name)::regclass) FROM "
+            "Some of its rows are in compressed chunks, where a change of id can fail or duplicate a key. Have the "
+            "table's owner decompress them first, which blocks their readers and needs disk space: "
+            "SELECT decompress_chunk(format('%I.%I', chunk_schema, chunk_name)::regclass) FROM "
             f"timescaledb_information.chunks WHERE hypertable_name = '{self.place.nodes.name}' AND is_compressed "
             f"AND range_end > '{first.isoformat()}' AND range_start <= '{self.last_written.written.isoformat()}';"
         )

@@ -57,6 +57,7 @@ def warnings(merge: Merge) -> Iterator[str]:
         yield f"The current content of {named([merge.target])} changes: it becomes that of {named([kept.id])}."
     elif losing := [source.id for source in terms.sources if terms.differ(kept, source)]:
         yield f"The content of {named(losing)} differs, and stops being current. It stays in the history."
+    yield from evidence.doubts(terms)
     if terms.changes_short_id:
         yield (
             f"The short id becomes {visible(short_id(concept, merge.target))}. Clients that hold the old one, ids "
@@ -64,6 +65,8 @@ def warnings(merge: Merge) -> Iterator[str]:
         )
     if "tenant" in terms.needs and merge.action == "merge":
         yield "A tenant can own a short id for a different thing than the others do. If so, give each an id of its own."
+    if "partitioned" in terms.needs:
+        yield "An engine that still expects a partition in front of its ids will not find the node. Upgrade it first."
     if verdict := judge(concept, merge.target):
         yield f"The new id {evidence.flaw(merge.target, verdict)}."
     for source in terms.sources:
@@ -79,13 +82,13 @@ def aftercare(merge: Merge) -> Iterator[str]:
     if "still-written" in terms.needs:
         authors = sorted({source.author for source in terms.sources if source.recent and source.author})
         who = f" ({', '.join(map(visible, authors))})" if authors else ""
-        yield f"The old id was written in the last 24 hours. Fix or stop its writer{who}, or it will come back."
+        yield f"The old id was written in the last 24 hours. Fix its writer{who}, or the id will come back."
     if terms.changes_short_id:
-        yield "Update whatever holds the old short id outside this store."
+        yield "Update whatever holds the old short id: clients, settings, and the tables that the warnings name."
     if "identity" in terms.needs:
         yield "Check the sessions, tokens and services that use this id. They may have to be issued again."
     if "partitioned" in terms.needs:
-        yield "Make sure that no engine runs that still expects a partition in front of its ids."
+        yield "If an engine still runs that expects a partition in front of its ids, undo this repair."
     if dangling := merge.mentions(dangling=True):
         yield f"Look through the {counted(len(dangling), 'mention')} of the old id that could not be rewritten."
 

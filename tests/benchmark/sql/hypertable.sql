@@ -7,5 +7,7 @@ FROM "MemoryNodes";
 TRUNCATE "MemoryNodes";
 SELECT create_hypertable('"MemoryNodes"', 'createdAt', chunk_time_interval => interval '7 days');
 RESET session_replication_role;
+UPDATE memory_liveness_storage SET enabled = false;  -- Or each readiness row would be looked up in every chunk.
 INSERT INTO "MemoryNodes" (id, "createdAt", "createdBy", schema, payload, concept)
 SELECT id, at, "createdBy", schema, payload, concept FROM spread ORDER BY at;
+UPDATE memory_liveness_storage SET enabled = true;
