@@ -156,7 +156,8 @@ def test_a_batch_item_sees_a_rare_spelling_that_was_just_written(world, monkeypa
     world.db.sql('CREATE INDEX ON "MemoryNodes" ("createdAt")')
     world.write_many(f"'{AGENT}:n' || n", 2100)
     world.write(OLD, 1)
-    monkeypatch.setattr(time, "monotonic", lambda now=time.monotonic(): now)
+    now = time.monotonic()
+    monkeypatch.setattr(time, "monotonic", lambda: now)
     world.preview(A1, shown=False)
     world.write(rare := f"{A1}\u2003\u2003", datetime.now(UTC))
     assert world.preview(A1, shown=False).content_from == (rare,)
@@ -165,7 +166,7 @@ def test_a_batch_item_sees_a_rare_spelling_that_was_just_written(world, monkeypa
 def test_a_row_with_an_empty_id_and_concept_is_a_finding(plain):
     plain.write("", concept="")
     assert plain.found() == {("empty-short-id", "")}
-    assert [child.address for child in plain.children("")] == [""]
+    assert [child.path for child in plain.children("")] == [""]
     assert plain.store.search([":"]) == plain.store.search(["x"]) == []
     assert plain.store.node("").faults
     plain.repair("", "x")
