@@ -86,7 +86,7 @@ def _count(tx: Transaction, schema: str, holder: Holder, values: list[str]) -> t
         tx.queue(_END)
     warnings = [
         f"{holder.name} has {'at least ' if result.seen > MOST_ROWS else ''}{counted(rows, 'row')} with the old short "
-        f"id in {column}. They are not changed, so they stop naming this node."
+        f"id in {column}. Such rows are not changed, so they stop naming this node."
         for columns, result in zip(groups, results, strict=True)
         for column, rows in zip(columns, result.rows, strict=True)
         if rows
