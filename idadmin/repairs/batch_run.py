@@ -19,6 +19,7 @@ from idadmin.stores.slots import POOL_SIZE
 
 AT_ONCE = POOL_SIZE - 1  # One connection is left for the rechecks.
 SETTLE_SECONDS = 1
+REST_PER_SETTLE = 10  # A recheck reads the ids of a whole concept, so a slow one is done less often.
 TROUBLE = 5  # This many failures or regressions among the last WINDOW items stop a batch.
 WINDOW = 50
 
@@ -37,6 +38,7 @@ class BatchRun:
         self.running: dict[Future[Entry], Item] = {}
         self.unsettled: list[tuple[Item, Entry | None]] = []
         self.settled = time.monotonic()
+        self.settling = 0.0  # How long the last one took.
         self.recent: deque[Item] = deque(maxlen=WINDOW)
 
     def perform(self) -> None:
@@ -87,8 +89,9 @@ class BatchRun:
             wait(self.running, return_when=FIRST_COMPLETED)
             self._collect()
             failed = any(item.outcome == Item.Outcome.FAILED for item, _ in self.unsettled)
-            due = len(self.unsettled) >= aftermath.SETTLE_EVERY or time.monotonic() - self.settled > SETTLE_SECONDS
-            if failed or due:
+            rested = time.monotonic() - self.settled
+            is_many = len(self.unsettled) >= aftermath.SETTLE_EVERY and rested > REST_PER_SETTLE * self.settling
+            if failed or is_many or rested > SETTLE_SECONDS:
                 self._settle()
                 self._stop_if_troubled()
 
@@ -115,8 +118,10 @@ class BatchRun:
         if not self.unsettled:
             return
         noted, self.unsettled = self.unsettled, []
+        started = time.monotonic()
         batch_outcomes.save(self.store, noted)
         self.settled = time.monotonic()
+        self.settling = self.settled - started
 
     def _stop_if_troubled(self) -> None:
         failures = sum(item.outcome == Item.Outcome.FAILED for item in self.recent)

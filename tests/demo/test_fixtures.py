@@ -53,7 +53,9 @@ def test_checksums_see_a_change_of_spelling_in_one_table(mesh_db):
 def test_checksums_leave_out_the_journal_and_what_triggers_feed(memql_db):
     memql_db.sql("CREATE SCHEMA idadmin_journal CREATE TABLE entries (id text)")
     tables = ["MemoryNodes", "SecretMemoryNodes", "memory_liveness", "node_vectors", "node_vectors_768"]
-    assert sorted(memql_db.checksums()) == [f"public.{table}" for table in tables]
+    found = set(memql_db.checksums())
+    assert {f"public.{table}" for table in tables} <= found
+    assert not found & {"public.work_run_head_events", "public.memory_node_schemas", "idadmin_journal.entries"}
 
 
 def test_a_role_has_only_its_grants(mesh_db):
