@@ -5,24 +5,24 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from idadmin.options import values
-from idadmin.options.home import read_home, secret_key
-from idadmin.options.provider import read_provider
-from idadmin.options.stores import read_stores
-from idadmin.options.variables import Variables
+from idadmin.config import parsers
+from idadmin.config.env import Variables
+from idadmin.config.home import read_home, secret_key
+from idadmin.config.oidc import read_provider
+from idadmin.config.store_settings import read_stores
 
 _variables = Variables(os.environ)
 
 STORES = read_stores(_variables)
-AUDIT_EVERY: timedelta | None = _variables.read("AUDIT_EVERY", values.interval, None)
-AUDIT_THROTTLE: int = _variables.read("AUDIT_THROTTLE", values.percent, 100)
+AUDIT_EVERY: timedelta | None = _variables.read("AUDIT_EVERY", parsers.interval, None)
+AUDIT_THROTTLE: int = _variables.read("AUDIT_THROTTLE", parsers.percent, 100)
 METRICS_TOKEN = _variables.text("METRICS_TOKEN")
 PROVIDER = read_provider(_variables)
 HOME = read_home(_variables)
 
 # The public address
 
-_public = _variables.read("URL", values.public_address, None)
+_public = _variables.read("URL", parsers.public_address, None)
 PUBLIC_URL = _public.geturl() if _public else ""
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if _public:
@@ -48,7 +48,7 @@ _sqlite: dict[str, Any] = {
     },
     "TEST": {"NAME": HOME / "test.sqlite3"},  # A file, because jobs run in threads.
 }
-_database = _variables.read("DATABASE_URL", values.state_database, _sqlite)
+_database = _variables.read("DATABASE_URL", parsers.state_database, _sqlite)
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 SECRET_KEY = secret_key(HOME)
@@ -136,7 +136,7 @@ AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = ["username"]
 AXES_USERNAME_CALLABLE = "idadmin.accounts.backends.attempted_name"
-AXES_LOCKOUT_CALLABLE = "idadmin.web.signin.locked_out"
+AXES_LOCKOUT_CALLABLE = "idadmin.web.views.accounts.login.locked_out"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 SILENCED_SYSTEM_CHECKS = ["axes.W006"]  # It asks to count by address, which behind a proxy locks out everyone.

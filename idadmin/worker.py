@@ -10,29 +10,31 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from idadmin.configured import configs, get_store
-from idadmin.content.text import visible
+from idadmin.config.stores import configs, get_store
 from idadmin.findings import audits, triage
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run
-from idadmin.repairs import aftermath, batch_run, batch_undo, batches, references
+from idadmin.repairs import after_commit, references
+from idadmin.repairs.batch import prepare, undo
+from idadmin.repairs.batch import run as batch_run
 from idadmin.repairs.models import Approval, Batch
 from idadmin.stores.errors import StoreError
+from idadmin.text.escape import visible
 
 # Each kind has a thread of its own, so that a long audit never keeps a preview waiting for its search.
 WORK: dict[str, Callable[[Run], None]] = {
     audits.KIND: audits.run_audit,
     references.KIND: references.run_search,
-    batches.KIND: batch_run.run_batch,
-    batches.UNDO_KIND: batch_undo.run_batch_undo,
+    prepare.KIND: batch_run.run_batch,
+    prepare.UNDO_KIND: undo.run_batch_undo,
 }
 POLL_SECONDS = 0.25
 SCHEDULE_SECONDS = 1
 HOUSE_SECONDS = 30
 ERROR_SECONDS = 5
 # How far back, and how often. A faulty writer mostly strikes again soon, and a whole day's addresses are real work.
-WATCHES = ((timedelta(minutes=15), timedelta(seconds=20)), (aftermath.WATCH, timedelta(minutes=10)))
+WATCHES = ((timedelta(minutes=15), timedelta(seconds=20)), (after_commit.WATCH, timedelta(minutes=10)))
 KEEP_PREVIEWS = timedelta(days=7)
 GRACE_SECONDS = 10
 
@@ -84,7 +86,7 @@ def keep_watch(span: timedelta) -> None:
     for config in configs().values():
         try:
             if config.writable and (store := get_store(config.name)).has_repairs:
-                aftermath.watch(store, span)
+                after_commit.watch(store, span)
         except StoreError as error:
             log.warning("Not all repairs of %s were rechecked. %s", config.name, visible(str(error)))
 

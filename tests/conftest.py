@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
+from tests.support.databases import Databases
 from tests.support.programs import require
 from tests.support.servers import chosen_server, front_of
-from tests.support.templates import Databases
 
 pytest_plugins = ["tests.support.dashboard"]
 

@@ -9,7 +9,7 @@ from django.db import transaction
 from idadmin.accounts.models import Account
 from idadmin.accounts.names import free_name
 from idadmin.accounts.roles import Role, assign
-from idadmin.options.provider import Provider
+from idadmin.config.oidc import Provider
 
 Claims = dict[str, Any]
 

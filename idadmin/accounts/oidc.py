@@ -17,7 +17,7 @@ from mozilla_django_oidc.auth import OIDCAuthenticationBackend
 from mozilla_django_oidc.views import OIDCAuthenticationRequestView
 
 from idadmin.accounts.identities import Claims, admit
-from idadmin.options.provider import Provider
+from idadmin.config.oidc import Provider
 
 TIMEOUT_SECONDS = 10
 CLOCK_SKEW_SECONDS = 60

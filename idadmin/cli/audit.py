@@ -12,12 +12,12 @@ from django.db.models import QuerySet
 from idadmin.cli import options, output
 from idadmin.cli.jobs import finished, run_here
 from idadmin.cli.output import say
-from idadmin.configured import configs, get_store
-from idadmin.content.phrases import counted
-from idadmin.findings import audits, exports, origins
+from idadmin.config.stores import configs, get_store
+from idadmin.findings import adhoc_stores, audits, exports
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import Finding
 from idadmin.stores.errors import BadInput, StoreError
+from idadmin.text.phrases import counted
 
 LISTED_CAUSES = 20
 NAMED_RULES = 3
@@ -40,7 +40,7 @@ def audit(
     Exits with 0 if there is no error, 1 if there are errors, and 2 if something could not be checked.
     """
     rules = options.rule_names(rule)
-    names = list(dict.fromkeys(map(origins.store_name, stores or configs())))
+    names = list(dict.fromkeys(map(adhoc_stores.store_name, stores or configs())))
     if not names:
         raise BadInput("There is no store to audit. Give a URL, or set IDADMIN_STORE_<NAME>_URL.")
     audited, complete = [], True

@@ -10,15 +10,16 @@ from idadmin.cli import options, output, plans
 from idadmin.cli.audit import audit_here
 from idadmin.cli.jobs import run_here
 from idadmin.cli.output import say, section, show
-from idadmin.content.phrases import counted, write_key
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.models import Job
-from idadmin.repairs import aftermath, batch_outcomes, batch_run, batches
+from idadmin.repairs import after_commit
+from idadmin.repairs.batch import outcomes, prepare, run
 from idadmin.repairs.models import Batch
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput, NotFound, StoreError
-from idadmin.stores.plans import FOLLOWS_WRITES
+from idadmin.stores.types.plans import FOLLOWS_WRITES
+from idadmin.text.phrases import counted, write_key
 
 
 def repair_all(
@@ -34,27 +35,27 @@ def repair_all(
 ) -> None:
     """Without a reason, only preview. The same command after a crash resumes its batch."""
     selection = Selection(store=(store.name,), rule=tuple(rules), prefix=prefix)
-    complete, words = True, batches.describe(selection, accept, limit, follow_writes)
+    complete, words = True, prepare.describe(selection, accept, limit, follow_writes)
     if batch_id:
         batch = _previewed(store, batch_id)
-    elif reason and (unfinished := batches.under_way(store.name, words)):
+    elif reason and (unfinished := prepare.under_way(store.name, words)):
         batch = unfinished
         say(f"Resuming {batch.id}, which has not ended.")
     else:
         complete = audit_here(store.name, _rules_to_audit(store, rules))
-        batch = batches.prepare(store.name, selection, options.actor(), accept, limit, follow_writes)
+        batch = prepare.prepare(store.name, selection, options.actor(), accept, limit, follow_writes)
     if follow_writes and not batch.follow_writes:
         raise BadInput(f"{batch.id} was previewed without --follow-writes. Preview a batch with it.")
-    if not batches.is_busy(batch):
-        batch_outcomes.sync(store, batch)
+    if not prepare.is_busy(batch):
+        outcomes.sync(store, batch)
     _show_batch(store, batch, with_items=not reason)
     went_well = True
-    if not batches.has_work_left(batch):
+    if not prepare.has_work_left(batch):
         say(f"There is nothing to repair. {_tally(batch)}".strip())
     elif reason:
-        job = batches.start(store, batch, options.actor(), reason, rate, here=True)
+        job = prepare.start(store, batch, options.actor(), reason, rate, here=True)
         with reporting_the_journal(store, batch.id):
-            went_well = _show_outcome(store, batch, run_here(job, batch_run.run_batch))
+            went_well = _show_outcome(store, batch, run_here(job, run.run_batch))
     else:
         say(f"Nothing was changed. To apply this list, add: --plan {batch.id} --apply --reason TEXT")
     raise typer.Exit(output.exit_status(complete=complete, clean=went_well))
@@ -66,7 +67,7 @@ def reporting_the_journal(store: Store, batch_id: str) -> Iterator[None]:
     try:
         yield
     except DatabaseError as error:
-        say(aftermath.state_failure(error))
+        say(after_commit.state_failure(error))
         show(_journaled(store, batch_id))
         say(f"Run the same command again to go on. To take it back: idadmin undo {store.name} {batch_id}")
         raise typer.Exit(output.COULD_NOT_RUN) from None
@@ -78,7 +79,7 @@ def _journaled(store: Store, batch_id: str) -> str:
 
 
 def _tally(batch: Batch) -> str:
-    counts = batches.tally(batch)
+    counts = prepare.tally(batch)
     return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) + "." * bool(counts)
 
 
@@ -99,7 +100,7 @@ def _rules_to_audit(store: Store, rules: list[str]) -> list[str]:
 
 
 def _show_batch(store: Store, batch: Batch, with_items: bool) -> None:
-    by_rule = batches.tally(batch, "rule")
+    by_rule = prepare.tally(batch, "rule")
     show(f"Batch {batch.id}: {counted(sum(by_rule.values()), 'repair')} in {batch.store} ({batch.selection})")
     section("Content", [FOLLOWS_WRITES] if batch.follow_writes else [])
     section("Later references", [WILL_FOLLOW] if store.has_references and by_rule else [])
@@ -119,9 +120,9 @@ def _show_outcome(store: Store, batch: Batch, job: Job) -> bool:
         plans.show_leftovers(left)
     missed = batch.items.exclude(message="").order_by("id")
     section("Not repaired", (f"{item.address} ({item.outcome}): {item.message}" for item in missed))
-    section("Broken again at once", (item.address for item in batches.regressed(batch)))
+    section("Broken again at once", (item.address for item in prepare.regressed(batch)))
     with suppress(StoreError):  # If the store is gone, the job's note says so.
-        section("Afterwards, with one node of each sort as the example", batches.aftercare(batch))
+        section("Afterwards, with one node of each sort as the example", prepare.aftercare(batch))
         if job.status == Job.Status.FAILED:
             section("In the store", [_journaled(store, batch.id)])
     print()
@@ -129,9 +130,9 @@ def _show_outcome(store: Store, batch: Batch, job: Job) -> bool:
     say(f"To take it back: idadmin undo {batch.store} {batch.id}")
     if store.has_references and job.status != Job.Status.DONE:
         say("References may dangle until the batch has run to its end.")
-    if batches.has_work_left(batch):
+    if prepare.has_work_left(batch):
         resume = f"To resume: idadmin repair {batch.store} --all --plan {batch.id} --apply --reason TEXT"
         say(f"{job.note} {resume}".strip())
     if job.status == Job.Status.FAILED:
         raise typer.Exit(output.COULD_NOT_RUN)
-    return not (batches.has_work_left(batch) or missed or batches.regressed(batch).exists() or (left and left.dangling))
+    return not (prepare.has_work_left(batch) or missed or prepare.regressed(batch).exists() or (left and left.dangling))

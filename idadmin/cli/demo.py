@@ -11,10 +11,10 @@ import typer
 
 from idadmin.accounts.address import DEFAULT_HOST, DEFAULT_PORT, dashboard_address
 from idadmin.cli.hosting import Port, find_listener, host_dashboard
+from idadmin.config.env import PREFIX, Variables, stop
+from idadmin.config.home import make_home, read_home
 from idadmin.demo import DemoError, sample_stores
-from idadmin.options.home import make_home, read_home
-from idadmin.options.variables import PREFIX, Variables, stop
-from idadmin.stores.kinds import close_stores
+from idadmin.stores.registry import close_stores
 
 SHELL_FILE = "demo.env"
 FORGET_SETTINGS = f"unset $(env | grep -io '^{PREFIX}[a-z0-9_]*') {PREFIX}HOME"
@@ -63,9 +63,9 @@ def _configure(folder: Path, urls: dict[str, str]) -> None:
 
 
 def _prepare_stores() -> None:
-    from idadmin.configured import configs, get_store
+    from idadmin.config.migrate import prepare
+    from idadmin.config.stores import configs, get_store
     from idadmin.findings import audits
-    from idadmin.state import prepare
 
     prepare()
     for name in configs():

@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 
 from idadmin.cli.output import COULD_NOT_RUN, REFUSED
-from idadmin.configured import configs, get_store
-from idadmin.content.text import visible
-from idadmin.findings import origins
-from idadmin.options.variables import stop
+from idadmin.config.env import stop
+from idadmin.config.stores import configs, get_store
+from idadmin.findings import adhoc_stores
 from idadmin.stores.base import Store
 from idadmin.stores.errors import StoreError
-from idadmin.stores.nodes import Diagnosis
+from idadmin.stores.types.nodes import Diagnosis
+from idadmin.text.escape import visible
 
 
 def doctor(
@@ -19,7 +19,7 @@ def doctor(
     sql: Annotated[bool, typer.Option("--sql", help="Print only the SQL for least-privilege logins.")] = False,
 ) -> None:
     """Report what each store holds, which rights and indexes are missing, and the SQL that grants the rights."""
-    names = [origins.store_name(store)] if store else list(configs())
+    names = [adhoc_stores.store_name(store)] if store else list(configs())
     if not names:
         stop("No store is configured. Give a URL, or set IDADMIN_STORE_<NAME>_URL.")
     if sql and len(names) > 1:

@@ -6,7 +6,7 @@ import typer
 
 from idadmin.cli.options import StoreName
 from idadmin.cli.output import say
-from idadmin.configured import get_store
+from idadmin.config.stores import get_store
 from idadmin.stores.errors import Forbidden
 
 

@@ -19,8 +19,8 @@ from granian.log import LogLevels
 from granian.server import MPServer
 
 from idadmin.accounts.address import remember_address
-from idadmin.options.variables import stop
-from idadmin.web.wsgi import load
+from idadmin.config.env import stop
+from idadmin.wsgi import load
 
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")]
 THREADS = 16

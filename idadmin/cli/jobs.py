@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from idadmin.cli.output import COULD_NOT_RUN, say
-from idadmin.content.text import visible
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run, Watcher
 from idadmin.stores.errors import StoreError
+from idadmin.text.escape import visible
 
 
 @contextmanager

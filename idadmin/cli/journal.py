@@ -9,14 +9,14 @@ import typer
 
 from idadmin.cli import options, output
 from idadmin.cli.output import say, show
-from idadmin.configured import get_store
-from idadmin.content.phrases import counted, instant
+from idadmin.config.stores import get_store
 from idadmin.identity.digest import digest_id
 from idadmin.repairs import approvals
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput
-from idadmin.stores.plans import Entry
-from idadmin.typed import read_date
+from idadmin.stores.types.plans import Entry
+from idadmin.text.parse import read_date
+from idadmin.text.phrases import counted, instant
 
 FIELDS = (
     "id",

@@ -11,7 +11,7 @@ from idadmin.accounts.address import dashboard_address
 from idadmin.accounts.links import make_link
 from idadmin.accounts.names import check_name, find_user, tidy
 from idadmin.accounts.roles import Role, account_of, assign, role_of
-from idadmin.options.variables import stop
+from idadmin.config.env import stop
 
 
 def login_link(

@@ -38,7 +38,7 @@ def _dispatch(name: str) -> None:
         django.setup()
         gc.freeze()
         gc.enable()
-        import_module("idadmin.state").prepare()
+        import_module("idadmin.config.migrate").prepare()
     if name in COMMANDS:
         if name not in ("demo", "serve", "worker"):
             logging.disable(logging.INFO)  # A command's output is its log.

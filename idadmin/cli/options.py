@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from idadmin.stores.errors import BadInput
-from idadmin.stores.kinds import RULES
 from idadmin.stores.limits import check_text
-from idadmin.typed import required
+from idadmin.stores.registry import RULES
+from idadmin.text.parse import required
 
 StoreName = Annotated[str, typer.Argument(metavar="STORE", help="The store's name.")]
 Apply = Annotated[bool, typer.Option("--apply", help="Do it. Without this, it is only a preview.")]

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
-from idadmin.content.text import visible
+from idadmin.text.escape import visible
 
 REFUSED = 1  # Also: errors were found.
 COULD_NOT_RUN = 2

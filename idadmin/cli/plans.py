@@ -7,12 +7,12 @@ import typer
 
 from idadmin.cli.output import REFUSED, say, section, show, table
 from idadmin.content import diff
-from idadmin.content.phrases import counted, instant, write_key
-from idadmin.content.text import visible
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
-from idadmin.stores.faults import NEEDS
-from idadmin.stores.nodes import Row
-from idadmin.stores.plans import Plan, Reference
+from idadmin.stores.types.faults import NEEDS
+from idadmin.stores.types.nodes import Row
+from idadmin.stores.types.plans import Plan, Reference
+from idadmin.text.escape import visible
+from idadmin.text.phrases import counted, instant, write_key
 
 LISTED = 20
 DANGLING, HARMLESS = "Dangling references", "Harmless matches, left alone"

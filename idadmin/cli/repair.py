@@ -8,14 +8,14 @@ import typer
 
 from idadmin.cli import options, single
 from idadmin.cli.batch import repair_all
-from idadmin.configured import get_store
+from idadmin.config.stores import get_store
 from idadmin.identity.pasted import readings
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput, NotFound, NothingToDo
-from idadmin.stores.faults import BATCH_NEEDS
 from idadmin.stores.limits import check_text
-from idadmin.stores.plans import Plan, Repair
-from idadmin.typed import read_key
+from idadmin.stores.types.faults import BATCH_NEEDS
+from idadmin.stores.types.plans import Plan, Repair
+from idadmin.text.parse import read_key
 
 SUGGESTED = 3
 

@@ -8,10 +8,10 @@ from django.conf import settings
 from idadmin.accounts import links
 from idadmin.accounts.address import DEFAULT_HOST, DEFAULT_PORT, dashboard_address
 from idadmin.cli.hosting import LOOPBACK_FOR, Port, find_listener, host_dashboard
-from idadmin.configured import configs
-from idadmin.findings.origins import adopt
-from idadmin.options.values import store_url
-from idadmin.options.variables import stop
+from idadmin.config.env import stop
+from idadmin.config.parsers import store_url
+from idadmin.config.stores import configs
+from idadmin.findings.adhoc_stores import adopt
 
 
 def serve(

@@ -9,12 +9,12 @@ from django.db import DatabaseError
 from idadmin.cli import options, output, plans
 from idadmin.cli.jobs import progress_bar, run_here
 from idadmin.cli.output import say, show
-from idadmin.content.phrases import instant, write_key
-from idadmin.repairs import aftermath, references, single
+from idadmin.repairs import after_commit, references, service
 from idadmin.repairs.references import Leftovers, Search
 from idadmin.stores.base import Store
 from idadmin.stores.errors import StoreError
-from idadmin.stores.plans import Entry, Plan, Repair, Request
+from idadmin.stores.types.plans import Entry, Plan, Repair, Request
+from idadmin.text.phrases import instant, write_key
 
 
 def preview_and_apply(store: Store, request: Request, plan: Plan, plan_id: str | None, reason: str | None) -> None:
@@ -33,7 +33,7 @@ def preview_and_apply(store: Store, request: Request, plan: Plan, plan_id: str |
 
 
 def apply(store: Store, request: Request, plan_id: str, reason: str, search: Search | None = None) -> None:
-    outcome = single.apply(store, request, plan_id, options.actor(), reason, search=search)
+    outcome = service.apply(store, request, plan_id, options.actor(), reason, search=search)
     entry = outcome.entry
     print()
     if outcome.repeated:
@@ -54,7 +54,7 @@ def _follow(store: Store, entry: Entry) -> Leftovers | None:
         job = run_here(references.follow_after(store.name, entry, options.actor(), here=True), references.run_search)
         left, cause = Leftovers.of(job), job.note
     except DatabaseError as error:
-        left, cause = None, aftermath.state_failure(error)
+        left, cause = None, after_commit.state_failure(error)
     except StoreError as error:
         left, cause = None, str(error)
     if left:

@@ -8,13 +8,13 @@ from idadmin.cli import options, output, plans, single
 from idadmin.cli.batch import reporting_the_journal
 from idadmin.cli.jobs import finished, run_here
 from idadmin.cli.output import say, section, show
-from idadmin.configured import get_store
-from idadmin.content.phrases import counted
+from idadmin.config.stores import get_store
 from idadmin.jobs.models import Job
-from idadmin.repairs import batch_undo
+from idadmin.repairs.batch import undo as batch_undo
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.base import Store
-from idadmin.stores.plans import Undo
+from idadmin.stores.types.plans import Undo
+from idadmin.text.phrases import counted
 
 
 def undo(

@@ -5,8 +5,8 @@ import threading
 
 import typer
 
-from idadmin.configured import configs
-from idadmin.options.variables import stop
+from idadmin.config.env import stop
+from idadmin.config.stores import configs
 from idadmin.worker import work
 
 

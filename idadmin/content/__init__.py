@@ -1,6 +1,6 @@
 """The one way from stored content to a page, download or terminal: secrets masked, numbers as stored."""
 
-from idadmin.content.comparison import Diff, Row, Run, diff
+from idadmin.content.differences import Diff, Row, Run, diff
 from idadmin.content.rendering import Line, Rendered, as_json, render
 from idadmin.content.tokens import Token
 from idadmin.content.values import MASK, Content

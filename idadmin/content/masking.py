@@ -3,9 +3,9 @@
 import re
 from functools import cache
 
-from idadmin.content.marks import Marks
-from idadmin.content.names import squashed, suggests_secret
-from idadmin.content.strings import scrub
+from idadmin.content.secrets.by_name import squashed, suggests_secret
+from idadmin.content.secrets.by_schema import Marks
+from idadmin.content.secrets.in_strings import scrub
 from idadmin.content.tokens import token_of
 from idadmin.content.values import DEEPEST, Content, Masked, Name, Number, SqlNull, Unparsed, Value, parse
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from idadmin.content.masking import Masker
-from idadmin.content.text import quoted
 from idadmin.content.tokens import Token, token_of
 from idadmin.content.values import MASK, Content, Masked, Name, SqlNull, Unparsed, Value, parse
+from idadmin.text.escape import quoted
 
 MOST_SHOWN = 1024 * 1024
 _CUT = Token("note", "… cut at 1 MB. The download has all of it.")

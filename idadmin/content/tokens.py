@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from idadmin.content.text import quoted, visible
 from idadmin.content.values import Masked, Number, SqlNull, Unparsed, Value
+from idadmin.text.escape import quoted, visible
 
 
 class Token(NamedTuple):

@@ -8,18 +8,18 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from idadmin.batching import batched
-from idadmin.configured import get_store
-from idadmin.findings import sightings, triage
-from idadmin.findings.changes import CHUNK, PER_COMMIT, changing, in_chunks, in_commits
-from idadmin.findings.checking import run_checks
+from idadmin.config.stores import get_store
+from idadmin.findings import record, triage
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import ACTIVE, Finding, Status
+from idadmin.findings.run_checks import run_checks
+from idadmin.findings.writes import CHUNK, PER_COMMIT, changing, in_chunks, in_commits
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run
 from idadmin.stores.base import Store
 from idadmin.stores.errors import StoreError
-from idadmin.stores.faults import Check, Fault, Piece
+from idadmin.stores.types.faults import Check, Fault, Piece
 
 KIND = "audit"
 CHECKING_SHARE = 0.95
@@ -108,7 +108,7 @@ class Audit:
         self._record(faults)
 
     def _record(self, faults: list[Fault]) -> None:
-        self._recheck(sightings.record(self.store.name, faults, self.started, may_lag=True))
+        self._recheck(record.record(self.store.name, faults, self.started, may_lag=True))
         faults.clear()
 
     def _resolve(self, checks: list[Check]) -> None:
@@ -124,7 +124,7 @@ class Audit:
             there = [finding for finding in findings if finding.scope == scope]
             try:
                 for chunk in batched(there, CHUNK):
-                    sightings.recheck(self.store, chunk)
+                    record.recheck(self.store, chunk)
             except StoreError as error:
                 self._could_not_check(scope, {finding.rule for finding in there}, str(error))
 

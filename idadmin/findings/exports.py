@@ -8,9 +8,9 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from idadmin.content.text import spreadsheet_cell
-from idadmin.findings.changes import in_chunks
 from idadmin.findings.models import Finding
+from idadmin.findings.writes import in_chunks
+from idadmin.text.escape import spreadsheet_cell
 
 FIELDS = ("id", "store", "rule", "severity", "status", "place", "address", "keys", "target", "safe", "needs")
 

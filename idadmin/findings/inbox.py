@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from django.db.models import Aggregate, Count, Max, Min, Q, QuerySet, Sum, TextField, Value
 from django.db.models.functions import Greatest, Left
 
-from idadmin.findings.changes import cached
 from idadmin.findings.models import ACTIVE, Finding, Tally
 from idadmin.findings.tallies import all_start_with, may_start_with
+from idadmin.findings.writes import cached
 from idadmin.stores.base import Store
 from idadmin.stores.limits import PAGE_SIZE
 

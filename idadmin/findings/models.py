@@ -4,8 +4,8 @@ from django.db import models
 from django.utils import timezone
 
 from idadmin.identity.digest import digest_id
-from idadmin.stores.faults import NEEDS, Fault, Rule
-from idadmin.stores.kinds import RULES
+from idadmin.stores.registry import RULES
+from idadmin.stores.types.faults import NEEDS, Fault, Rule
 
 
 class Status(models.TextChoices):

@@ -5,12 +5,12 @@ from datetime import datetime
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from idadmin.findings.changes import SYSTEM, changing, transition
 from idadmin.findings.models import ACTIVE, Activity, Finding, Mute, Status
+from idadmin.findings.writes import SYSTEM, changing, transition
 from idadmin.stores.errors import BadInput, Refused
-from idadmin.stores.kinds import RULES
 from idadmin.stores.limits import check_text
-from idadmin.typed import required
+from idadmin.stores.registry import RULES
+from idadmin.text.parse import required
 
 
 def ignore(

@@ -4,7 +4,7 @@ import json
 import re
 from urllib.parse import unquote
 
-from idadmin.identity.memql import WHITE_SPACE
+from idadmin.identity.memql.ids import WHITE_SPACE
 
 _PADDING = WHITE_SPACE + "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"
 _QUOTED = re.compile(r"""(?:`+([^`]*)`+|["'“”„‘’‚«»<](.*)["'“”‘’«»>])[,;.]?""", re.DOTALL)

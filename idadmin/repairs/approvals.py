@@ -3,11 +3,11 @@
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from idadmin.configured import configs, get_config
+from idadmin.config.stores import configs, get_config
 from idadmin.repairs.models import APPROVAL_LIFE, Approval
 from idadmin.stores.errors import Refused
-from idadmin.stores.plans import Signature
-from idadmin.typed import required
+from idadmin.stores.types.plans import Signature
+from idadmin.text.parse import required
 
 
 def approval_of(subject: str) -> Approval | None:

@@ -10,13 +10,13 @@ from typing import Any, Self
 
 from django.utils import timezone
 
-from idadmin.configured import get_store
+from idadmin.config.stores import get_store
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run, Stopped, Watcher
 from idadmin.stores.base import Store
 from idadmin.stores.errors import StoreError
-from idadmin.stores.plans import Entry, Plan, Reference
+from idadmin.stores.types.plans import Entry, Plan, Reference
 
 KIND = "references"
 FRESH = timedelta(minutes=15)

@@ -7,11 +7,11 @@ from typing import ClassVar
 
 from idadmin.content import Content
 from idadmin.stores.config import StoreConfig
+from idadmin.stores.engine.engine import Engine
 from idadmin.stores.errors import Refused
-from idadmin.stores.faults import Check, Fault, Key, Piece, Rule
-from idadmin.stores.nodes import Browse, Diagnosis, Fact, History, Link, Listing, Node, Row, Scan
-from idadmin.stores.plans import Amendment, Entry, Reference
-from idadmin.stores.postgres.engine import Engine
+from idadmin.stores.types.faults import Check, Fault, Key, Piece, Rule
+from idadmin.stores.types.nodes import Browse, Diagnosis, Fact, History, Link, Listing, Node, Row, Scan
+from idadmin.stores.types.plans import Amendment, Entry, Reference
 
 
 class Store(ABC):

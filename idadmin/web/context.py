@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
-from idadmin.configured import configs
+from idadmin.config.stores import configs
 from idadmin.findings.inbox import unresolved_count
 
 

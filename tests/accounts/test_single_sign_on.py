@@ -10,8 +10,8 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from idadmin.accounts.roles import may_reveal, role_of
+from idadmin.config.oidc import Provider
 from idadmin.demo.postgres import free_port
-from idadmin.options.provider import Provider
 
 pytestmark = [pytest.mark.django_db, pytest.mark.filterwarnings("ignore::DeprecationWarning:authlib")]
 

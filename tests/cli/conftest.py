@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from idadmin.stores.postgres import journal
+from idadmin.stores.engine import journal
 from tests.support.dashboard import MANAGE, environment
 from tests.support.incidents import store_variables
 

@@ -7,8 +7,8 @@ import pytest
 
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import Forbidden
-from idadmin.stores.kinds import open_store
-from idadmin.stores.plans import Repair
+from idadmin.stores.registry import open_store
+from idadmin.stores.types.plans import Repair
 from tests.support.incidents import duplicate, legacy
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from idadmin.demo.stores import load_store
-from idadmin.identity.memql import judge
+from idadmin.identity.memql.ids import judge
 from tests.support.planted import GLM, PLANTED, TRAINERS
 
 

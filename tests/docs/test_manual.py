@@ -7,10 +7,10 @@ import typer
 
 from idadmin.cli.main import COMMANDS
 from idadmin.demo.stores import load_store
-from idadmin.stores.faults import NEEDS
-from tests.docs import rules_page
-from tests.docs.rules_page import ROOT
+from idadmin.stores.types.faults import NEEDS
 from tests.support.incidents import duplicate, store_variables
+from tests.tools.docs import rules_page
+from tests.tools.docs.rules_page import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PLACEHOLDER = "postgresql://user@host/database"
@@ -23,7 +23,7 @@ def shell_lines(page):
 
 
 def test_the_rule_reference_is_what_the_rules_say():
-    assert rules_page.PAGE.read_text() == rules_page.page(), "Run python -m tests.docs.rules_page"
+    assert rules_page.PAGE.read_text() == rules_page.page(), "Run python -m tests.tools.docs.rules_page"
 
 
 def test_every_need_is_documented():
@@ -53,7 +53,7 @@ def test_every_link_leads_somewhere(document):
 
 
 def test_the_readme_serves_and_audits_a_url(mesh_db, run, start):
-    """Its first two lines are run in tests/operation/test_demo.py."""
+    """Its first two lines are run in tests/deployment/test_demo.py."""
     path = duplicate(mesh_db)
     _, _, serve, audit = (shlex.split(line.replace(PLACEHOLDER, mesh_db.url))[1:] for line in shell_lines(PAGES[0]))
     assert path in run(*audit).stdout

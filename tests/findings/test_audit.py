@@ -8,12 +8,12 @@ import pytest
 from django.utils import timezone
 
 from idadmin import worker
-from idadmin.findings import audits, sightings
+from idadmin.findings import audits, record
 from idadmin.findings.models import Activity, Finding
 from idadmin.jobs import queue
 from idadmin.jobs.models import LEASE, Job
 from idadmin.jobs.running import Run
-from idadmin.repairs import aftermath
+from idadmin.repairs import after_commit
 from idadmin.stores.errors import Interrupted
 from tests.support.incidents import AGENT, audit, duplicate, legacy, model, repair, statuses, stray, undo
 from tests.support.processes import eventually
@@ -63,10 +63,10 @@ def test_a_rekeyed_id_that_returns_as_a_duplicate_is_the_same_finding(memql, mem
 def test_the_watch_sees_a_regression_without_any_audit(portal, mesh_db):
     path = duplicate(mesh_db)
     repair(portal, path)
-    aftermath.watch(portal)
+    after_commit.watch(portal)
     assert statuses() == {path: "resolved"}
     stray(mesh_db, "m", version=3, at=None)
-    aftermath.watch(portal)
+    after_commit.watch(portal)
     assert statuses() == {path: "regressed"}
 
 
@@ -75,14 +75,14 @@ def test_the_watch_ends_after_a_day(portal, mesh_db):
     repair(portal, path)
     mesh_db.sql("UPDATE idadmin_journal.entries SET at = at - interval '25 hours'")
     stray(mesh_db, "m", version=3, at=None)
-    aftermath.watch(portal)
+    after_commit.watch(portal)
     assert statuses() == {path: "resolved"}
 
 
 def test_an_undo_opens_the_finding_without_calling_it_a_regression(portal, mesh_db):
     path = duplicate(mesh_db)
     undo(portal, repair(portal, path).entry)
-    aftermath.watch(portal)
+    after_commit.watch(portal)
     audit(portal)
     assert statuses() == {path: "open"}
 
@@ -91,8 +91,8 @@ def test_a_read_from_before_a_repair_does_not_count_against_it(portal, mesh_db):
     path = duplicate(mesh_db)
     read_at, seen = timezone.now(), portal.examine("provider.mesh_nodes", [path])
     repair(portal, path)
-    sightings.record("portal", seen, read_at)
-    sightings.recheck(portal, sightings.record("portal", seen, timezone.now(), may_lag=True))
+    record.record("portal", seen, read_at)
+    record.recheck(portal, record.record("portal", seen, timezone.now(), may_lag=True))
     assert statuses() == {path: "resolved"}
 
 

@@ -5,12 +5,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from idadmin.findings import inbox, sightings, tallies, triage
-from idadmin.findings.changes import transition
+from idadmin.findings import inbox, record, tallies, triage
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import Activity, Finding, Status
-from idadmin.stores.faults import Fault
-from idadmin.stores.kinds import RULES
+from idadmin.findings.writes import transition
+from idadmin.stores.registry import RULES
+from idadmin.stores.types.faults import Fault
 
 SELECTIONS = [
     Selection(),
@@ -41,7 +41,7 @@ def some_fault(chance):
 
 def change_something(chance):
     store = chance.choice(["one", "two"])
-    sightings.record(store, [some_fault(chance) for _ in range(12)], timezone.now())
+    record.record(store, [some_fault(chance) for _ in range(12)], timezone.now())
     some = Finding.objects.filter(address__in=[f"a{chance.randrange(40)}" for _ in range(5)])
     chance.choice(
         [

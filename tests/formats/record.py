@@ -11,8 +11,8 @@ from pathlib import Path
 
 from tests.support.dashboard import MANAGE, environment
 from tests.support.database import raw_json
+from tests.support.databases import Databases
 from tests.support.servers import scratch_server
-from tests.support.templates import Databases
 
 AGENT, NODE = "v1:agents:agent", "v1:cluster:node"
 EXACT = raw_json('{"price": 1.10, "big": 123456789012345678901234567890, "none": null}')

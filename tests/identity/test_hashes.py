@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from idadmin.identity.digest import digest_id
-from idadmin.identity.memql_hash import canonical_json, daily_space_id, deterministic_id
+from idadmin.identity.memql.hashes import canonical_json, daily_space_id, deterministic_id
 
 CASES = json.loads(Path(__file__).with_name("memql_hashes.json").read_text())["cases"]
 

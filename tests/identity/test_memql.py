@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from idadmin.identity.memql import WHITE_SPACE, judge, parse, short_id, spellings
+from idadmin.identity.memql.ids import WHITE_SPACE, judge, parse, short_id, spellings
 
 CASES = json.loads(Path(__file__).with_name("memql_ids.json").read_text())["cases"]
 AGENT = "v1:agents:agent"

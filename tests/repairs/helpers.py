@@ -2,19 +2,20 @@
 
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.running import Run
-from idadmin.repairs import batch_run, batch_undo, batches
+from idadmin.repairs.batch import prepare, undo
+from idadmin.repairs.batch import run as batch_run
 from tests.support.incidents import audit
 
 
 def prepared(store, **options):
     audit(store)
-    return batches.prepare(store.name, Selection(), "tester", **options)
+    return prepare.prepare(store.name, Selection(), "tester", **options)
 
 
 def run(store, batch, watcher=None, rate=None):
-    return Run(batches.start(store, batch, "tester", "why", rate, here=True), watcher).execute(batch_run.run_batch)
+    return Run(prepare.start(store, batch, "tester", "why", rate, here=True), watcher).execute(batch_run.run_batch)
 
 
 def run_undo(store, batch, keep_later=False):
-    job = batch_undo.start(store, batch_undo.preview(store, batch.id, keep_later), "tester", "why", here=True)
-    return Run(job).execute(batch_undo.run_batch_undo)
+    job = undo.start(store, undo.preview(store, batch.id, keep_later), "tester", "why", here=True)
+    return Run(job).execute(undo.run_batch_undo)

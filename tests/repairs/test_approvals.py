@@ -3,10 +3,12 @@ from django.utils import timezone
 
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.running import Run
-from idadmin.repairs import approvals, batch_run, batch_undo, batches, single
+from idadmin.repairs import approvals, service
+from idadmin.repairs.batch import prepare, run
+from idadmin.repairs.batch import undo as batch_undo
 from idadmin.repairs.models import APPROVAL_LIFE, Approval
 from idadmin.stores.errors import Refused
-from idadmin.stores.plans import Repair, Stale
+from idadmin.stores.types.plans import Repair, Stale
 from tests.support.incidents import audit, duplicate, repair, stray, undo
 
 
@@ -61,27 +63,29 @@ def test_an_approval_outlives_new_content_only_if_the_approver_was_told(guarded,
     assert ["follows writes" in plan.sentence for plan in plans.values()] == [True, False]
     for name in "ab":
         stray(mesh_db, name, version=3, at="2025-03-01T00:00Z")
-    assert single.apply(guarded, following, approved(plans[following].id), "first", "why").entry.approved_by == "second"
+    assert (
+        service.apply(guarded, following, approved(plans[following].id), "first", "why").entry.approved_by == "second"
+    )
     with pytest.raises(Stale):
-        single.apply(guarded, plain, approved(plans[plain].id), "first", "why")
+        service.apply(guarded, plain, approved(plans[plain].id), "first", "why")
 
 
 def test_the_journal_records_an_override(guarded, mesh_db):
     request = Repair(duplicate(mesh_db))
-    single.apply(guarded, request, guarded.engine.preview(request).id, "admin", "outage", override=True)
+    service.apply(guarded, request, guarded.engine.preview(request).id, "admin", "outage", override=True)
     assert mesh_db.sql("SELECT by, override, approved_by FROM idadmin_journal.entries") == [("admin", True, None)]
 
 
 def test_a_batch_is_approved_as_a_fixed_list_and_so_is_its_undo(guarded, mesh_db):
     duplicate(mesh_db, "a")
     audit(guarded)
-    batch = batches.prepare("portal", Selection(), "first")
+    batch = prepare.prepare("portal", Selection(), "first")
     approved(batch.id)
     duplicate(mesh_db, "b")
     audit(guarded)
     with pytest.raises(Refused, match="has to approve"):
-        batches.start(guarded, batches.prepare("portal", Selection(), "first"), "first", "why")
-    Run(batches.start(guarded, batch, "first", "why", here=True)).execute(batch_run.run_batch)
+        prepare.start(guarded, prepare.prepare("portal", Selection(), "first"), "first", "why")
+    Run(prepare.start(guarded, batch, "first", "why", here=True)).execute(run.run_batch)
     assert [(entry.address[-1], entry.approved_by) for entry in guarded.engine.entries()] == [("a", "second")]
     with pytest.raises(Refused, match="has to approve"):
         batch_undo.start(guarded, batch_undo.preview(guarded, batch.id), "first", "why")

@@ -6,10 +6,11 @@ import pytest
 from django.db import OperationalError, connection
 
 from idadmin.jobs.models import Job
-from idadmin.repairs import batch_outcomes, batches, single
+from idadmin.repairs import service
+from idadmin.repairs.batch import outcomes, prepare
 from idadmin.repairs.models import Batch
 from idadmin.stores.errors import Refused, Rejected
-from idadmin.stores.plans import Repair, Undo
+from idadmin.stores.types.plans import Repair, Undo
 from tests.repairs.helpers import prepared, run, run_undo
 from tests.support.incidents import AGENT, audit, duplicate, legacy, repair, statuses, undo
 from tests.support.reading import visit
@@ -44,7 +45,7 @@ def test_an_undone_batch_that_the_state_never_knew_is_repaired_afresh(portal, me
     Job.objects.all().delete()
     second = prepared(portal)
     run(portal, second)
-    assert (second.id != first.id, batches.tally(second)) == (True, {"repaired": 3})
+    assert (second.id != first.id, prepare.tally(second)) == (True, {"repaired": 3})
     assert mesh_db.sql("SELECT count(*) FROM provider.mesh_nodes") == [(3,)]
 
 
@@ -57,10 +58,10 @@ def test_repairs_that_a_failover_lost_are_pending_again_and_can_be_resumed(porta
     lose(mesh_db, portal, portal.engine.entries(limit=2))
     batch.items.update(outcome="repaired")
     visit(operator, page.format(batch.id))
-    assert batches.tally(batch) == {"pending": 2, "repaired": 1}
+    assert prepare.tally(batch) == {"pending": 2, "repaired": 1}
     assert sorted(statuses().values()) == ["open", "open", "resolved"]
     run(portal, batch)
-    assert (batches.tally(batch), set(statuses().values())) == ({"repaired": 3}, {"resolved"})
+    assert (prepare.tally(batch), set(statuses().values())) == ({"repaired": 3}, {"resolved"})
 
 
 def test_an_undo_that_a_failover_lost_leaves_its_repair_standing(portal, mesh_db):
@@ -68,24 +69,24 @@ def test_an_undo_that_a_failover_lost_leaves_its_repair_standing(portal, mesh_db
     batch = prepared(portal)
     run(portal, batch)
     batch.items.update(outcome="undone")
-    batch_outcomes.sync(portal, batch)
-    assert batches.tally(batch) == {"repaired": 1}
+    outcomes.sync(portal, batch)
+    assert prepare.tally(batch) == {"repaired": 1}
 
 
 def test_an_applied_plan_answers_only_its_own_request(portal, mesh_db):
     one, other = duplicate(mesh_db, "a"), duplicate(mesh_db, "b")
     entry, before = repair(portal, one).entry, mesh_db.checksums()
-    assert single.apply(portal, Repair(one, entry.place, tuple(entry.target)), entry.id, "tester", "why").repeated
+    assert service.apply(portal, Repair(one, entry.place, tuple(entry.target)), entry.id, "tester", "why").repeated
     for request in (Repair(other), Repair(one, "acme.mesh_nodes"), Repair(one, to=("", one)), Undo(entry.id)):
         with pytest.raises(Refused, match="not what you ask for"):
-            single.apply(portal, request, entry.id, "tester", "why")
+            service.apply(portal, request, entry.id, "tester", "why")
     assert mesh_db.checksums() == before
 
 
 def test_a_repeat_is_known_by_the_address_and_key_as_they_were_typed(memql, memql_db):
     legacy(memql_db), legacy(memql_db, prefix="_system", at="2025-02-01T00:00Z")
     entry = repair(memql, f"{AGENT}:a1", to=("a2",)).entry
-    assert single.apply(memql, Repair(f"{AGENT}:a1", to=("a2",)), entry.id, "tester", "why").repeated
+    assert service.apply(memql, Repair(f"{AGENT}:a1", to=("a2",)), entry.id, "tester", "why").repeated
 
 
 def test_a_state_that_fails_after_the_commit_does_not_hide_the_repair(portal, mesh_db):
@@ -93,9 +94,9 @@ def test_a_state_that_fails_after_the_commit_does_not_hide_the_repair(portal, me
     audit(portal)
     plan = portal.engine.preview(request)
     with full_disk():
-        outcome = single.apply(portal, request, plan.id, "tester", "why")
+        outcome = service.apply(portal, request, plan.id, "tester", "why")
     assert (outcome.entry.id, "disk is full" in outcome.unchecked) == (plan.id, True)
-    assert single.apply(portal, request, plan.id, "tester", "why").repeated
+    assert service.apply(portal, request, plan.id, "tester", "why").repeated
     assert statuses() == {request.address: "resolved"}
 
 

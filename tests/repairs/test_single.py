@@ -2,9 +2,9 @@ import logging
 
 import pytest
 
-from idadmin.repairs import single
+from idadmin.repairs import service
 from idadmin.stores.errors import Refused
-from idadmin.stores.plans import Repair
+from idadmin.stores.types.plans import Repair
 from tests.support.incidents import AGENT, duplicate, legacy, repair, statuses, undo
 
 
@@ -20,18 +20,18 @@ def test_a_repair_that_is_not_safe_needs_its_key_named(memql, memql_db):
 def test_a_rekey_waits_for_its_search_for_references(memql, memql_db):
     request = Repair(legacy(memql_db))
     with pytest.raises(Refused, match="search for references"):
-        single.apply(memql, request, memql.engine.preview(request).id, "tester", "why")
+        service.apply(memql, request, memql.engine.preview(request).id, "tester", "why")
 
 
 def test_a_repair_needs_a_reason_and_a_writable_store(portal, mesh_db, add_store):
     request = Repair(duplicate(mesh_db))
     plan, before = portal.engine.preview(request), mesh_db.checksums()
     with pytest.raises(Refused, match="Give a reason"):
-        single.apply(portal, request, plan.id, "tester", " \n")
+        service.apply(portal, request, plan.id, "tester", " \n")
     read_only = add_store("portal", mesh_db, writable=False)
     assert read_only.engine.preview(request).id == plan.id
     with pytest.raises(Refused, match="IDADMIN_STORE_PORTAL_REPAIR_URL"):
-        single.apply(read_only, request, plan.id, "tester", "why")
+        service.apply(read_only, request, plan.id, "tester", "why")
     assert mesh_db.checksums() == before
 
 

@@ -16,7 +16,7 @@ MANAGE = [sys.executable, str(Path(__file__).parents[2] / "manage.py")]
 def add_store(settings):
     """`add_store("portal", mesh_db)` configures a database as a store, and returns the Store."""
     from idadmin.stores.config import StoreConfig
-    from idadmin.stores.kinds import close_stores, open_store
+    from idadmin.stores.registry import close_stores, open_store
 
     def add(name, db, writable=True, approval=False):
         config = StoreConfig(name, db.url, db.url if writable else "", approval)

@@ -3,8 +3,8 @@
 from idadmin.findings import audits
 from idadmin.findings.models import Finding
 from idadmin.jobs.running import Run
-from idadmin.repairs import references, single
-from idadmin.stores.plans import Repair, Undo
+from idadmin.repairs import references, service
+from idadmin.stores.types.plans import Repair, Undo
 
 AGENT = "v1:agents:agent"
 LONG_AGO = "2025-01-01T00:00Z"
@@ -53,7 +53,7 @@ def undo(store, entry, keep_later=False):
 def carry_out(store, request, by):
     plan = store.engine.preview(request)
     search = references.Search.run(store, plan.searched, lambda done, note: None)
-    return single.apply(store, request, plan.id, by, "a test", search=search)
+    return service.apply(store, request, plan.id, by, "a test", search=search)
 
 
 def store_variables(name, db, writable=True):

@@ -5,9 +5,9 @@ from django.template import Context, Template
 from django.utils.html import strip_tags
 
 from idadmin.content import Content
-from idadmin.stores.plans import Move
-from idadmin.web import markup
-from idadmin.web.lanes import Lanes
+from idadmin.stores.types.plans import Move
+from idadmin.web.render import markup
+from idadmin.web.render.history_graph import Lanes
 
 FLAT, SPLIT = ("Acme", "a/b"), ("Acme/a", "b")
 

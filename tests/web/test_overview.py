@@ -1,7 +1,7 @@
 from idadmin.findings import audits
 from idadmin.jobs.models import Job
 from idadmin.stores.config import StoreConfig
-from idadmin.web import trend
+from idadmin.web.render import trend_chart
 from tests.support.forms import post, work
 from tests.support.incidents import audit, duplicate
 from tests.support.reading import fragment, visit
@@ -46,5 +46,5 @@ def test_a_store_that_is_down_says_so_beside_one_that_works(portal, viewer, sett
 
 
 def test_one_finding_among_many_is_still_drawn():
-    few, many, none = trend.bars([(None, 1, 0), (None, 100_000, 100_000), (None, 0, 0)])
+    few, many, none = trend_chart.bars([(None, 1, 0), (None, 100_000, 100_000), (None, 0, 0)])
     assert (few.error_height, many.error_height + many.warning_height, none.error_height) == (2, 96, 0)

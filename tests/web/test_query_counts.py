@@ -6,9 +6,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from idadmin.findings.changes import changing
+from idadmin.findings.writes import changing
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.web.links import browse_url, node_url, repair_url
+from idadmin.web.render.links import browse_url, node_url, repair_url
 from tests.support.incidents import AGENT, audit, duplicate, legacy
 
 PATH = "Provider/Router/vendor/n0"

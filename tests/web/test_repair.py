@@ -3,7 +3,7 @@ import json
 from django.utils import timezone
 
 from idadmin.jobs.models import Job
-from idadmin.web import links
+from idadmin.web.render import links
 from tests.support.forms import post, sign_off, work
 from tests.support.incidents import AGENT, LONG_AGO, audit, duplicate, legacy, model
 from tests.support.reading import AWKWARD_IDS, fragment, visit

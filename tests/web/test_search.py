@@ -3,11 +3,11 @@ import socket
 import pytest
 from django.utils import timezone
 
-from idadmin.findings import sightings
+from idadmin.findings import record
 from idadmin.findings.models import Finding
 from idadmin.stores.config import StoreConfig
-from idadmin.stores.plans import Repair, Signature
-from idadmin.web import scans, search
+from idadmin.stores.types.plans import Repair, Signature
+from idadmin.web.views.search import scan, search
 from tests.support.incidents import AGENT
 from tests.support.reading import fragment, visit
 
@@ -70,7 +70,7 @@ def test_an_exact_match_starts_no_scan(viewer, portal, memql):
 
 
 def test_a_scan_with_a_page_of_hits_waits_to_be_asked(viewer, portal, mesh_db):
-    for number in range(3 * scans.PAGE_SIZE):
+    for number in range(3 * scan.PAGE_SIZE):
         mesh_db.save(f"Acme/{number}", "needle", 1, {})
     steps = streamed(viewer, visit(viewer, "/search/", q="needle"))
     assert "Keep looking" in steps[-1].text
@@ -110,7 +110,7 @@ def test_an_old_id_and_a_repairs_id_are_found_through_the_journal(viewer, memql,
 
 def test_a_findings_id_leads_to_it(viewer, portal, mesh_db):
     mesh_db.save("Provider/OpenRouter/z-ai", "glm-5.3", 2, {})
-    sightings.record("portal", portal.node(PATH).faults, timezone.now())
+    record.record("portal", portal.node(PATH).faults, timezone.now())
     finding = Finding.objects.get()
     assert viewer.get("/search/", {"q": f"`{finding.id}`"})["Location"] == f"/findings/{finding.id}/"
     assert "No finding or batch" in visit(viewer, "/search/", q="finding-0123456789abcdef").text

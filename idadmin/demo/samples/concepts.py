@@ -7,7 +7,7 @@ from psycopg import Connection
 
 from idadmin.demo.samples.invent import embedding, uuid
 from idadmin.demo.writers import append
-from idadmin.identity.memql_hash import deterministic_id
+from idadmin.identity.memql.hashes import deterministic_id
 
 AGENT = "v1:agents:agent"
 AUTH_CODE = "v1:identity:authCode"

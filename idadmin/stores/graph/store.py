@@ -9,20 +9,23 @@ from idadmin.identity.graph import PLACEHOLDER
 from idadmin.stores.base import Store
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import NotFound, Unavailable
-from idadmin.stores.faults import Check, Fault
-from idadmin.stores.graph import audit, doctor, listing, urls
-from idadmin.stores.graph.cypher import cypher
-from idadmin.stores.graph.events import Event
-from idadmin.stores.graph.label import Label, unique
-from idadmin.stores.graph.node import node
-from idadmin.stores.graph.properties import content_of
-from idadmin.stores.graph.recipes import load_recipes
+from idadmin.stores.graph.audit import checks as audit
+from idadmin.stores.graph.browse import folder as listing
+from idadmin.stores.graph.browse.content import content_of
+from idadmin.stores.graph.browse.node import node
+from idadmin.stores.graph.judge.stored import Event
 from idadmin.stores.graph.rules import RULES
+from idadmin.stores.graph.schema import doctor
+from idadmin.stores.graph.schema.bolt import urls
+from idadmin.stores.graph.schema.bolt.cypher import cypher
+from idadmin.stores.graph.schema.recipes import load_recipes
+from idadmin.stores.graph.schema.tables import Label, unique
 from idadmin.stores.limits import PAGE_SECONDS, PAGE_SIZE, check_text
-from idadmin.stores.nodes import Browse, Child, Diagnosis, Fact, Link, Listing, Node, Row, Scan
+from idadmin.stores.types.faults import Check, Fault
+from idadmin.stores.types.nodes import Browse, Child, Diagnosis, Fact, Link, Listing, Node, Row, Scan
 
 if TYPE_CHECKING:
-    from idadmin.stores.graph.connection import Graph
+    from idadmin.stores.graph.schema.bolt.connection import Graph
 
 
 class GraphStore(Store):
@@ -128,7 +131,7 @@ def _rank(address: str, texts: list[str]) -> int:
 def _connect(location: urls.Location) -> "Graph":
     if find_spec("neo4j") is None:
         raise Unavailable("A graph store needs the extra idadmin[neo4j]. To add its driver: pip install neo4j")
-    from idadmin.stores.graph.connection import Graph
+    from idadmin.stores.graph.schema.bolt.connection import Graph
 
     graph = Graph(location)
     try:

@@ -5,19 +5,25 @@ from datetime import datetime
 
 from idadmin.content import Content
 from idadmin.stores.config import StoreConfig
-from idadmin.stores.faults import Check, Fault, Piece
+from idadmin.stores.engine.engine import Planner
 from idadmin.stores.limits import check_text
-from idadmin.stores.memql import checks, contents, folders, later_references, nodes, references, search, survey
-from idadmin.stores.memql.index import Index
-from idadmin.stores.memql.layout import NODES
-from idadmin.stores.memql.planner import MemqlPlanner
+from idadmin.stores.memql.audit import checks
+from idadmin.stores.memql.browse import content as contents
+from idadmin.stores.memql.browse import folder, search
+from idadmin.stores.memql.browse import node as nodes
+from idadmin.stores.memql.repair import find_references as references
+from idadmin.stores.memql.repair import later_references
+from idadmin.stores.memql.repair.planner import MemqlPlanner
 from idadmin.stores.memql.rules import RULES
-from idadmin.stores.nodes import Browse, Fact, History, Listing, Node, Row, Scan
-from idadmin.stores.plans import Amendment, Entry, Reference
+from idadmin.stores.memql.schema import doctor
+from idadmin.stores.memql.schema.id_lookup import Index
+from idadmin.stores.memql.schema.tables import NODES
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.doctor import Survey
-from idadmin.stores.postgres.engine import Planner
 from idadmin.stores.postgres.store import PostgresStore
+from idadmin.stores.types.faults import Check, Fault, Piece
+from idadmin.stores.types.nodes import Browse, Fact, History, Listing, Node, Row, Scan
+from idadmin.stores.types.plans import Amendment, Entry, Reference
 
 
 class MemqlStore(PostgresStore):
@@ -34,7 +40,7 @@ class MemqlStore(PostgresStore):
     def browse(self, request: Browse) -> Listing:
         check_text(request.path, "path")
         with self.reader.read() as tx:
-            return folders.browse(tx, self._index, request)
+            return folder.browse(tx, self._index, request)
 
     def node(self, address: str, place: str | None = None) -> Node:
         with self.reader.read() as tx:
@@ -81,4 +87,4 @@ class MemqlStore(PostgresStore):
         return later_references.follow(self.engine, entry, found)
 
     def survey(self, tx: Transaction) -> Survey:
-        return survey.survey(tx)
+        return doctor.survey(tx)

@@ -1,6 +1,6 @@
 """What can be wrong in a mesh, in the words that pages, commands and the docs use."""
 
-from idadmin.stores.faults import Rule
+from idadmin.stores.types.faults import Rule
 
 KEY = "key"
 

@@ -7,20 +7,23 @@ from idadmin.content import Content
 from idadmin.identity.mesh import NODE_TABLE, folder_of, keys_of, prefix_of, schema_of
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import StoreError
-from idadmin.stores.faults import Check, Fault, Key
 from idadmin.stores.limits import check_text
-from idadmin.stores.mesh import audit, browse, node, search, survey
-from idadmin.stores.mesh.directory import Directory
-from idadmin.stores.mesh.examiner import Examiner
-from idadmin.stores.mesh.layout import Layout, read_layout, split_place
-from idadmin.stores.mesh.node import history
-from idadmin.stores.mesh.planner import MeshPlanner
-from idadmin.stores.mesh.reading import Reader
+from idadmin.stores.mesh.audit import checks as audit
+from idadmin.stores.mesh.browse import folder as browse
+from idadmin.stores.mesh.browse import node, search
+from idadmin.stores.mesh.browse.node import history
+from idadmin.stores.mesh.judge.judge import Examiner
+from idadmin.stores.mesh.repair.planner import MeshPlanner
 from idadmin.stores.mesh.rules import RULES
-from idadmin.stores.nodes import Browse, Fact, History, Link, Listing, Node, Row, Scan
+from idadmin.stores.mesh.schema import doctor
+from idadmin.stores.mesh.schema.partitions import Directory
+from idadmin.stores.mesh.schema.reader import Reader
+from idadmin.stores.mesh.schema.tables import Layout, read_layout, split_place
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
+from idadmin.stores.types.faults import Check, Fault, Key
+from idadmin.stores.types.nodes import Browse, Fact, History, Link, Listing, Node, Row, Scan
 
 
 class MeshStore(PostgresStore):
@@ -95,7 +98,7 @@ class MeshStore(PostgresStore):
         return MeshPlanner(self._directory)
 
     def survey(self, tx: Transaction) -> Survey:
-        return survey.survey(tx)
+        return doctor.survey(tx)
 
     def _layout_with(self, reader: Reader, place: str) -> Layout:
         return self._directory.covering(reader, [split_place(check_text(place, "place"))[0]]).layout

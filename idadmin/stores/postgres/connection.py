@@ -18,9 +18,9 @@ from psycopg.types.string import TextLoader
 
 from idadmin.stores.errors import ConnectionLost, Forbidden, Interrupted, Rejected, StoreError, TimedOut, Unavailable
 from idadmin.stores.limits import AUDIT_SECONDS, PAGE_SECONDS
+from idadmin.stores.pool_limit import Slots
 from idadmin.stores.postgres.urls import parameters
 from idadmin.stores.retries import retrying
-from idadmin.stores.slots import Slots
 
 T = TypeVar("T")
 Query = sql.Composable | str

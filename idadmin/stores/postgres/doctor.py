@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from psycopg import sql
 
-from idadmin.content.phrases import first_few
+from idadmin.stores.engine import journal
 from idadmin.stores.errors import StoreError
 from idadmin.stores.limits import AUDIT_SECONDS
-from idadmin.stores.nodes import Diagnosis, Fact
-from idadmin.stores.postgres import catalog, journal
+from idadmin.stores.postgres import catalog
 from idadmin.stores.postgres.connection import Database
+from idadmin.stores.types.nodes import Diagnosis, Fact
+from idadmin.text.phrases import first_few
 
 READER = "idadmin_reader"
 REPAIRER = "idadmin_repairer"

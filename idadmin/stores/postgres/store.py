@@ -7,11 +7,11 @@ from typing import ClassVar
 
 from idadmin.stores.base import Store
 from idadmin.stores.config import StoreConfig
+from idadmin.stores.engine.engine import Engine, Planner
 from idadmin.stores.limits import AUDIT_SECONDS
-from idadmin.stores.nodes import Diagnosis
 from idadmin.stores.postgres import catalog, doctor
 from idadmin.stores.postgres.connection import Database, Transaction
-from idadmin.stores.postgres.engine import Engine, Planner
+from idadmin.stores.types.nodes import Diagnosis
 
 
 class PostgresStore(Store):

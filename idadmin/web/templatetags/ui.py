@@ -10,17 +10,18 @@ from django.utils.safestring import SafeString
 
 from idadmin import content as contents
 from idadmin.accounts.roles import is_operator
-from idadmin.configured import configs
-from idadmin.content.phrases import write_key
-from idadmin.content.text import visible
+from idadmin.config.stores import configs
 from idadmin.stores.base import Store
 from idadmin.stores.config import StoreConfig
-from idadmin.stores.faults import Key
-from idadmin.stores.nodes import Row
-from idadmin.stores.plans import Move
-from idadmin.web import links, listing, markup, payloads
-from idadmin.web.lanes import Lanes
+from idadmin.stores.types.faults import Key
+from idadmin.stores.types.nodes import Row
+from idadmin.stores.types.plans import Move
+from idadmin.text.escape import visible
+from idadmin.text.phrases import write_key
 from idadmin.web.middleware import CARRIED
+from idadmin.web.render import content as payloads
+from idadmin.web.render import folder_rows, links, markup
+from idadmin.web.render.history_graph import Lanes
 
 Named = Store | StoreConfig | str
 
@@ -34,7 +35,7 @@ register.filter("typed_key", write_key)
 register.filter("operates", is_operator)
 register.filter("when", markup.when)
 register.filter("age", markup.age)
-register.filter("broken_rules", listing.broken_rules)
+register.filter("broken_rules", folder_rows.broken_rules)
 register.filter("diff_rows", payloads.diff_rows)
 register.simple_tag(markup.icon, name="icon")
 register.simple_tag(markup.copy_button, name="copy")

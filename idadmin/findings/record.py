@@ -1,0 +1,163 @@
+"""Turns what the rules see into findings: new, changed, reopened, regressed or resolved."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from idadmin.batching import batched
+from idadmin.findings import tallies
+from idadmin.findings.models import Activity, Finding, Mute, Status, finding_id
+from idadmin.findings.writes import NOT_IGNORED, PER_COMMIT, SYSTEM, changing, insert, transition
+from idadmin.stores.base import Store
+from idadmin.stores.types.faults import Fault
+
+UPDATED = [field.name for field in Finding._meta.fields if not field.primary_key]
+
+Sighted = dict[str, dict[str, Any]]  # The fields of each sighting, by its finding's id.
+Mutes = dict[tuple[str, str], Mute]
+
+
+def record(store: str, faults: Iterable[Fault], seen_at: datetime, may_lag: bool = False) -> list[Finding]:
+    """Note the faults that a read begun at `seen_at` found.
+
+    A read that `may_lag` can predate a repair, so it regresses nothing: the resolved findings that it saw are returned,
+    to be rechecked.
+    """
+    sighted = {finding_id(store, fault): fault for fault in faults}
+    doubted: list[Finding] = []
+    for part in batched(sighted.items(), PER_COMMIT):
+        unknown = {id_: _fields(id_, fault) for id_, fault in part}
+        with changing() as written:
+            mutes = {(mute.rule, mute.folder): mute for mute in Mute.objects.filter(store=store)}
+            differing = _see_again(unknown, seen_at)
+            written += [*unknown, *differing]
+            _add(store, unknown, seen_at, mutes)
+            doubted += _revise(differing, seen_at, may_lag, mutes)
+    return doubted
+
+
+def recheck(store: Store, findings: Iterable[Finding], also: Iterable[tuple[str, str]] = ()) -> list[Fault]:
+    """Look on the primary at these findings, and `also` at (place, address) pairs. Resolve those that are gone."""
+    started = timezone.now()
+    findings = list(findings)
+    by_place: dict[str, set[str]] = defaultdict(set)
+    for place, address in [*also, *((f.place, address) for f in findings for address in (f.address, f.canonical))]:
+        by_place[place].add(address)
+    faults = [fault for place, addresses in by_place.items() for fault in store.examine(place, addresses, primary=True)]
+    record(store.name, faults, started)
+    gone = {f.id for f in findings if f.status != Status.RESOLVED} - {finding_id(store.name, f) for f in faults}
+    _resolve(gone, started)
+    return faults
+
+
+def _resolve(ids: Collection[str], looked_at: datetime) -> None:
+    unseen = Finding.objects.filter(id__in=ids, last_seen__lte=looked_at).exclude(status=Status.RESOLVED)
+    transition(unseen, Status.RESOLVED, Activity(by=SYSTEM, verb="resolved", text="A check no longer finds it."))
+
+
+def _see_again(sighted: Sighted, seen_at: datetime) -> Sighted:
+    """Take the known findings out of `sighted`, and return those that are resolved or look different now."""
+    unchanged, differing = [], {}
+    for id_, status, sighting in Finding.objects.filter(id__in=list(sighted)).values_list("id", "status", "sighting"):
+        fields = sighted.pop(id_)
+        if status != Status.RESOLVED and sighting == fields["sighting"]:
+            unchanged.append(id_)
+        else:
+            differing[id_] = fields
+    Finding.objects.filter(id__in=unchanged, last_seen__lt=seen_at).update(last_seen=seen_at)
+    return differing
+
+
+def _add(store: str, sighted: Sighted, seen_at: datetime, mutes: Mutes) -> None:
+    if not sighted:
+        return
+    times = {"first_seen": seen_at, "last_seen": seen_at, "changed": seen_at}
+    new = {
+        "store": store,
+        **times,
+        "status": Status.NEW.value,
+        "ignored_because": "",
+        "ignored_until": None,
+        "mute_id": None,
+    }
+    rows = [
+        {"id": id_, "block": block, **fields, **new, **_muted(fields, mutes)}
+        for (id_, fields), block in zip(sighted.items(), tallies.free_blocks(), strict=False)
+    ]
+    insert(Finding, rows)
+
+
+def _revise(sighted: Sighted, seen_at: datetime, may_lag: bool, mutes: Mutes) -> list[Finding]:
+    written, doubted, trail = [], [], []
+    for finding in Finding.objects.filter(id__in=list(sighted)):
+        if finding.status == Status.RESOLVED and (may_lag or finding.changed > seen_at):
+            doubted.append(finding)
+            continue
+        trail += _update(finding, sighted[finding.id] | {"last_seen": seen_at})
+        if finding.status in (Status.NEW, Status.REGRESSED):
+            _assign(finding, _muted(sighted[finding.id], mutes))
+        written.append(finding)
+    Finding.objects.bulk_create(written, update_conflicts=True, unique_fields=["id"], update_fields=UPDATED)
+    Activity.objects.bulk_create(trail)
+    return doubted
+
+
+def _muted(fields: dict[str, Any], mutes: Mutes) -> dict[str, Any]:
+    if mute := mutes.get((fields["rule"], fields["folder"])):
+        terms = {"ignored_because": mute.reason, "ignored_until": mute.until, "mute_id": mute.id}
+        return {"status": Status.IGNORED.value, **terms}
+    return {}
+
+
+def _assign(finding: Finding, fields: dict[str, Any]) -> None:
+    for name, value in fields.items():
+        setattr(finding, name, value)
+
+
+def _update(finding: Finding, fields: dict[str, Any]) -> list[Activity]:
+    gained = any(key not in finding.keys for key in fields["keys"])
+    if finding.status == Status.RESOLVED:
+        fields, verb, text = fields | {"status": Status.REGRESSED}, "regressed", "The fault is back."
+    elif finding.status == Status.IGNORED and gained:
+        fields, verb, text = fields | NOT_IGNORED | {"status": Status.OPEN}, "reopened", "It gained a key."
+    elif finding.rule != fields["rule"]:
+        verb, text = "changed", f"It was {finding.rule}, and is now {fields['rule']}."
+    elif finding.keys != fields["keys"]:
+        verb, text = "changed", "It gained a key." if gained else "It lost a key."
+    else:
+        verb = text = ""
+    _assign(finding, fields)
+    if not verb:
+        return []
+    finding.changed = timezone.now()
+    return [Activity(finding=finding, by=SYSTEM, verb=verb, text=text)]
+
+
+def _fields(id_: str, fault: Fault) -> dict[str, Any]:
+    fields = {
+        "scope": fault.scope,
+        "place": fault.place,
+        "canonical": fault.canonical,
+        "rule": fault.rule.name,
+        "severity": fault.rule.severity,
+        "address": fault.address,
+        "folder": fault.folder,
+        "keys": [list(key) for key in fault.keys],
+        "target": fault.target and list(fault.target),
+        "content_from": fault.content_from and list(fault.content_from),
+        "content_stamp": fault.content_stamp,
+        "needs": list(fault.needs),
+        "repairable": fault.repairable,
+        "safe": fault.safe,
+        "refusal": fault.refusal,
+        "evidence": list(fault.evidence),
+        "authors": sorted(fault.authors),
+        "first_written": fault.first_written,
+        "last_written": fault.last_written,
+        "position": f"{fault.rule.severity} {fault.rule.name} {fault.address[:200]} {id_}",
+    }
+    return fields | {"sighting": hashlib.sha1(repr(list(fields.values())).encode(), usedforsecurity=False).hexdigest()}

@@ -1,0 +1,51 @@
+"""Repairs one item of a batch: it is planned again at its turn, and applied if it is still what was previewed."""
+
+from collections.abc import Collection, Iterable
+from functools import partial
+
+from idadmin.repairs.models import Item
+from idadmin.stores.base import Store
+from idadmin.stores.errors import Refused
+from idadmin.stores.types.plans import Entry, Plan, Reference, Repair, Signature
+
+
+def searched(store: Store, item: Item) -> list[str]:
+    """The ids whose references a plan has to know: the old ones, and a target that is new."""
+    if not store.has_references:
+        return []
+    return [key[-1] for key in item.keys if key != item.target] + ([] if item.target in item.keys else item.target[-1:])
+
+
+class Repairer:
+    """It talks only to the store, so any thread may use it."""
+
+    def __init__(self, store: Store, signature: Signature, items: Iterable[Item], follow_writes: bool) -> None:
+        self._store, self._signature, self._follow_writes = store, signature, follow_writes
+        self._owners = {address: item for item in items for address in self._addresses(item)}
+
+    def repair(self, item: Item, found: tuple[Reference, ...]) -> Entry:
+        request = Repair(item.address, item.place, follow_writes=self._follow_writes, references=found, shown=False)
+        check = partial(self._check, item)
+        return self._store.engine.apply(request, None, self._signature, check, self._claims(item, found)).entry
+
+    def _claims(self, item: Item, found: Collection[Reference]) -> set[str]:
+        """A referrer that is an item too may be under its old id or its new one by now."""
+        referrers = {each.address for each in found if each.exact and each.old != item.target[-1]}
+        moving = [item, *(self._owners[address] for address in referrers if address in self._owners)]
+        return referrers.union(*map(self._addresses, moving))
+
+    def _addresses(self, item: Item) -> set[str]:
+        """Where the node is before and after its repair."""
+        ids = searched(self._store, item)
+        return {item.address, *ids, *(item.target if ids else ())}
+
+    def _check(self, item: Item, plan: Plan) -> None:
+        previewed = {"target": item.target, "content choice": item.content_from, "needs": item.needs}
+        now = {"target": plan.target, "content choice": plan.content_from, "needs": plan.needs}
+        changed = [name for name, value in now.items() if list(value or ()) != (previewed[name] or [])]
+        if not set(plan.searched) <= set(searched(self._store, item)):
+            changed.append("keys")
+        if not (changed or self._follow_writes) and plan.content_stamp != item.content_stamp:
+            changed.append("content")
+        if changed:
+            raise Refused(f"Its {' and '.join(changed)} changed since the preview.")

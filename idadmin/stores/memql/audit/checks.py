@@ -1,0 +1,147 @@
+"""The work of an audit. SQL discards the ids that are certainly healthy, and the judge sees the rest."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
+
+from psycopg import sql
+
+from idadmin.batching import batched
+from idadmin.identity.memql.ids import FORBIDDEN_PREFIXES, UUID
+from idadmin.stores.errors import Forbidden, StoreError
+from idadmin.stores.memql.judge.judge import AUDIT, EXACT, Judge
+from idadmin.stores.memql.judge.stored import can_have_twins, read_twins
+from idadmin.stores.memql.judge.warning_rules import bare_references
+from idadmin.stores.memql.rules import RULES
+from idadmin.stores.memql.schema.id_lookup import IRREGULAR, Index
+from idadmin.stores.memql.schema.ranges import Match, cut, matching
+from idadmin.stores.memql.schema.tables import HEARTBEATS, NODES, Layout, NodeTable, Place, unread_tables
+from idadmin.stores.postgres.connection import Database, Transaction
+from idadmin.stores.postgres.queries import Queries, joined
+from idadmin.stores.types.faults import Check, Fault, Piece
+
+query = Queries(__file__, "checks.sql")
+
+PARTS = 4
+BATCH = 500  # Ids of one concept that are judged together.
+MOST_SUSPECTS = 20_000
+SMALL_PAYLOAD = 1000  # Bytes. Reading a larger one takes longer than matching a pattern.
+CONTENT_RULES = frozenset({"same-entity", "bare-reference"})
+
+
+def checks(database: Database, index: Index, rules: Collection[str]) -> list[Check]:
+    index.forget()
+    layout = database.read_piece(index.layout)
+    wanted = frozenset(rules) & RULES.keys()
+    audits = [_TableAudit(database, index, layout, nodes, wanted) for nodes in layout.nodes.values()]
+    found = [check for audit in audits for check in audit.checks()]
+    unread = database.read_piece(partial(unread_tables, layout=layout)) if wanted else {}
+    found += [Check(scope, wanted, partial(_not_read, why), 0) for scope, why in unread.items()]
+    return [*found, Check(NODES, wanted, _lack_heartbeats, 0)] if layout.hides_heartbeats and wanted else found
+
+
+def _not_read(why: str) -> Iterator[Piece[Fault]]:
+    raise StoreError(why)
+
+
+def _lack_heartbeats() -> Iterator[Piece[Fault]]:
+    """The faults are reported all the same, but the table does not count as checked."""
+    raise Forbidden(f"The store's login may not read {HEARTBEATS}, so a repair may need more than its finding says.")
+
+
+def examine(database: Database, index: Index, place_name: str, addresses: Collection[str]) -> list[Fault]:
+    def read(batch: Sequence[str], tx: Transaction) -> list[Fault]:
+        layout = index.layout(tx)
+        place = layout.place(place_name)
+        judge = Judge(tx, index, layout, place, EXACT)
+        faults = [fault for case in judge.cases(batch) for fault in case.faults]
+        fields = [address for address in batch if ":" not in address]
+        return faults + (bare_references(tx, place, fields) if fields else [])
+
+    found = [fault for batch in batched(addresses, BATCH) for fault in database.read_piece(partial(read, batch))]
+    return list({(fault.rule, fault.canonical): fault for fault in found}.values())
+
+
+def suspect_condition(rules: Collection[str]) -> sql.Composable:
+    """True for every row whose id may break one of these rules."""
+    conditions: list[sql.Composable] = [IRREGULAR]
+    if "concept-prefix" in rules:
+        conditions.append(query("concept_prefix", words=[prefix.rstrip("-") for prefix in FORBIDDEN_PREFIXES]))
+    if "kind-prefix" in rules:
+        conditions.append(query("kind_prefix", small_payload=SMALL_PAYLOAD, ends_in_uuid=f":{UUID}$"))
+    return joined(conditions, " OR ")
+
+
+class _TableAudit:
+    def __init__(
+        self, database: Database, index: Index, layout: Layout, nodes: NodeTable, rules: frozenset[str]
+    ) -> None:
+        self._read = database.read_piece
+        self._index, self._layout, self._nodes, self._rules = index, layout, nodes, rules
+        self._cutting = threading.Lock()
+        self._pieces: list[sql.Composable] = []
+
+    def checks(self) -> list[Check]:
+        scope, is_main = self._nodes.name, self._nodes.name == NODES
+        weight, parts = (10, PARTS) if is_main else (1, 1)
+        found = []
+        if by_id := self._rules - CONTENT_RULES:
+            found += [Check(scope, by_id, partial(self._ids, part, parts), weight) for part in range(parts)]
+        if by_content := self._rules & CONTENT_RULES:
+            found.append(Check(scope, by_content, self._contents, weight))
+        return found or [Check(scope, frozenset(), lambda: iter(()), 0)]
+
+    def _ids(self, part: int, parts: int) -> Iterator[Piece[Fault]]:
+        """Suspects wait until there are many, because each concept that is judged costs a few round trips."""
+        pieces = self._cut()[part::parts]
+        waiting: list[Match] = []
+        for number, piece in enumerate(pieces):
+            for suspects in self._suspects(piece):
+                waiting += suspects
+                if len(waiting) >= MOST_SUSPECTS:
+                    yield from self._judged(waiting, number / len(pieces))
+                    waiting = []
+                yield Piece((), number / len(pieces))
+        yield from self._judged(waiting, 1 - 0.5 / max(len(pieces), 1))
+        yield Piece((), 1)
+
+    def _cut(self) -> list[sql.Composable]:
+        """Every part has to work from the same pieces."""
+        with self._cutting:
+            payloads = "kind-prefix" in self._rules
+            self._pieces = self._pieces or self._read(lambda tx: cut(tx, self._nodes, payloads))
+            return self._pieces
+
+    def _suspects(self, piece: sql.Composable) -> Iterator[list[Match]]:
+        read = partial(
+            matching, nodes=self._nodes, piece=piece, condition=suspect_condition(self._rules), limit=MOST_SUSPECTS
+        )
+        found = self._read(partial(read, after=None))
+        yield found
+        while len(found) == MOST_SUSPECTS:
+            found = self._read(partial(read, after=found[-1]))
+            yield found
+
+    def _judged(self, suspects: list[Match], progress: float) -> Iterator[Piece[Fault]]:
+        by_concept: dict[str, list[str]] = defaultdict(list)
+        for concept, id in suspects:
+            by_concept[concept].append(id)
+        for concept, ids in by_concept.items():
+            for batch in batched(ids, BATCH):
+                yield Piece(self._read(partial(self._faults, concept, batch)), progress)
+
+    def _faults(self, concept: str, ids: Sequence[str], tx: Transaction) -> list[Fault]:
+        judge = Judge(tx, self._index, self._layout, Place(self._nodes, concept), AUDIT)
+        return [fault for case in judge.cases(ids) for fault in case.faults]
+
+    def _contents(self) -> Iterator[Piece[Fault]]:
+        concepts = self._read(lambda tx: self._index.concepts(tx, self._nodes))
+        for number, concept in enumerate(concepts):
+            place, progress = Place(self._nodes, concept), number / len(concepts)
+            if "same-entity" in self._rules and can_have_twins(place):
+                groups = self._read(partial(read_twins, place=place, ids=None))
+                yield from self._judged([Match(concept, id) for group in groups for id in group], progress)
+            if "bare-reference" in self._rules:
+                yield Piece(self._read(partial(bare_references, place=place)), progress)
+        yield Piece((), 1)

@@ -1,0 +1,71 @@
+"""The tree: versions, domains and entities as folders, and each concept's nodes a page at a time."""
+
+from idadmin.identity.memql.ids import short_id
+from idadmin.stores.cursors import pack, unpack
+from idadmin.stores.limits import PAGE_SIZE
+from idadmin.stores.memql.browse.rows import rows_of
+from idadmin.stores.memql.judge.judge import FOLDER, Case, Judge
+from idadmin.stores.memql.schema.id_lookup import Index, ids_after
+from idadmin.stores.memql.schema.tables import Place
+from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.types.nodes import Browse, Child, Listing
+
+MOST_READS = 10
+IDS_PER_READ = PAGE_SIZE + PAGE_SIZE // 5  # The keys of a duplicate share a line, so a page takes a few more.
+
+
+def browse(tx: Transaction, index: Index, request: Browse) -> Listing:
+    layout = index.layout(tx)
+    concepts = {nodes.name: index.concepts(tx, nodes) for nodes in layout.open}
+    places = [Place(nodes, request.path) for nodes in layout.open if request.path in concepts[nodes.name]]
+    children, after = _folders(request.path, [concept for each in concepts.values() for concept in each]), None
+    if request.after:
+        table, last = unpack(request.after, str, str)
+        places = [place for place in places if place.nodes.name >= table]
+        children, after = [], last if places and places[0].nodes.name == table else None
+    room = PAGE_SIZE
+    for place in places:
+        nodes, stop = _nodes(Judge(tx, index, layout, place, FOLDER), after, request.type, room)
+        children, after, room = children + nodes, None, max(room - len(nodes), 1)
+        if stop is not None:
+            short = len(nodes) < room and request.type
+            looked = [f"Looked at {MOST_READS * PAGE_SIZE:,} ids. The next page goes on from there."] if short else []
+            return Listing(tuple(children), pack(place.nodes.name, stop), (*layout.notes, *looked))
+    return Listing(tuple(children), notes=layout.notes)
+
+
+def _folders(path: str, concepts: list[str]) -> list[Child]:
+    start = f"{path}:" if path else ""
+    below = [concept.removeprefix(start) for concept in concepts if concept.startswith(start) and concept != path]
+    # An empty first segment would lead back to the top, so such a concept stands there whole.
+    labels = {rest.partition(":")[0] or ("" if path else rest) for rest in below}
+    return [Child(label, start + label, True) for label in sorted(labels, key=lambda label: (label.casefold(), label))]
+
+
+def _nodes(judge: Judge, after: str | None, type: str, room: int) -> tuple[list[Child], str | None]:
+    """At most `room` nodes, and the id to go on after, if there are more."""
+    children: list[Child] = []
+    for _ in range(MOST_READS):
+        ids = ids_after(judge.tx, judge.place, after, IDS_PER_READ)
+        cases = {id: case for case in judge.cases(ids) for id in case.ids}
+        for id in ids:
+            if _stands_at(judge, cases[id], id, ids) and (not type or any(m.type == type for m in cases[id].members)):
+                if len(children) == room:
+                    return children, after
+                children.append(_child(judge, cases[id]))
+            after = id
+        if len(ids) < IDS_PER_READ:
+            return children, None
+    return children, after
+
+
+def _stands_at(judge: Judge, case: Case, id: str, page: list[str]) -> bool:
+    """A duplicate stands where its first key sorts. It stands here too if that page cannot have known of this key."""
+    first = case.members[0].id
+    if id == first or first in page:
+        return id == first
+    return id != case.canonical and id not in judge.spellers.spell(case.canonical)
+
+
+def _child(judge: Judge, case: Case) -> Child:
+    return Child(short_id(judge.place.concept, case.address), case.address, False, rows_of(judge, case))

@@ -1,0 +1,94 @@
+"""A node's own page: every key with its content, and their history."""
+
+from collections import Counter
+from dataclasses import replace
+from datetime import datetime
+from itertools import islice
+
+from idadmin.identity.memql.ids import canonical_id, short_id
+from idadmin.stores.cursors import pack, unpack
+from idadmin.stores.errors import NothingStored
+from idadmin.stores.limits import PAGE_SIZE
+from idadmin.stores.memql.browse.content import FULL_ID, links_in, query, with_contents
+from idadmin.stores.memql.browse.rows import rows_of
+from idadmin.stores.memql.judge.judge import NODE, Case, Judge
+from idadmin.stores.memql.judge.locate import occurrences
+from idadmin.stores.memql.judge.stored import State
+from idadmin.stores.memql.schema.id_lookup import Index
+from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.types.nodes import Fact, History, Link, Node, Row, Version
+
+
+def node(tx: Transaction, index: Index, address: str, place: str | None) -> Node:
+    layout = index.layout(tx)
+    found = occurrences(tx, index, layout, address, None, NODE)
+    chosen = [each for each in found if str(each[0].place) == place]
+    if place and not chosen:
+        chosen = occurrences(tx, index, layout, address, place, NODE)
+    if not (candidates := chosen if place else found):
+        raise NothingStored(address, place, layout.notes)
+    judge, case = candidates[0]
+    judge.weigh([case])
+    bare = zip(rows_of(judge, case), case.members, strict=True)
+    described = [replace(row, facts=_facts(judge, state)) for row, state in bare]
+    rows = with_contents(tx.last(), layout, judge.place, described)
+    places = tuple(dict.fromkeys(str(each.place) for each, _ in (*found, *chosen)))
+    links = _links(case, rows)
+    return Node(address, str(judge.place), places, judge.place.concept, rows, case.faults, links, layout.notes)
+
+
+def history(tx: Transaction, index: Index, node: Node, after: str) -> History:
+    before = unpack(after, datetime)[0] if after else None
+    place = index.layout(tx).place(node.place)
+    nodes = place.nodes
+    rows = tx.last().rows(
+        query(
+            "history",
+            ids=[row.address for row in node.rows],
+            rows=nodes.rows,
+            is_wanted=nodes.is_wanted,
+            heartbeats=nodes.heartbeat_rows,
+            concept=place.beside_id,
+            partition=nodes.column("t", "partition"),
+            before=before,
+            limit=PAGE_SIZE + 1,
+        )
+    )
+    oldest = rows[:PAGE_SIZE][-1].written if rows else None
+    page = [row for row in rows if row.written >= oldest]
+    at_instant = Counter(row.written for row in page if not row.is_heartbeat)
+    versions = tuple(
+        Version(
+            key=(row.id,),
+            ref=pack(row.id, row.written, row.partition),
+            number="",
+            written=row.written,
+            author=row.author or "",
+            collides=not row.is_heartbeat and at_instant[row.written] > 1,
+            note="heartbeat" if row.is_heartbeat else row.partition and f"partition {row.partition}",
+        )
+        for row in page
+    )
+    # One key's rows in several partitions can use up its limit on the page, and hide that it has older ones.
+    more = len(rows) > len(page) or any(count > PAGE_SIZE for count in Counter(row.id for row in page).values())
+    return History(versions, pack(page[-1].written) if more else "")
+
+
+def _facts(judge: Judge, state: State) -> tuple[Fact, ...]:
+    concept = judge.place.concept
+    canonical = canonical_id(concept, state.id)
+    facts = {
+        "Concept": concept,
+        "Short id": short_id(concept, state.id),
+        "Canonical id": canonical if canonical != state.id else "",
+        "Partition": state.partition,
+        "Current row": "a heartbeat in memory_liveness" if state.is_heartbeat else "",
+    }
+    return tuple(Fact(name, value) for name, value in facts.items() if value)
+
+
+def _links(case: Case, rows: tuple[Row, ...]) -> tuple[Link, ...]:
+    twins = [Link("same entity", id) for problem in case.problems for id in problem.ids]
+    authors = [Link("createdBy", row.author) for row in rows if FULL_ID.fullmatch(row.author)]
+    named = [link for row in rows if row.content for link in islice(links_in(row.content), PAGE_SIZE)]
+    return tuple(link for link in dict.fromkeys(twins + named + authors) if link.address not in case.ids)

@@ -1,0 +1,45 @@
+"""In which tables and concepts an address occurs."""
+
+from idadmin.identity.memql.ids import parse
+from idadmin.stores.memql.judge.judge import Case, Depth, Judge
+from idadmin.stores.memql.schema.id_lookup import Index, stored
+from idadmin.stores.memql.schema.tables import Layout, Place
+from idadmin.stores.postgres.connection import Transaction
+
+MOST_SEGMENTS = 5
+
+
+def likely_places(tx: Transaction, layout: Layout, address: str, given: str | None, cap: int | None) -> list[Place]:
+    """Where the address is stored, then where it could be a canonical id. `given` is a place, a concept or a table."""
+    name, slash, _ = (given or "").partition("/")
+    if given and slash and name in layout.nodes:
+        return [layout.place(given)]
+    tables = [layout.nodes[given]] if given and given in layout.nodes else layout.open
+    if given and given not in layout.nodes:
+        return [Place(nodes, given) for nodes in tables]
+    found = tx.each(*(stored(nodes, [address], cap) for nodes in tables))
+    places = [Place(nodes, row.concept) for nodes, rows in zip(tables, found, strict=True) for row in rows]
+    guessed = [Place(nodes, concept) for nodes in tables for concept in concepts_in(address)]
+    places.sort(key=lambda place: f"{place.concept}:" not in address)
+    return list({str(place): place for place in places + guessed}.values())
+
+
+def concepts_in(address: str) -> list[str]:
+    """What the concept of an id could be: three segments, or a few more, or whatever stands before its last colon."""
+    _, concept, short = parse(address)
+    if concept is None:
+        return [address.rpartition(":")[0]] if ":" in address else []
+    more = short.split(":")[:-1][: MOST_SEGMENTS - 3]
+    return [":".join([concept, *more[:depth]]) for depth in range(len(more) + 1)]
+
+
+def occurrences(
+    tx: Transaction, index: Index, layout: Layout, address: str, given: str | None, depth: Depth
+) -> list[tuple[Judge, Case]]:
+    """The case of each place where the address is a stored or a canonical id, the likeliest first."""
+    judges = [
+        Judge(tx, index, layout, place, depth) for place in likely_places(tx, layout, address, given, depth.versions)
+    ]
+    return [
+        (judge, case) for judge in judges for case in judge.gather([address]) if address in (case.canonical, *case.ids)
+    ]

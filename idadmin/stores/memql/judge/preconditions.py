@@ -1,0 +1,162 @@
+"""What it takes to bring some ids under one: whose content stays, what a person must judge, and what forbids it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from idadmin.identity.memql.ids import judge, short_id
+from idadmin.stores.memql.judge.stored import State, Trail, compared_columns
+from idadmin.stores.memql.schema.tables import SECRETS, Place
+from idadmin.stores.types.faults import in_order
+
+TOKEN_SUBJECTS = ("v1:cluster:node", "v1:worker:registration")  # By their short ids.
+
+
+@dataclass(frozen=True)
+class Terms:
+    """A finding and its plan both ask this, so they cannot disagree."""
+
+    place: Place
+    sources: Sequence[State]  # The ids that go away.
+    target: str | None
+    resident: State | None  # What the target holds already.
+    trails: Mapping[str, Trail]
+    derived: bool  # The target follows from the ids alone.
+    chosen: State | None = None  # The operator's choice of content.
+
+    @cached_property
+    def members(self) -> list[State]:
+        """In the order in which they keep an instant that several have."""
+        return [*filter(None, [self.resident]), *sorted(self.sources, key=lambda state: state.id)]
+
+    @cached_property
+    def last_written(self) -> State:
+        return max(self.members, key=lambda state: (state.written, not state.is_heartbeat))
+
+    @cached_property
+    def kept(self) -> State:
+        """Whose content stays current. A stray heartbeat is no decision, and must not bring a revoked node back."""
+        return self.chosen or max(self.members, key=self._last_decision)
+
+    @property
+    def content_stamp(self) -> str:
+        """Changes with each write to the id whose content stays, unless that id is the target."""
+        return "" if self.kept is self.resident else self.kept.written.isoformat()
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        concept = self.place.concept
+        verdicts = [judge(concept, source.id) for source in self.sources]
+        needed = {
+            "key": not self.derived or any(self.trails[source.id].others for source in self.sources),
+            "content": self._content_is_in_doubt(),
+            "columns": bool(self.columns_in_doubt),
+            "times": bool(self.impossible_times),
+            "short-id": self.changes_short_id,
+            "tenant": any(verdict.drops_tenant for verdict in verdicts if verdict),
+            "identity": concept.startswith("v1:identity:")
+            or self.place.nodes.name == SECRETS
+            or (concept in TOKEN_SUBJECTS and self.changes_short_id),
+            "partitioned": self.place.nodes.partitioned,
+            "still-written": any(source.recent for source in self.sources),
+        }
+        return in_order([need for need, is_open in needed.items() if is_open])
+
+    @property
+    def impossible_times(self) -> list[tuple[str, str, datetime]]:
+        """An id, what it has at such a time, and the time. It matters even to a rekey: it can hide later writes."""
+        found = []
+        for trail in self._all_trails:
+            if trail.impossible:
+                found.append((trail.id, "version", trail.impossible))
+            if trail.beat and trail.beat_is_impossible:
+                found.append((trail.id, "heartbeat", trail.beat))
+        return found
+
+    @property
+    def columns_in_doubt(self) -> list[str]:
+        """The columns beside the payload in which the rivals for the current version differ."""
+        return self.differing_columns(self._rivals)
+
+    @property
+    def has_lone_heartbeat(self) -> bool:
+        """The target has no version, but a heartbeat that is as new as the content that would replace it."""
+        beat = self.trails[self.target].beat if self.target and not self.resident else None
+        return beat is not None and beat >= self.kept.written
+
+    @property
+    def changes_short_id(self) -> bool:
+        concept = self.place.concept
+        wanted = self.target and short_id(concept, self.target)
+        return any(short_id(concept, source.id) != wanted for source in self.sources)
+
+    @property
+    def refusal(self) -> str:
+        trails = [self.trails[member.id] for member in self.members]
+        target = self.trails[self.target] if self.target else None
+        if len(partitions := sorted({partition for trail in trails for partition in trail.partitions})) > 1:
+            return (
+                f"Its rows lie in the partitions {', '.join(partitions)}, and may be different things. Where each "
+                "stored id lies in one partition, rekey it to an id of its own. Otherwise leave it: putting the rows "
+                "into one partition would mix their histories."
+            )
+        if any(trail.ends_compressed if trail is target else trail.compressed for trail in trails):
+            return self.decompression_advice()
+        if target and target.others:
+            return (
+                f"{target.id} has rows of {', '.join(target.others)}, so the two nodes would share an id. "
+                "Rekey those rows first, or give another id."
+            )
+        if target and target.retired:
+            return (
+                f"{target.id} belongs to a library file that was retired for good, and this would bring it back. "
+                "Ignore the finding, or give another id."
+            )
+        if any(trail.retired for trail in trails):
+            return "It belongs to a library file that was retired for good, so it must not change. Ignore the finding."
+        if any(trail.endless for trail in self._all_trails):
+            return (
+                "One of its rows has no finite time in the years 1 to 9999. Give that row its real createdAt first, "
+                "since the newest row is the current one. A hypertable cannot move a row in time: there, insert a "
+                "copy with the real time, and delete the original only once you have seen the copy stored."
+            )
+        return ""
+
+    def differ(self, one: State, other: State) -> bool:
+        return self.trails[one.id].digest != self.trails[other.id].digest
+
+    def differing_columns(self, states: Sequence[State]) -> list[str]:
+        digests = zip(*(self.trails[state.id].columns for state in states), strict=True)
+        return [
+            name for name, each in zip(compared_columns(self.place.nodes), digests, strict=False) if len(set(each)) > 1
+        ]
+
+    @property
+    def _all_trails(self) -> list[Trail]:
+        ids = dict.fromkeys([*(member.id for member in self.members), *filter(None, [self.target])])
+        return [self.trails[id] for id in ids]
+
+    @property
+    def _rivals(self) -> list[State]:
+        """The members whose current row has a claim to stay current. The target's own heartbeat is no decision either,
+        so it does not settle a change that another id got since the target's last version."""
+        if (resident := self.resident) is None:
+            return self.members
+        return [each for each in self.members if each is self.kept or each.written >= resident.last_version]
+
+    def _last_decision(self, state: State) -> datetime:
+        return state.written if state is self.resident else state.last_version
+
+    def _content_is_in_doubt(self) -> bool:
+        return self.has_lone_heartbeat or any(self.differ(rival, self.kept) for rival in self._rivals)
+
+    def decompression_advice(self) -> str:
+        first = min(self.trails[member.id].first or member.written for member in self.members)
+        return (
+            "Some of its rows are in compressed chunks, where a change of id can fail or duplicate a key. Have the "
+            "table's owner decompress them first, which blocks their readers and needs disk space: "
+            "SELECT decompress_chunk(format('%I.%I', chunk_schema, chunk_name)::regclass) FROM "
+            f"timescaledb_information.chunks WHERE hypertable_name = '{self.place.nodes.name}' AND is_compressed "
+            f"AND range_end > '{first.isoformat()}' AND range_start <= '{self.last_written.written.isoformat()}';"
+        )

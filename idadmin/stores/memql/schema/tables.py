@@ -1,0 +1,208 @@
+"""Which of memQL's tables a store has, and what they look like."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+from psycopg import sql
+
+from idadmin.stores.engine import journal
+from idadmin.stores.errors import NotFound, Unavailable
+from idadmin.stores.postgres import catalog
+from idadmin.stores.postgres.catalog import Table
+from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import Queries, compose
+
+query = Queries(__file__, "tables.sql")
+
+NODES, SECRETS = "MemoryNodes", "SecretMemoryNodes"
+HEARTBEATS = "memory_liveness"
+SCHEMAS = "memory_node_schemas"
+UPLOADS = "pipeline_artifact_uploads"
+QUEUE = "work_run_head_events"
+# These name nodes in the given column, but only the engine knows what a change would mean.
+REPORTED = {"account_assignment_conflict": "row_id", "account_row_moves": "row_id", "account_follow_tasks": "parent_id"}
+_NAMES = [NODES, SECRETS, HEARTBEATS, SCHEMAS, UPLOADS, QUEUE, *REPORTED]
+_NEEDED = ("id", "createdAt", "createdBy", "concept", "payload")
+_TIMESCALE = "timescaledb_information"
+_SCHEMAS = [_TIMESCALE, journal.SCHEMA]
+_STAMP = query("stamp", names=_NAMES, schemas=_SCHEMAS)
+FALSE = sql.SQL("false")
+
+
+@dataclass(frozen=True, eq=False)
+class NodeTable:
+    table: Table
+    readable: bool
+    leads: frozenset[str]  # The first two columns of each index, as in `concept,id`.
+    heartbeats: Table | None
+    chunked: bool
+    compressed: str | None  # The times in compressed chunks, as a multirange.
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    @property
+    def partitioned(self) -> bool:
+        return "partition" in self.table.columns
+
+    @property
+    def has_concept_index(self) -> bool:
+        return "concept,id" in self.leads
+
+    def is_indexed_by(self, column: str) -> bool:
+        return any(lead.startswith(f"{column},") for lead in self.leads)
+
+    @cached_property
+    def rows(self) -> sql.Composable:
+        """What to read from when looking rows up by id."""
+        if self._any_partition is None:
+            return self.table.sql
+        return query("by_partition", table=self.table.sql, any_partition=self._any_partition)
+
+    @property
+    def is_wanted(self) -> sql.SQL:
+        """The condition for the rows of the id `wanted`, to go with an order by id and time.
+
+        Under an equality the planner drops the id from that order, and reads whole chunks by their index of time.
+        """
+        return sql.SQL("id BETWEEN wanted AND wanted" if self.chunked else "id = wanted")
+
+    @cached_property
+    def reach(self) -> sql.SQL:
+        """What to put before a condition on the id of a row `t` that is to change."""
+        return compose("{} AND ", self._any_partition) if self._any_partition else sql.SQL("")
+
+    @property
+    def _any_partition(self) -> sql.SQL | None:
+        needed = self.table.key[:1] == ("partition",) and not self.is_indexed_by("id")
+        return query("any_partition", table=self.table.sql) if needed else None
+
+    @cached_property
+    def heartbeat_rows(self) -> sql.Composable:
+        return self.heartbeats.sql if self.heartbeats else query("no_rows", table=self.table.sql)
+
+    def column(self, alias: str, name: str, type: str = "text") -> sql.SQL:
+        """A column that not every layout has, or else NULL."""
+        return sql.SQL(f'{alias}."{name}"::{type}' if name in self.table.columns else f"NULL::{type}")
+
+    def is_compressed(self, alias: str) -> sql.Composable:
+        if not self.compressed:
+            return FALSE
+        return compose("{} <@ {}::tstzmultirange", sql.Identifier(alias, "createdAt"), self.compressed)
+
+
+class Place(NamedTuple):
+    nodes: NodeTable
+    concept: str
+
+    def __str__(self) -> str:
+        return f"{self.nodes.name}/{self.concept}"
+
+    @property
+    def beside_id(self) -> sql.SQL:
+        """The concept, for a lookup by id. Its collation bars the concept's own index, which would have every lookup
+        read a whole concept that the statistics take for small. Compressed chunks do need the concept."""
+        return compose("{}" if self.nodes.compressed else '{} COLLATE "C"', self.concept)
+
+
+@dataclass(frozen=True)
+class Layout:
+    nodes: dict[str, NodeTable]
+    tables: dict[str, Table]
+    readable: frozenset[str]
+    journaled: bool
+    has_timescale: bool
+
+    @property
+    def open(self) -> list[NodeTable]:
+        """The node tables to read. Without the main one nothing makes sense, so reading it is left to fail."""
+        return [nodes for nodes in self.nodes.values() if nodes.readable or nodes.name == NODES]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        closed = [name for name, nodes in self.nodes.items() if not nodes.readable and name != NODES]
+        notes = [f"This login may not read {name}, so its nodes are not shown." for name in closed]
+        if self.hides_heartbeats:
+            notes.append(f"This login may not read {HEARTBEATS}, so a node may have a newer state than is shown.")
+        return tuple(notes)
+
+    @property
+    def hides_heartbeats(self) -> bool:
+        return HEARTBEATS in self.tables and HEARTBEATS not in self.readable
+
+    def for_reading(self) -> "Layout":
+        """Pages and audits do without heartbeats that they may not read, and say so. A plan never does."""
+        if not self.hides_heartbeats:
+            return self
+        return replace(self, nodes={name: replace(nodes, heartbeats=None) for name, nodes in self.nodes.items()})
+
+    @property
+    def vectors(self) -> list[Table]:
+        return [table for name, table in self.tables.items() if name not in _NAMES and "id" in table.columns]
+
+    def place(self, text: str) -> Place:
+        name, slash, concept = text.partition("/")
+        if not slash or name not in self.nodes:
+            raise NotFound(f"This store has no place {text}. A place looks like {NODES}/v1:agents:agent.")
+        return Place(self.nodes[name], concept)
+
+    def is_fenced(self, concept: str, id: str, payload: str) -> sql.Composable:
+        """The condition for a row of a retired library file, from the SQL of three of its columns."""
+        uploads = self.tables.get(UPLOADS)
+        if uploads is None or not {"file_id", "state"} <= uploads.columns.keys():
+            return FALSE
+        return query("fenced", uploads=uploads.sql, concept=sql.SQL(concept), id=sql.SQL(id), payload=sql.SQL(payload))
+
+
+def read_layout(tx: Transaction) -> Layout:
+    found = {row.name: row for row in tx.rows(query("tables", names=_NAMES, schemas=_SCHEMAS))}
+    if NODES not in found:
+        raise Unavailable(f"This database is no node store any more: it has no table named {NODES}.")
+    schema, schemas = found[NODES].schema, found[NODES].schemas
+    tables = {table.name: table for table in catalog.describe(tx, [(schema, name) for name in found]).values()}
+    names = [name for name in (NODES, SECRETS) if name in tables]
+    chunks = dict(tx.rows(query("hypertables", schema=schema, names=names))) if _TIMESCALE in schemas else {}
+    nodes = {}
+    for name in names:
+        if missing := [column for column in _NEEDED if column not in tables[name].columns]:
+            raise Unavailable(f"{tables[name]} is no memQL node table: it lacks {', '.join(missing)}.")
+        heartbeats = tables.get(HEARTBEATS) if name == NODES else None
+        for table in filter(None, (tables[name], heartbeats)):
+            if (payload := table.columns.get("payload")) and payload.type in ("json", "text"):
+                raise Unavailable(
+                    f"{table}.payload has the type {payload.type}. idadmin needs jsonb, as memQL makes it."
+                )
+        row = found[name]
+        nodes[name] = NodeTable(
+            tables[name], row.readable, frozenset(row.leads), heartbeats, name in chunks, chunks.get(name)
+        )
+    readable = frozenset(name for name in found if found[name].readable)
+    return Layout(nodes, tables, readable, journal.SCHEMA in schemas, _TIMESCALE in schemas)
+
+
+def unread_tables(tx: Transaction, layout: Layout) -> dict[str, str]:
+    """Whatever else has a node table's name, and why it is not read."""
+    home = layout.tables[NODES]
+    return {
+        f"{row.schema}.{row.name}": (
+            f"{row.schema}.{row.name} is not browsed or audited: idadmin reads only the node tables in {home.schema}"
+            f"{'' if row.is_table else ', and this is a view or a foreign table'}."
+        )
+        for row in tx.rows(query("namesakes", names=[NODES, SECRETS], home=home.schema))
+    }
+
+
+class CheckedLayout:
+    """The layout for repairs: reused only when the catalog proves that nothing has changed."""
+
+    def __init__(self) -> None:
+        self._last: tuple[set[object], Layout] | None = None
+
+    def read(self, tx: Transaction) -> Layout:
+        stamp, last = set(tx.rows(_STAMP)), self._last
+        # A chunk can be compressed without any change to the stamp.
+        if last is None or last[0] != stamp or last[1].has_timescale:
+            self._last = last = stamp, read_layout(tx)
+        return last[1]

@@ -1,0 +1,16 @@
+"""One part of an undo, as it is put together."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from idadmin.stores.types.plans import Step
+
+
+@dataclass
+class Reversal:
+    first: list[Step] = field(default_factory=list)  # These run before anything changes.
+    steps: list[Step] = field(default_factory=list)
+    last: list[Step] = field(default_factory=list)  # These run once every version is back.
+    done: Counter[tuple[str, str]] = field(default_factory=Counter)  # Rows, by a verb and a noun.
+    later: list[str] = field(default_factory=list)  # The writes that rule out an exact undo.
+    notes: list[str] = field(default_factory=list)

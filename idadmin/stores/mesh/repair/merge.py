@@ -1,0 +1,238 @@
+"""The steps of a merge. A rekey merges one chain, a restore has no live row, and a lift changes only the version."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from psycopg import sql
+
+from idadmin.identity.mesh import Key, keys_of
+from idadmin.stores.engine import images
+from idadmin.stores.engine.images import THIS_ENTRY
+from idadmin.stores.engine.steps import step
+from idadmin.stores.mesh.judge.columns import Column
+from idadmin.stores.mesh.judge.stored import Chain, Sighting, State
+from idadmin.stores.mesh.repair import statements
+from idadmin.stores.mesh.repair.side_effects import Mirror
+from idadmin.stores.mesh.repair.statements import BEFORE, RESULT, SET_ASIDE, SOURCE, Memo, Site, keyed
+from idadmin.stores.mesh.repair.version_collisions import Numbering, Stretch
+from idadmin.stores.mesh.schema.tables import PAYLOAD
+from idadmin.stores.postgres.catalog import Table
+from idadmin.stores.postgres.queries import Queries, joined
+from idadmin.stores.types.plans import Step
+from idadmin.text.phrases import write_key
+
+query = Queries(__file__, "merge.sql")
+
+# A hub that has not heard of the repair counts on from its old number, and must not reach the new one soon.
+HEADROOM = 1000
+CREATION = ("created_date", "created_by")
+SET_BY_THE_MERGE = frozenset({"namespace", "id", "path", "version", "last_modified", *CREATION})
+
+
+@dataclass(frozen=True)
+class Merge:
+    action: str
+    site: Site
+    seen: Sighting
+    target: Key
+    winner: State  # Whose content becomes current.
+    numbering: Numbering
+    columns: Sequence[Column] = ()  # In which the rows differ.
+    mirror: Mirror | None = None
+
+    @cached_property
+    def version(self) -> int:
+        numbers = [state.version for state in self.seen.states] + ([self.mirror.top] if self.mirror else [])
+        return max(*numbers, *(stretch.new_last or 0 for stretch in self.numbering.stretches), 0) + HEADROOM
+
+    @property
+    def survivor(self) -> Key | None:
+        """The live row that stays."""
+        return next((key for key in (self.target, self.winner.key, *self.seen.live) if key in self.seen.live), None)
+
+    @cached_property
+    def kept(self) -> dict[str, Key]:
+        """For each column that differs, the key whose value stays."""
+        return {column.name: column.kept(self.seen, self.winner, self.survivor) for column in self.columns}
+
+    @property
+    def losers(self) -> list[Key]:
+        return sorted(key for key in self.seen.live if key != self.survivor)
+
+    @property
+    def histories(self) -> list[Table]:
+        return self.site.histories if self.seen.keeps_history else []
+
+    @property
+    def added(self) -> list[Stretch]:
+        return [stretch for stretch in self.numbering.stretches if stretch.live and not stretch.set_aside]
+
+    @property
+    def unsaved(self) -> list[Key]:
+        """The live rows whose content only the journal will have."""
+        return [key for key in sorted(self.seen.live) if self.replaces(key) and not self._stays_in_history(key)]
+
+    def _stays_in_history(self, key: Key) -> bool:
+        live = self.seen.live[key]
+        if not live.recorded:
+            return any(stretch.key == key for stretch in self.added)
+        aside = (stretch for stretch in self.numbering.stretches if stretch.set_aside and stretch.key == key)
+        return self.seen.keeps_history and not any(stretch.first <= live.version <= stretch.last for stretch in aside)
+
+    def replaces(self, key: Key) -> bool:
+        """Whether the content of this live row differs from the one that is kept."""
+        winner = self.seen.live.get(self.winner.key)
+        return winner is None or winner.digest != self.seen.live[key].digest
+
+    def moves(self, stretch: Stretch) -> bool:
+        return not (stretch.live or stretch.set_aside) and (stretch.key != self.target or stretch.renumbered)
+
+    def count(self, test: Callable[[Stretch], bool], history: Table | None = None) -> int:
+        """How many rows of one history table, or of all, belong to the stretches that pass the test."""
+        return sum(
+            stretch.versions
+            for stretch in filter(test, self.numbering.stretches)
+            for table in stretch.tables
+            if history is None or table.schema == history.schema
+        )
+
+    @property
+    def rows(self) -> int:
+        history = self.count(lambda stretch: stretch.set_aside or self.moves(stretch))
+        return history + len(self.added) + max(len(self.seen.live), 1)
+
+    @property
+    def memo(self) -> Memo:
+        memo = Memo(
+            version=self.version,
+            survivor=list(self.survivor) if self.survivor else None,
+            added=[[*stretch.key, stretch.new_first] for stretch in self.added],
+            histories=[history.schema for history in self.histories],
+        )
+        if self.mirror:
+            memo["mirror"] = self.mirror.version
+        return memo
+
+    def steps(self) -> list[Step]:
+        """History moves before any live row is written, or the trigger's copies would take its keys."""
+        return [
+            statements.all_locked(self.seen.live),
+            *self._saving(),
+            *self._moving_history(),
+            *statements.quiet_removal(self.site, self.losers),
+            self._writing(),
+            step("Save the result in the journal", images.save(self.site.table, keyed([self.target]), RESULT), 1),
+            *self._checking(),
+        ]
+
+    def _saving(self) -> Iterator[Step]:
+        table, live = self.site.table, sorted(self.seen.live)
+        if live:
+            saving = images.save(table, keyed(live), BEFORE, only_copy=keyed(self.unsaved))
+            yield step("Save the live rows in the journal", saving, len(live))
+        if self.mirror:
+            yield self.mirror.saving()
+        if isinstance(self.winner, Chain):
+            snapshot = keyed([(*self.winner.key, self.winner.version)])
+            saving = images.save(self.site.described(self.winner.table), snapshot, SOURCE)
+            yield step("Save the version that becomes current in the journal", saving, 1)
+        if moves := [(key, self.target) for key in live if key != self.target]:
+            yield step("Record the old keys", images.save_moves(table, statements.pairs(moves)), len(moves))
+
+    def _moving_history(self) -> Iterator[Step]:
+        if self.numbering.runs and self.count(lambda stretch: stretch.set_aside or self.moves(stretch)):
+            recording = images.save_moves(self.histories[0], self.numbering.runs)
+            yield step("Record the old and new version numbers", recording, None)
+            for history in self.histories:
+                yield from self._moving(history, statements.runs(self.histories[0], THIS_ENTRY))
+        for stretch in self.added:
+            table, history = self.site.table, self.histories[0]
+            values: dict[str, object] = {
+                **statements.as_they_are(name for name in history.written if name in table.columns)
+            }
+            if "changed_by" in history.columns and "last_modified_by" in table.columns:
+                values["changed_by"] = sql.Identifier("t", "last_modified_by")
+            values |= {**statements.key_columns(history, self.target), "version": stretch.new_first}
+            row = statements.select(table, keyed([stretch.key]), "*")
+            yield step("Add a live row that history lacks", statements.insert(history, values, row), 1)
+
+    def _moving(self, history: Table, runs: sql.Composable) -> Iterator[Step]:
+        if rows := self.count(lambda stretch: stretch.set_aside, history):
+            deleting = images.delete(history, query("losing", runs=runs), SET_ASIDE, only_copy=True)
+            yield step("Set the colliding versions aside in the journal", deleting, rows)
+        common = {"history": history.sql, "namespace": self.target[0], "id": self.target[1], "runs": runs}
+        # Those that go above the old top go first, as the others may take the numbers that they leave.
+        if rows := self.count(lambda stretch: stretch.renumbered, history):
+            yield step("Move the versions that get new numbers", query("move", test=sql.SQL("<>"), **common), rows)
+        if rows := self.count(lambda stretch: self.moves(stretch) and not stretch.renumbered, history):
+            yield step("Move the versions that keep their numbers", query("move", test=sql.SQL("="), **common), rows)
+
+    def _writing(self) -> Step:
+        table = self.site.table
+        # A restore to an instant takes the highest version dated before it, so this one must not be dated back.
+        stamps = {"version": self.version, "last_modified": sql.SQL("now()")}
+        values = statements.key_columns(table, self.target) | {
+            name: stamps[name] for name in stamps if name in table.written
+        }
+        if self.survivor is None:
+            return step("Insert the node", statements.insert(table, {**values, **self.carried}, *self._source), 1)
+        copies = (
+            [statements.copied(self.carried, *self._source)]
+            if self.carried and self.winner.key != self.survivor
+            else []
+        )
+        if self.losers and "created_date" in table.written:
+            columns = [name for name in CREATION if name in table.written]
+            rows = images.saved(table, THIS_ENTRY, BEFORE, ["namespace", "id", *columns])
+            earliest = query("earliest", columns=statements.names(columns))
+            copies.append(statements.copied(statements.as_they_are(columns), rows, earliest))
+        copies += [
+            statements.copied(statements.as_they_are(columns), *source)
+            for key, columns, source in self._contributions()
+            if key != self.survivor
+        ]
+        return step(
+            "Update the row that stays, once", statements.update(table, keyed([self.survivor]), values, *copies), 1
+        )
+
+    def _checking(self) -> Iterator[Step]:
+        table, kept = self.site.table, keyed([self.target])
+        others = keyed(key for key in keys_of(self.seen.path) if key != self.target)
+        content = statements.same_as([name for name in PAYLOAD if name in self.carried], *self._source)
+        yield step("Check the current content", statements.select(table, joined([kept, content], " AND ")), 1)
+        for key, columns, source in self._contributions():
+            where = joined([kept, statements.same_as(columns, *source)], " AND ")
+            yield step(f"Check the values that come from {write_key(key)}", statements.select(table, where), 1)
+        yield step("Check that no other key has a live row", statements.select(table, others), 0)
+        for history in self.histories:
+            strays = query("strays", history=history.sql, others=others, kept=kept, version=self.version)
+            yield step("Check that history has one key, and nothing above the live row", strays, 0)
+
+    def _contributions(self) -> Iterator[tuple[Key, list[str], tuple[sql.Composable, sql.Composable]]]:
+        """Each other live row whose values stay: its key, those columns, and its image as `_source` gives one."""
+        for key in sorted(set(self.kept.values()) - {self.winner.key}):
+            columns = [name for name, kept in self.kept.items() if kept == key]
+            saved = images.saved(self.site.table, THIS_ENTRY, BEFORE, ["namespace", "id", *columns])
+            yield key, columns, (saved, keyed([key]))
+
+    @cached_property
+    def carried(self) -> dict[str, sql.Composable]:
+        """The columns that come with the kept content, known or not."""
+        table, origin = self.site.table, self._origin
+        columns = [name for name in table.written if name not in SET_BY_THE_MERGE and not table.columns[name].identity]
+        columns = [name for name in columns if self.kept.get(name, self.winner.key) == self.winner.key]
+        carried = statements.as_they_are(name for name in columns if name in origin.written)
+        if "last_modified_by" in columns and "changed_by" in origin.written:
+            carried.setdefault("last_modified_by", sql.Identifier("t", "changed_by"))
+        return carried
+
+    @property
+    def _origin(self) -> Table:
+        return self.site.described(self.winner.table) if isinstance(self.winner, Chain) else self.site.table
+
+    @cached_property
+    def _source(self) -> tuple[sql.Composable, sql.Composable]:
+        """The journal's images, and the condition for the one with the kept content. Its row may be gone by then."""
+        label = SOURCE if isinstance(self.winner, Chain) else BEFORE
+        return images.saved(self._origin, THIS_ENTRY, label, self._origin.written), keyed([self.winner.key])

@@ -1,0 +1,101 @@
+"""A merge in plain words: what it does, what to mind, and what to do afterwards."""
+
+from collections.abc import Iterator
+
+from idadmin.stores.mesh.judge.columns import conflicts
+from idadmin.stores.mesh.repair.merge import CREATION, SET_BY_THE_MERGE, Merge
+from idadmin.stores.mesh.repair.statements import Site
+from idadmin.stores.mesh.schema.doctor import KNOWN_TRIGGERS
+from idadmin.stores.types.faults import Fault
+from idadmin.text.phrases import counted, write_key
+
+DOING = {"merge": "Merge", "rekey": "Rekey", "restore": "Restore"}
+
+
+def sentence(merge: Merge) -> str:
+    seen, winner = merge.seen, merge.winner
+    if merge.action == "lift":
+        return (
+            f"Lift {seen.path} from version {winner.version} to {merge.version}, above its history. Its content stays."
+        )
+    kept = (
+        f"the content of {write_key(winner.key)} (version {winner.version})"
+        if len(seen.keys) > 1
+        else "its last content"
+    )
+    version = f" as version {merge.version}" if "version" in merge.site.table.columns else ""
+    parts = [f"{DOING[merge.action]} {seen.path} under the key {write_key(merge.target)}, keeping {kept}{version}."]
+    if moved := merge.count(merge.moves):
+        renumbered = merge.count(lambda stretch: stretch.renumbered)
+        numbers = f"{renumbered:,} of them with a new number" if renumbered else "with no number changed"
+        parts.append(f"Move {counted(moved, 'version')} of its history, {numbers}.")
+    if aside := merge.count(lambda stretch: stretch.set_aside):
+        parts.append(f"Set {counted(aside, 'colliding version')} aside in the journal.")
+    if merge.added:
+        parts.append(f"Add {counted(len(merge.added), 'live row')} to history, which lacks that content.")
+    if merge.losers:
+        parts.append(
+            f"Remove the {'row' if len(merge.losers) == 1 else 'rows'} under {', '.join(map(write_key, merge.losers))}."
+        )
+    return " ".join(parts)
+
+
+def warnings(merge: Merge) -> Iterator[str]:
+    seen, winner = merge.seen, merge.winner
+    if seen.live and merge.replaces(seen.latest.key):
+        yield (
+            f"The current content changes: what was last written, under {write_key(seen.latest.key)}, "
+            f"gives way to version {winner.version} of {write_key(winner.key)}."
+        )
+    if winner.named and winner.named != merge.target:
+        yield f"The kept content names the key {write_key(winner.named)}, so the node will count as wrongly split."
+    if renumbers_kept(merge):
+        yield (
+            "Versions of the kept key get new numbers, and comments and activity logs may cite the old ones. "
+            "Keeping the numbers sets the colliding versions aside instead."
+        )
+    for key in merge.unsaved:
+        yield f"History will not have the content of {write_key(key)}. The journal keeps it, and never prunes it."
+    if not seen.live:
+        table = merge.site.table
+        lost = [name for name in table.written if name in CREATION or name not in {*SET_BY_THE_MERGE, *merge.carried}]
+        author = " last_modified_by is taken from changed_by." if "last_modified_by" in merge.carried else ""
+        if lost:
+            yield f"History cannot bring back {', '.join(lost)}: they get their defaults.{author}"
+    if names := conflicts(merge.columns):
+        yield (
+            f"The rows hold different values in {', '.join(names)}, and only one of each stays in the live row. "
+            "Where history lacks the other, the journal keeps it, and never prunes it."
+        )
+    yield from surprises(merge.site, merge.mirror.site if merge.mirror else None)
+
+
+def surprises(site: Site, mirror: Site | None = None) -> list[str]:
+    tables = [table for each in (site, mirror) if each for table in (each.table, *each.histories)]
+    return [warning for table in tables for warning in table.surprises(KNOWN_TRIGGERS)]
+
+
+def aftercare(merge: Merge) -> Iterator[str]:
+    why = {
+        "lift": "its hub counts on from the old version, and those saves would change nothing",
+        "restore": "a cached “not found” can outlive the restore",
+    }.get(merge.action, "a hub that still holds an old key writes the duplicate again on its next save")
+    yield recycle(merge.seen.path, why)
+    if any(key != merge.target for key in merge.seen.live):
+        namespace = merge.target[0] or "the root"
+        yield f"The application now lists the node under {namespace} only. References by path are unaffected."
+
+
+def no_repair(fault: Fault) -> str:
+    rule = fault.rule
+    return (
+        f"idadmin has no repair for the {rule.name} in {fault.place}. {' '.join(fault.evidence)} {rule.harm} {rule.fix}"
+    )
+
+
+def recycle(path: str, why: str) -> str:
+    return f"Recycle {path} in the application, or restart the portal: {why}."
+
+
+def renumbers_kept(merge: Merge) -> bool:
+    return bool(merge.count(lambda stretch: stretch.renumbered and stretch.key == merge.target))

@@ -1,0 +1,116 @@
+"""What browsing a store gives: folders, rows, histories and search results."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from idadmin.content import Content
+from idadmin.stores.types.faults import Fault, Key
+
+
+class Fact(NamedTuple):
+    name: str
+    value: str
+
+
+class Link(NamedTuple):
+    label: str
+    address: str
+
+
+@dataclass(frozen=True)
+class Row:
+    """The current state of one key."""
+
+    place: str
+    address: str
+    key: Key
+    ref: str = ""  # Names this row's content to `Store.content`.
+    name: str = ""
+    type: str = ""
+    version: str = ""  # As shown: a number, or a capped count of versions.
+    written: datetime | None = None
+    author: str = ""
+    live: bool = True  # False: only history is left under this key.
+    faults: tuple[Fault, ...] = ()
+    flaw: tuple[int, int] | None = None  # The offending span of the key's last part.
+    # Only on a node's own page and in a plan:
+    content: Content | None = None
+    facts: tuple[Fact, ...] = ()
+
+
+@dataclass(frozen=True)
+class Child:
+    """One line of a folder: a node, a folder, or both. The rows of a duplicate stand together."""
+
+    label: str
+    path: str
+    is_folder: bool
+    rows: tuple[Row, ...] = ()
+
+
+@dataclass(frozen=True)
+class Browse:
+    """A request for one page of a folder."""
+
+    path: str = ""
+    after: str = ""  # The `next` of the page before.
+    type: str = ""
+    vanished: bool = False  # Also show nodes of which only history is left.
+
+
+@dataclass(frozen=True)
+class Listing:
+    children: tuple[Child, ...]
+    next: str = ""
+    notes: tuple[str, ...] = ()  # What could not be read, or how far a filter looked.
+
+
+@dataclass(frozen=True)
+class Node:
+    """Every key at one address in one place, and the keys that duplicate them."""
+
+    address: str
+    place: str
+    places: tuple[str, ...]  # Every place where the address occurs.
+    folder: str
+    rows: tuple[Row, ...]
+    faults: tuple[Fault, ...] = ()
+    links: tuple[Link, ...] = ()  # The nodes that this one names. Masked values give no link.
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Version:
+    key: Key
+    ref: str  # Names this version's content to `Store.content`.
+    number: str  # Empty where a store tells versions apart by time alone.
+    written: datetime | None
+    author: str = ""
+    collides: bool = False  # Another key has a version with this number, or at this instant.
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class History:
+    """One page of the versions of all keys of a node, newest first."""
+
+    versions: tuple[Version, ...] = ()
+    next: str = ""
+
+
+@dataclass(frozen=True)
+class Scan:
+    """One bounded step of a search that no index serves."""
+
+    rows: tuple[Row, ...] = ()
+    next: str = ""
+    looked: str = ""  # How far the search has come, in words.
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    facts: tuple[Fact, ...]
+    problems: tuple[str, ...] = ()  # What stops idadmin from doing its work.
+    advice: tuple[str, ...] = ()  # What only slows or limits it.
+    grants: str = ""  # The SQL for a least-privilege reader and repairer.

@@ -1,0 +1,36 @@
+"""What people type, on a page or in a shell: keys, dates and reasons."""
+
+import json
+from datetime import UTC, datetime
+
+from idadmin.stores.errors import BadInput
+from idadmin.stores.limits import check_text
+from idadmin.stores.types.faults import Key
+
+
+def read_key(text: str) -> Key:
+    try:
+        key = json.loads(check_text(text, "key"))
+    except (ValueError, RecursionError):
+        key = None
+    if not (isinstance(key, list) and key and all(isinstance(part, str) for part in key)):
+        raise BadInput(
+            'A key is a JSON list of strings in straight double quotes, such as ["namespace", "id"] or ["id"]. '
+            "In a shell, put single quotes around it."
+        )
+    return tuple(check_text(part, "key") for part in key)
+
+
+def read_date(text: str) -> datetime:
+    """In UTC, unless it names another offset. Only the ISO order is read: 01/02 means two different days."""
+    try:
+        date = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
+        return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise BadInput("Write the date as year-month-day, such as 2026-03-31 or 2026-03-31T12:00.") from None
+
+
+def required(text: str, what: str) -> str:
+    if not (text := check_text(text, what).replace("\r\n", "\n").strip()):
+        raise BadInput(f"Give a {what}.")
+    return text

@@ -1,0 +1,25 @@
+"""How a key, a count, a time and a long list read in a sentence, on a page and in a shell alike."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from idadmin.text.escape import quoted
+
+
+def write_key(key: Sequence[str]) -> str:
+    """A key as the operator types it."""
+    return f"[{', '.join(map(quoted, key))}]"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def instant(time: datetime | None) -> str:
+    return f"{time:%F %T} UTC" if time else ""
+
+
+def first_few(names: Sequence[object], most: int) -> str:
+    """At most so many names, and how many more there are."""
+    more = f", and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + more

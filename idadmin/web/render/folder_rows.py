@@ -1,0 +1,91 @@
+"""A folder's children as the lines of a table, prepared here so that the template has little to do per row."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from html import escape
+from typing import Any
+
+from django.utils.safestring import SafeString
+
+from idadmin.stores.types.faults import Fault, Rule
+from idadmin.stores.types.nodes import Browse, Child, Row
+from idadmin.text.escape import visible
+from idadmin.web.render import links, markup
+
+
+def lines(store: str, asked: Browse, children: Sequence[Child], below: Mapping[str, int]) -> list[dict[str, Any]]:
+    return [_line(store, asked, child, below) for child in children]
+
+
+def broken_rules(faults: Iterable[Fault]) -> list[Rule]:
+    """Errors first."""
+    return sorted({fault.rule for fault in faults}, key=lambda rule: (rule.severity, rule.name))
+
+
+def _line(store: str, asked: Browse, child: Child, below: Mapping[str, int]) -> dict[str, Any]:
+    rules = broken_rules(fault for row in child.rows for fault in row.faults)
+    keys = [_keyed(store, row, child) for row in child.rows] if rules or len(child.rows) > 1 else []
+    return {
+        "title": _title(store, asked, child),
+        "path": child.path,
+        "copy": markup.copy_button(child.path if child.is_folder else child.rows[0].address),
+        "rules": rules,
+        "severity": rules[0].severity if rules else "",
+        "findings": below.get(child.path, 0) if child.is_folder else 0,
+        "vanished": bool(child.rows) and not any(row.live for row in child.rows),
+        "cells": _cells(child.rows[0]) if len(child.rows) == 1 else _NO_CELLS,
+        "keys": [each for each in keys if each["should_be"] or not each["is_title"]],
+    }
+
+
+def _title(store: str, asked: Browse, child: Child) -> SafeString:
+    """The link that opens a child. One that is both a folder and a node has a second link, to the node."""
+    first = child.rows[0] if child.rows else None
+    node = escape(links.node_url(store, first.address, first.place)) if first else ""
+    label = markup.address(child.label, child.rows[0].flaw if _is_titled_by_key(child) else None)
+    if child.is_folder:
+        folder = links.store_url(store, "browse", path=child.path, vanished="1" if asked.vanished else None)
+        title = f'<a href="{escape(folder)}">{_FOLDER}{label}</a>'
+        title += f' <a class="badge" href="{node}">{_NODE}node</a>' if first else ""
+    else:
+        title = f'<a href="{node}">{_NODE}{label}</a>'
+    if first and first.name not in first.address:
+        title += f' <span class="muted name">{markup.shown(first.name)}</span>'
+    return SafeString(title)
+
+
+def _is_titled_by_key(child: Child) -> bool:
+    return [row.key for row in child.rows] == [(child.label,)]
+
+
+def _keyed(store: str, row: Row, child: Child) -> dict[str, Any]:
+    """One key of a faulty node, with the key that it should have, unless a neighbour shows that one."""
+    fault = next((fault for fault in row.faults if fault.target), None)
+    target = fault.target if fault else None
+    return {
+        "row": row,
+        "url": links.node_url(store, row.address, row.place),
+        "cells": _cells(row) if len(child.rows) > 1 else "",
+        "should_be": None if any(other.key == target for other in child.rows) else target,
+        "is_title": _is_titled_by_key(child),
+        "is_target": row.key == target and len(child.rows) > 1,
+        "is_certain": fault and "key" not in fault.needs,
+        "shows_place": any(other.place != row.place for other in child.rows),
+    }
+
+
+def _cells(row: Row) -> SafeString:
+    return SafeString(
+        f'{_clipped("type", row.type)}<td class="num">{escape(row.version)}</td>'
+        f'<td class="fit">{markup.when(row.written)}</td>{_clipped("author", row.author)}'
+    )
+
+
+@lru_cache(maxsize=256)
+def _clipped(column: str, text: str) -> str:
+    """A narrow cell, with all of its text in a tooltip."""
+    return f'<td class="{column}" title="{escape(visible(text))}">{markup.shown(text)}</td>'
+
+
+_FOLDER, _NODE = markup.icon("folder"), markup.icon("node")
+_NO_CELLS = SafeString('<td colspan="4"></td>')

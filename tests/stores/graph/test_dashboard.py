@@ -1,0 +1,42 @@
+"""The pages and the command that serve the other stores serve a graph too."""
+
+import json
+
+import pytest
+
+from tests.stores.graph.helpers import decision
+from tests.support.reading import AWKWARD_IDS, visit
+
+
+@pytest.fixture
+def events(add_store, graph_db):
+    add_store("events", graph_db, writable=False)
+    return graph_db
+
+
+def test_a_duplicate_is_reached_from_the_top_and_shown_side_by_side(viewer, events):
+    events.add("Decision", decision("a"), decision("a", id="run-2"), decision("a", id="run-2", note="again"))
+    folder = visit(viewer, visit(viewer, "/stores/events/browse/").link("Decision"))
+    assert "duplicate-event" in folder.text
+    page = visit(viewer, folder.link("run-2"))
+    for text in ("3 keys", f"Digest of its content {decision('a')['id'][-16:]}", "WROTE from Volk U:Ar", "$.note"):
+        assert text in page.text
+
+
+def test_every_awkward_id_has_a_page(viewer, events):
+    events.add("Decision", *(decision(f"reason {number}.", id=id_) for number, id_ in enumerate([*AWKWARD_IDS, None])))
+    links = {url for url in visit(viewer, "/stores/events/browse/", path="Decision").links() if "/node/" in url}
+    assert len(links) == len(AWKWARD_IDS) + 1
+    assert all("non-digest-id" in visit(viewer, url).text for url in links)
+
+
+def test_the_audit_command_reports_a_fault_until_it_is_mended(run, graph_db):
+    graph_db.add("Decision", decision("a", id="run-1"))
+    env = {"IDADMIN_STORE_EVENTS_URL": graph_db.url}
+    first = run("audit", "events", "--format", "jsonl", env=env)
+    assert first.returncode == 1, first.stderr
+    finding = json.loads(first.stdout)
+    assert (finding["rule"], finding["target"], finding["safe"]) == ("non-digest-id", [decision("a")["id"]], False)
+    graph_db.run("MATCH (n:Decision) SET n.id = $id", id=finding["target"][0])
+    second = run("audit", "events", "--format", "jsonl", env=env)
+    assert (second.returncode, second.stdout) == (0, "")
