@@ -74,7 +74,7 @@ def reporting_the_journal(store: Store, batch_id: str) -> Iterator[None]:
 
 
 def _journaled(store: Store, batch_id: str) -> str:
-    standing, undone = store.engine.batch_counts([batch_id])[batch_id]
+    standing, undone = store.journal.batch_counts([batch_id])[batch_id]
     return f"The journal has {standing:,} repaired and {undone:,} undone for {batch_id}."
 
 

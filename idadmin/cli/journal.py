@@ -14,7 +14,7 @@ from idadmin.identity.digest import digest_id
 from idadmin.repairs import approvals
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput
-from idadmin.stores.types.plans import Entry
+from idadmin.stores.types.journal import Entry
 from idadmin.text.parse import read_date
 from idadmin.text.phrases import counted, instant
 
@@ -54,11 +54,11 @@ def journal(
     if prune_before is not None:
         _prune(store, read_date(prune_before), reason if apply else None)
     elif format == Format.jsonl:
-        for entry in store.engine.all_entries():
+        for entry in store.journal.all_entries():
             print(json.dumps({field: getattr(entry, field) for field in FIELDS} | {"at": entry.at.isoformat()}))
-    elif store.engine.entries(limit=1):
+    elif store.journal.entries(limit=1):
         header = ["id", "at", "action", "state", "by", "address", "reason", "batch"]
-        output.table(header, map(_row, store.engine.all_entries()))
+        output.table(header, map(_row, store.journal.all_entries()))
     else:
         say(f"Nothing has been repaired in {store.name}.")
 
@@ -69,7 +69,7 @@ def _row(entry: Entry) -> list[str]:
 
 
 def _prune(store: Store, before: datetime, reason: str | None) -> None:
-    pruning = store.engine.prunable(before)
+    pruning = store.journal.prunable(before)
     sentence = (
         f"Pruning before {instant(before)} removes {counted(pruning.images, 'image')}, after which "
         f"{counted(pruning.repairs, 'repair')} can no longer be undone. "

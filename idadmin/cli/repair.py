@@ -68,7 +68,7 @@ def repair(
 
 def _repair_one(store: Store, request: Repair, plan_id: str | None, reason: str | None) -> None:
     """Without a reason, only preview."""
-    if plan_id and reason and (earlier := store.engine.entries(id=plan_id)):
+    if plan_id and reason and (earlier := store.journal.entries(id=plan_id)):
         meant = next((each for each in readings(request.address) if each in earlier[0].addresses), request.address)
         single.apply(store, replace(request, address=meant), plan_id, reason)
     else:
@@ -84,7 +84,7 @@ def _preview(store: Store, request: Repair) -> tuple[Repair, Plan]:
             return meant, store.engine.preview(meant)
         except NotFound as error:
             missing = error
-        for entry in store.engine.entries(addresses=[address], limit=1):
+        for entry in store.journal.entries(addresses=[address], limit=1):
             if entry.is_repair and entry.address != address and request.to in (None, tuple(entry.target or ())):
                 raise NothingToDo(f"{address} became {entry.address} in {entry.id}. There is nothing to do.")
     near = dict.fromkeys(row.address for row in store.search(addresses))

@@ -13,7 +13,8 @@ from idadmin.repairs import after_commit, references, service
 from idadmin.repairs.references import Leftovers, Search
 from idadmin.stores.base import Store
 from idadmin.stores.errors import StoreError
-from idadmin.stores.types.plans import Entry, Plan, Repair, Request
+from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.plans import Plan, Repair, Request
 from idadmin.text.phrases import instant, write_key
 
 

@@ -35,7 +35,7 @@ def undo(
 
 
 def _undo_repair(store: Store, request: Undo, plan_id: str | None, reason: str | None) -> None:
-    if plan_id and reason and store.engine.entries(id=plan_id):
+    if plan_id and reason and store.journal.entries(id=plan_id):
         single.apply(store, request, plan_id, reason)
     else:
         single.preview_and_apply(store, request, store.engine.preview(request), plan_id, reason)

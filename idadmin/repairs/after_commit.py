@@ -16,7 +16,8 @@ from idadmin.repairs.models import Item
 from idadmin.stores.base import Store
 from idadmin.stores.errors import StoreError, Unavailable
 from idadmin.stores.types.faults import Fault
-from idadmin.stores.types.plans import Entry, Plan
+from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.plans import Plan
 from idadmin.text.escape import visible
 
 WATCH = timedelta(hours=24)
@@ -85,7 +86,7 @@ def watch(store: Store, span: timedelta = WATCH) -> None:
     A place that cannot be checked is reported at the end, so that it hides no regression in another.
     """
     since = timezone.now() - span
-    recent = takewhile(lambda entry: entry.at > since, store.engine.all_entries())
+    recent = takewhile(lambda entry: entry.at > since, store.journal.all_entries())
     standing = (entry for entry in recent if entry.is_repair and not entry.undone)
     unchecked: dict[str, str] = {}
     for chunk in batched(standing, CHUNK):

@@ -6,7 +6,7 @@ from django.utils import timezone
 from idadmin.config.stores import configs, get_config
 from idadmin.repairs.models import APPROVAL_LIFE, Approval
 from idadmin.stores.errors import Refused
-from idadmin.stores.types.plans import Signature
+from idadmin.stores.types.journal import Signature
 from idadmin.text.parse import required
 
 

@@ -16,7 +16,8 @@ from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run, Stopped, Watcher
 from idadmin.stores.base import Store
 from idadmin.stores.errors import StoreError
-from idadmin.stores.types.plans import Entry, Plan, Reference
+from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.plans import Plan, Reference
 
 KIND = "references"
 FRESH = timedelta(minutes=15)
@@ -151,7 +152,7 @@ def found_by(store: Store, job: Job | None) -> Search | None:
 def run_search(run: Run) -> None:
     store, params = get_store(run.job.store), run.job.params
     if "entry" in params:
-        run.job.result = follow(store, store.engine.entries(id=params["entry"]), run.report).as_result()
+        run.job.result = follow(store, store.journal.entries(id=params["entry"]), run.report).as_result()
     else:
         run.job.result = {"references": Search.run(store, params["sought"], run.report).of()}
 

@@ -9,7 +9,8 @@ from idadmin.repairs.references import Search
 from idadmin.stores.base import Store
 from idadmin.stores.errors import Refused, StoreError
 from idadmin.stores.types.faults import NEEDS, Fault
-from idadmin.stores.types.plans import Applied, Entry, Plan, Repair, Request
+from idadmin.stores.types.journal import Applied, Entry
+from idadmin.stores.types.plans import Plan, Repair, Request
 
 
 @dataclass(frozen=True)

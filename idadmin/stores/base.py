@@ -10,8 +10,9 @@ from idadmin.stores.config import StoreConfig
 from idadmin.stores.engine.engine import Engine
 from idadmin.stores.errors import Refused
 from idadmin.stores.types.faults import Check, Fault, Key, Piece, Rule
+from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Browse, Diagnosis, Fact, History, Link, Listing, Node, Row, Scan
-from idadmin.stores.types.plans import Amendment, Entry, Reference
+from idadmin.stores.types.plans import Amendment, Reference
 
 
 class Store(ABC):
@@ -90,6 +91,10 @@ class Store(ABC):
     def engine(self) -> Engine:
         """Plans, applies and journals this store's repairs."""
         raise Refused(f"idadmin explains the faults of a {self.kind} store, but does not repair them.")
+
+    @property
+    def journal(self) -> Engine:
+        return self.engine
 
     @property
     def has_repairs(self) -> bool:

@@ -36,7 +36,7 @@ def test_every_recorded_repair_is_undone_exactly(release, stores, add_store, tra
         expected = before | originals[name]
         assert before != expected
         store = add_store(name, db)
-        for entry in store.engine.entries():
+        for entry in store.journal.entries():
             undo(store, entry)
             actions.add((name, entry.action))
         assert db.checksums() == expected

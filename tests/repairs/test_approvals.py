@@ -86,6 +86,6 @@ def test_a_batch_is_approved_as_a_fixed_list_and_so_is_its_undo(guarded, mesh_db
     with pytest.raises(Refused, match="has to approve"):
         prepare.start(guarded, prepare.prepare("portal", Selection(), "first"), "first", "why")
     Run(prepare.start(guarded, batch, "first", "why", here=True)).execute(run.run_batch)
-    assert [(entry.address[-1], entry.approved_by) for entry in guarded.engine.entries()] == [("a", "second")]
+    assert [(entry.address[-1], entry.approved_by) for entry in guarded.journal.entries()] == [("a", "second")]
     with pytest.raises(Refused, match="has to approve"):
         batch_undo.start(guarded, batch_undo.preview(guarded, batch.id), "first", "why")

@@ -34,7 +34,7 @@ def test_a_stopped_batch_lets_recent_references_follow_and_the_rest_when_it_is_r
     batch = prepared(memql)
 
     def stop_in_the_second_search(done, note):
-        if note.startswith("Searching") and memql.engine.entries():
+        if note.startswith("Searching") and memql.journal.entries():
             memql_db.append(AGENT, f"{AGENT}:back-dated", {"team": old}, at=LONG_AGO)
             memql_db.append(AGENT, f"{AGENT}:recent", {"team": old})
             raise Stopped

@@ -11,7 +11,8 @@ from idadmin.repairs import after_commit
 from idadmin.repairs.batch import prepare, undo
 from idadmin.repairs.batch import run as batch_run
 from idadmin.stores.errors import BadInput, NothingToDo, Refused
-from idadmin.stores.types.plans import Repair, Signature, Undo
+from idadmin.stores.types.journal import Signature
+from idadmin.stores.types.plans import Repair, Undo
 from tests.repairs.helpers import prepared, run, run_undo
 from tests.support.forms import work
 from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy, model, statuses, stray
@@ -55,7 +56,7 @@ def test_a_batch_repairs_the_safe_findings_and_is_undone_as_a_whole(portal, mesh
     with pytest.raises(NothingToDo):
         run(portal, batch)
     assert run_undo(portal, batch).result == {"undone": 3, "refused": []}
-    journaled = [entry.address for entry in portal.engine.entries()]
+    journaled = [entry.address for entry in portal.journal.entries()]
     assert (sorted(journaled[:3]), journaled) == (paths, journaled[::-1])
     assert (mesh_db.checksums(), prepare.tally(batch)) == (before, {"undone": 3})
     assert statuses() == dict.fromkeys(paths, "open") | {"Acme/a/b": "new"}
@@ -150,7 +151,7 @@ def test_after_a_failure_the_next_repair_waits_for_those_under_way(portal, mesh_
     mesh_db.sql(COUNTING_TURNS)
     mesh_db.sql(REFUSING.replace("EACH ROW", "EACH ROW WHEN (OLD.id = 'vendor/d')"))
     waiting = []
-    run(portal, batch, lambda done, note: note.startswith("Repairing 5") and waiting.extend(portal.engine.entries()))
+    run(portal, batch, lambda done, note: note.startswith("Repairing 5") and waiting.extend(portal.journal.entries()))
     assert (len(waiting), prepare.tally(batch)) == (3, {"failed": 1, "repaired": 4})
 
 
@@ -165,7 +166,7 @@ def test_a_stop_waits_for_the_repairs_under_way_and_notes_them(portal, mesh_db):
             raise KeyboardInterrupt
 
     assert run(portal, batch, interrupt_at_the_fourth).status == "stopped"
-    assert (prepare.tally(batch), len(portal.engine.entries())) == ({"pending": 4, "repaired": 3}, 3)
+    assert (prepare.tally(batch), len(portal.journal.entries())) == ({"pending": 4, "repaired": 3}, 3)
 
 
 def interrupt_once(monkeypatch, name):
@@ -187,7 +188,7 @@ def test_an_interrupted_batch_and_its_interrupted_undo_report_what_the_journal_h
     batch = prepared(portal)
     interrupt_once(monkeypatch, "mark_repaired")
     assert run(portal, batch).status == "stopped"
-    assert prepare.tally(batch)["repaired"] == len(portal.engine.entries()) >= 2
+    assert prepare.tally(batch)["repaired"] == len(portal.journal.entries()) >= 2
     run(portal, batch)
     interrupt_once(monkeypatch, "transition")
     assert run_undo(portal, batch).result["undone"] == 2
@@ -230,14 +231,14 @@ def test_a_stopped_batch_resumes_and_finds_in_the_journal_what_it_had_not_noted(
     assert prepare.tally(batch) == {"pending": 2, "repaired": 1}
     portal.engine.apply(Repair(paths[1]), None, replace(Signature("tester", "why"), batch=batch.id))
     run(portal, batch)
-    assert (prepare.tally(batch), len(portal.engine.entries())) == ({"repaired": 3}, 3)
+    assert (prepare.tally(batch), len(portal.journal.entries())) == ({"repaired": 3}, 3)
 
 
 def test_a_rate_limit_spaces_the_repairs(portal, mesh_db):
     for name in "abc":
         duplicate(mesh_db, name)
     run(portal, prepared(portal), rate=4)
-    last, _, first = portal.engine.entries()
+    last, _, first = portal.journal.entries()
     assert (last.at - first.at).total_seconds() > 0.25
 
 
@@ -261,7 +262,7 @@ def test_a_rate_that_cannot_be_kept_is_refused_before_the_batch_starts(portal, m
     with pytest.raises(BadInput, match="rate"):
         run(portal, batch, rate=rate)
     batch.refresh_from_db()
-    assert (batch.started, portal.engine.entries()) == (None, [])
+    assert (batch.started, portal.journal.entries()) == (None, [])
 
 
 def test_a_resumed_undo_finds_in_the_journal_what_it_had_not_noted(portal, mesh_db):

@@ -55,7 +55,7 @@ def test_repairs_that_a_failover_lost_are_pending_again_and_can_be_resumed(porta
         duplicate(mesh_db, name)
     batch = prepared(portal)
     run(portal, batch)
-    lose(mesh_db, portal, portal.engine.entries(limit=2))
+    lose(mesh_db, portal, portal.journal.entries(limit=2))
     batch.items.update(outcome="repaired")
     visit(operator, page.format(batch.id))
     assert prepare.tally(batch) == {"pending": 2, "repaired": 1}

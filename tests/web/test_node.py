@@ -2,7 +2,8 @@ import pytest
 
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.mesh.rules import DUPLICATE_PATH
-from idadmin.stores.types.plans import Repair, Signature, Undo
+from idadmin.stores.types.journal import Signature
+from idadmin.stores.types.plans import Repair, Undo
 from tests.support.database import raw_json
 from tests.support.incidents import AGENT
 from tests.support.reading import fragment, visit

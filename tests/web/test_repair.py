@@ -23,7 +23,7 @@ def test_any_id_is_merged_and_undone_through_its_pages(portal, mesh_db, operator
         assert "Checked just now: no fault" in entry.text
         assert "<script>alert" not in entry.html
         sign_off(operator, visit(operator, entry.link("Undo")))
-    assert (len(portal.engine.entries()), mesh_db.checksums()) == (2 * len(paths), before)
+    assert (len(portal.journal.entries()), mesh_db.checksums()) == (2 * len(paths), before)
 
 
 def test_a_double_submit_applies_once_and_a_replay_after_undo_is_refused(portal, mesh_db, operator):
@@ -143,7 +143,7 @@ def test_an_approval_goes_from_one_operator_to_another(
     entry = sign_off(operator, page)
     assert "Approved by second" in entry.text
     assert "overridden in an emergency" in sign_off(admin, visit(admin, entry.link("Undo")), act="override").text
-    assert [entry.override for entry in store.engine.entries()] == [True, False]
+    assert [entry.override for entry in store.journal.entries()] == [True, False]
 
 
 def test_a_repair_is_copied_as_markdown_in_which_text_stays_text(portal, mesh_db, operator):

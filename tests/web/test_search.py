@@ -6,7 +6,8 @@ from django.utils import timezone
 from idadmin.findings import record
 from idadmin.findings.models import Finding
 from idadmin.stores.config import StoreConfig
-from idadmin.stores.types.plans import Repair, Signature
+from idadmin.stores.types.journal import Signature
+from idadmin.stores.types.plans import Repair
 from idadmin.web.views.search import scan, search
 from tests.support.incidents import AGENT
 from tests.support.reading import fragment, visit

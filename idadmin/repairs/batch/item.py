@@ -6,7 +6,8 @@ from functools import partial
 from idadmin.repairs.models import Item
 from idadmin.stores.base import Store
 from idadmin.stores.errors import Refused
-from idadmin.stores.types.plans import Entry, Plan, Reference, Repair, Signature
+from idadmin.stores.types.journal import Entry, Signature
+from idadmin.stores.types.plans import Plan, Reference, Repair
 
 
 def searched(store: Store, item: Item) -> list[str]:

@@ -16,7 +16,7 @@ from idadmin.repairs import after_commit
 from idadmin.repairs.batch import prepare
 from idadmin.repairs.models import Batch, Item
 from idadmin.stores.base import Store
-from idadmin.stores.types.plans import Entry
+from idadmin.stores.types.journal import Entry
 
 Outcome = Item.Outcome
 LOST = "The store's journal no longer has this repair, as after a failover or a restore."
@@ -42,7 +42,7 @@ def sync(store: Store, batch: Batch) -> None:
         return
     store.engine.primary()
     items = list(batch.items.all())
-    entries = {entry.id: entry for entry in store.engine.all_entries(batch=batch.id)}
+    entries = {entry.id: entry for entry in store.journal.all_entries(batch=batch.id)}
     unclaimed = entries.keys() - {item.entry for item in items}
     by_address = {(entries[id].place, address): entries[id] for id in unclaimed for address in entries[id].addresses}
     noted: list[tuple[Item, Entry | None]] = []
@@ -59,14 +59,14 @@ def sync(store: Store, batch: Batch) -> None:
             undone.add(entry.id)
     for chunk in batched(noted, CHUNK):
         save(store, chunk)
-    undos = (undo for undo in store.engine.all_entries(undoing=batch.id) if undo.undoes in undone) if undone else ()
+    undos = (undo for undo in store.journal.all_entries(undoing=batch.id) if undo.undoes in undone) if undone else ()
     for part in batched(undos, CHUNK):
         after_commit.after_undo(store, part)
 
 
 def refresh(store: Store, shown: Sequence[Batch]) -> None:
     """Sync the batches whose counts differ from the journal's, which is quick to see. A running job syncs its own."""
-    counts = store.engine.batch_counts([batch.id for batch in shown]) if shown and store.config.writable else {}
+    counts = store.journal.batch_counts([batch.id for batch in shown]) if shown and store.config.writable else {}
     for batch in (batch for batch in shown if batch.id in counts):
         tally = prepare.tally(batch)
         differs = counts[batch.id] != (tally.get(Outcome.REPAIRED, 0), tally.get(Outcome.UNDONE, 0))

@@ -74,7 +74,7 @@ def _unused_id(store: Store, contents: str) -> str:
     """The same list may have run before, also from an installation whose state this one does not have."""
     ids = (digest_id("batch", contents, earlier) for earlier in count())
     unstarted = (id_ for id_ in ids if not Batch.objects.filter(id=id_).exclude(started=None).exists())
-    return next(id_ for id_ in unstarted if not (store.has_repairs and store.engine.entries(batch=id_, limit=1)))
+    return next(id_ for id_ in unstarted if not (store.has_repairs and store.journal.entries(batch=id_, limit=1)))
 
 
 def sentence(batch: Batch) -> str:

@@ -16,7 +16,7 @@ from idadmin.repairs.models import Batch, Item
 from idadmin.repairs.references import Search
 from idadmin.stores.errors import Refused, Rejected, StoreError
 from idadmin.stores.pool_limit import POOL_SIZE
-from idadmin.stores.types.plans import Entry, Signature
+from idadmin.stores.types.journal import Entry, Signature
 
 AT_ONCE = POOL_SIZE - 1  # One connection is left for the rechecks.
 SETTLE_SECONDS = 1
@@ -67,7 +67,7 @@ class BatchRun:
             approvals.close(self.batch.id)
 
     def _standing(self) -> Iterable[Entry]:
-        return (entry for entry in self.store.engine.all_entries(batch=self.batch.id) if not entry.undone)
+        return (entry for entry in self.store.journal.all_entries(batch=self.batch.id) if not entry.undone)
 
     def _repair_all(self, items: list[Item], start: Callable[[Item], Future[Entry]], share: float) -> None:
         total = self.batch.items.count()

@@ -14,7 +14,8 @@ from idadmin.repairs.models import Batch
 from idadmin.repairs.references import Search
 from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound, NothingToDo, Refused, StoreError, Unavailable
-from idadmin.stores.types.plans import Entry, Signature, Undo
+from idadmin.stores.types.journal import Entry, Signature
+from idadmin.stores.types.plans import Undo
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class BatchUndo:
 
 
 def preview(store: Store, batch: str, keep_later: bool = False) -> BatchUndo:
-    entries = [entry for entry in store.engine.all_entries(batch=batch) if entry.is_repair]
+    entries = [entry for entry in store.journal.all_entries(batch=batch) if entry.is_repair]
     if not entries:
         raise NotFound(f"The journal has no repair of {batch}.")
     standing, job = [entry for entry in entries if not entry.undone], prepare.undo_job(store.name, batch)
@@ -60,11 +61,11 @@ def start(store: Store, plan: BatchUndo, by: str, reason: str, override: bool = 
 def run_batch_undo(run: Run) -> None:
     """Leaves as its result how many were `undone`, those that were `refused`, and the `Leftovers` of references."""
     store, batch, signature = get_store(run.job.store), run.job.subject, Signature(**run.job.params["signature"])
-    entries = [e for e in store.engine.all_entries(batch=batch) if not e.undone and e.seq <= run.job.params["newest"]]
+    entries = [e for e in store.journal.all_entries(batch=batch) if not e.undone and e.seq <= run.job.params["newest"]]
     run.job.result = {"undone": _catch_up(store, batch, signature), "refused": []}
     share = 0.15 if store.has_references else 0
     search = Search.run(store, {entry.address for entry in entries if entry.sought}, run.part(0, share))
-    with references.following(run, store, lambda: store.engine.all_entries(undoing=batch), run.part(1 - share, share)):
+    with references.following(run, store, lambda: store.journal.all_entries(undoing=batch), run.part(1 - share, share)):
         try:
             _undo_all(run, store, entries, search, signature, run.part(share, 1 - 2 * share))
         finally:
@@ -101,4 +102,4 @@ def _catch_up(store: Store, batch_id: str, signature: Signature) -> int:
     """Sync the batch's outcomes, if this installation has them, and return how many undos this job has journaled."""
     if batch := Batch.objects.filter(id=batch_id, store=store.name).first():
         outcomes.sync(store, batch)
-    return sum(1 for _ in store.engine.all_entries(batch=signature.batch))
+    return sum(1 for _ in store.journal.all_entries(batch=signature.batch))

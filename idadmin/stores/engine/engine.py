@@ -28,20 +28,8 @@ from idadmin.stores.postgres import catalog
 from idadmin.stores.postgres.connection import Database, Result, Transaction
 from idadmin.stores.postgres.queries import compose
 from idadmin.stores.retries import retrying
-from idadmin.stores.types.plans import (
-    FOLLOWS_WRITES,
-    Amendment,
-    Applied,
-    Entry,
-    Plan,
-    Pruning,
-    Repair,
-    Request,
-    Signature,
-    Stale,
-    Step,
-    Undo,
-)
+from idadmin.stores.types.journal import Applied, Entry, Pruning, Signature
+from idadmin.stores.types.plans import FOLLOWS_WRITES, Amendment, Plan, Repair, Request, Stale, Step, Undo
 from idadmin.text.phrases import counted
 
 SECONDS = 60
@@ -166,7 +154,7 @@ class Engine:
         with self._primary.read() as tx:
             return tx.last().rows(journal.query("key_moves", entry=entry, limit=limit))
 
-    def enabled(self) -> bool:
+    def exists(self) -> bool:
         with self._primary.read() as tx:
             return journal.exists(tx)
 

@@ -9,7 +9,8 @@ from psycopg import sql
 from idadmin.stores.errors import Refused
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries, compose, joined
-from idadmin.stores.types.plans import Entry, Plan, Signature
+from idadmin.stores.types.journal import Entry, Signature
+from idadmin.stores.types.plans import Plan
 
 FORMAT = 1
 SCHEMA = "idadmin_journal"

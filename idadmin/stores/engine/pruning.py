@@ -6,7 +6,7 @@ from psycopg import sql
 
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.plans import Pruning
+from idadmin.stores.types.journal import Pruning
 
 query = Queries(__file__, "pruning.sql")
 

@@ -22,8 +22,9 @@ from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
 from idadmin.stores.types.faults import Check, Fault, Piece
+from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Browse, Fact, History, Listing, Node, Row, Scan
-from idadmin.stores.types.plans import Amendment, Entry, Reference
+from idadmin.stores.types.plans import Amendment, Reference
 
 
 class MemqlStore(PostgresStore):

@@ -34,7 +34,7 @@ def status(request: HttpRequest, name: str) -> HttpResponse:
     try:
         store = get_store(name)
         lag = store.lag()
-        journal_missing = config.writable and store.has_repairs and not store.engine.enabled()
+        journal_missing = config.writable and store.has_repairs and not store.journal.exists()
     except StoreError as error:
         return render(request, "overview/status.html", {"problem": str(error)})
     context = {"store": store, "lag": lag and round(lag.total_seconds()), "replica": lag is not None}

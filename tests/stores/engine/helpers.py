@@ -10,7 +10,8 @@ from idadmin.stores.config import StoreConfig
 from idadmin.stores.memql.store import MemqlStore
 from idadmin.stores.mesh.store import MeshStore
 from idadmin.stores.postgres.connection import Database
-from idadmin.stores.types.plans import Plan, Request, Signature, Undo
+from idadmin.stores.types.journal import Signature
+from idadmin.stores.types.plans import Plan, Request, Undo
 from tests.stores.engine.proxy import PATIENCE, Proxy
 from tests.stores.engine.writers import cast
 
@@ -53,6 +54,7 @@ def rig_on(kind, db):
 class Rig:
     def __init__(self, kind, db, proxy, store):
         self.kind, self.db, self.proxy, self.store, self.engine = kind, db, proxy, store, store.engine
+        self.journal = store.journal
         self.tables = OTHERS[kind] + HISTORIES[kind]
         self.planted = []
 

@@ -40,7 +40,7 @@ def test_a_prune_between_preview_and_apply_is_neither_reversed_nor_harmful(rig, 
     rows, marks = rig.rows(), rig.marks()
     with suppress(Stale):
         rig.apply(staged)
-    entry = rig.engine.entries() or [rig.apply(rig.preview(scenario.repair)).entry]
+    entry = rig.journal.entries() or [rig.apply(rig.preview(scenario.repair)).entry]
     assert rig.marks() == marks
     rig.apply(rig.preview(Undo(entry[0].id)))
     assert rig.rows() == rows

@@ -5,8 +5,9 @@ from datetime import timedelta
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.memql.store import MemqlStore
 from idadmin.stores.postgres.connection import Database
+from idadmin.stores.types.journal import Signature
 from idadmin.stores.types.nodes import Browse
-from idadmin.stores.types.plans import Repair, Signature, Undo
+from idadmin.stores.types.plans import Repair, Undo
 from tests.support.stores import audited, day
 
 AGENT = "v1:agents:agent"

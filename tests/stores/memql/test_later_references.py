@@ -53,7 +53,7 @@ def test_a_reference_that_the_search_missed_follows_and_is_undone_with_its_repai
     applied = plain.apply(request(OLD, references=references))
     amendment = follow(plain, applied)
     assert (amendment.rows, amendment.dangling, agents(plain, T2)) == (1, (), [A1])
-    [entry] = plain.store.engine.entries()
+    [entry] = plain.store.journal.entries()
     assert (entry.rows, "1 more row" in entry.sentence) == (applied.entry.rows + 1, True)
     assert follow(plain, applied).rows == 0
     plain.undo(applied)

@@ -3,8 +3,9 @@
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.mesh.store import MeshStore
 from idadmin.stores.postgres.connection import Database
+from idadmin.stores.types.journal import Signature
 from idadmin.stores.types.nodes import Browse
-from idadmin.stores.types.plans import Repair, Signature, Undo
+from idadmin.stores.types.plans import Repair, Undo
 from tests.support.stores import audited, day
 
 PATH = "Provider/OpenRouter/z-ai/glm-5.3"

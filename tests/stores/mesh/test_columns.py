@@ -38,7 +38,7 @@ def test_a_value_that_only_one_row_has_is_kept_and_shown(db, store):
     differences = {each.column: each for each in applied.plan.differences}
     assert list(differences) == ["icon", "main_node", "sync_behavior", "exclude_from_context"]
     assert differences["icon"] == Difference("icon", ((THIRD, ""), (FLAT, "star"), (SPLIT, "")), FLAT, False)
-    assert store.engine.prunable(day(9999)).kept == 0
+    assert store.journal.prunable(day(9999)).kept == 0
     undo(store, applied)
     assert db.checksums() == before
 

@@ -17,7 +17,8 @@ from idadmin.stores.memql.schema.tables import FALSE, Layout, read_layout
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import compose
-from idadmin.stores.types.plans import Amendment, Entry, Reference
+from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.plans import Amendment, Reference
 
 EDITED = "in a row that was edited after its rewrite"
 

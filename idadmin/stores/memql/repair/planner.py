@@ -25,8 +25,9 @@ from idadmin.stores.memql.schema.tables import CheckedLayout, Layout, Place
 from idadmin.stores.memql.undo import planner
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import Entry, Option, Plan, Repair, Undo
+from idadmin.stores.types.plans import Option, Plan, Repair, Undo
 
 query = Queries(__file__, "planner.sql")
 

@@ -17,8 +17,9 @@ from idadmin.stores.memql.repair.later_references import Redirect
 from idadmin.stores.memql.undo.references import undo_references
 from idadmin.stores.memql.undo.side_tables import undo_sides
 from idadmin.stores.memql.undo.versions import undo_versions
+from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import Entry, Plan, Undo
+from idadmin.stores.types.plans import Plan, Undo
 from idadmin.text.phrases import counted
 
 MOST_NAMED = 3

@@ -14,7 +14,7 @@ from idadmin.stores.memql.repair.wording import named
 from idadmin.stores.memql.schema.tables import HEARTBEATS
 from idadmin.stores.memql.undo.part import Reversal
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.types.plans import Entry
+from idadmin.stores.types.journal import Entry
 from idadmin.text.phrases import counted, instant
 
 Key = tuple[str, datetime]

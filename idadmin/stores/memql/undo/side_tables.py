@@ -11,7 +11,8 @@ from idadmin.stores.memql.repair.side_tables import LABEL, Side, SideRow, query,
 from idadmin.stores.memql.repair.wording import named
 from idadmin.stores.memql.undo.part import Reversal
 from idadmin.stores.postgres.queries import joined
-from idadmin.stores.types.plans import Entry, Step
+from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.plans import Step
 from idadmin.text.phrases import counted, instant
 
 NO_ROWS: dict[str, Any] = {"kept": [], "removed": []}

@@ -14,7 +14,7 @@ from idadmin.stores.memql.repair.statements import COLLAPSED, COPY, Versions, mo
 from idadmin.stores.memql.repair.wording import named
 from idadmin.stores.memql.undo.part import Reversal
 from idadmin.stores.postgres.queries import Queries, compose
-from idadmin.stores.types.plans import Entry
+from idadmin.stores.types.journal import Entry
 from idadmin.text.phrases import counted, instant
 
 query = Queries(__file__, "versions.sql")

@@ -36,7 +36,8 @@ from idadmin.stores.mesh.undo import planner
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import compose
 from idadmin.stores.types.faults import Fault, in_order
-from idadmin.stores.types.plans import Entry, Option, Plan, Repair, Undo
+from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.plans import Option, Plan, Repair, Undo
 from idadmin.text.phrases import write_key
 
 

@@ -13,8 +13,8 @@ from idadmin.stores.mesh.repair.statements import BEFORE, RESULT, Memo, Site, ke
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import Entry
 from idadmin.text.phrases import instant, write_key
 
 query = Queries(__file__, "planner.sql")

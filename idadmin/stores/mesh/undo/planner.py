@@ -18,8 +18,9 @@ from idadmin.stores.mesh.undo.later_writes import Since, query, read_since
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import joined
+from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import Entry, Plan, Step
+from idadmin.stores.types.plans import Plan, Step
 from idadmin.text.phrases import counted, write_key
 
 Numbered = tuple[str, str, int]

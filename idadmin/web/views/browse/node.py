@@ -14,8 +14,8 @@ from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound, StoreError
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.types.faults import NEEDS
+from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Node
-from idadmin.stores.types.plans import Entry
 from idadmin.web import params
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render import links
@@ -58,7 +58,7 @@ def _apart(context: dict[str, Any], problem: str) -> Iterator[None]:
 
 
 def _entries(store: Store, addresses: set[str]) -> list[Entry]:
-    return store.engine.entries(addresses=addresses, limit=PAGE_SIZE) if store.has_repairs else []
+    return store.journal.entries(addresses=addresses, limit=PAGE_SIZE) if store.has_repairs else []
 
 
 def _journal(store: Store, node: Node, was: str) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def _journal(name: str, latest: list[Batch], before: int | None, size: int) -> d
         if not store.has_repairs:
             return None
         outcomes.refresh(store, [batch for batch in latest if batch.store == name])
-        entries = store.engine.entries(before=before, limit=size + 1)
+        entries = store.journal.entries(before=before, limit=size + 1)
     except StoreError as error:
         return {"store": name, "problem": str(error)}
     return {"store": name, "entries": entries[:size], "before": entries[size - 1].seq if len(entries) > size else None}

@@ -13,13 +13,13 @@ from idadmin.repairs.models import Batch
 from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound, StoreError
 from idadmin.stores.limits import PAGE_SIZE, check_text
-from idadmin.stores.types.plans import Entry
+from idadmin.stores.types.journal import Entry
 from idadmin.web.access import operator_required
 from idadmin.web.render import links, markdown
 
 
 def get_entry(store: Store, id: str) -> Entry:
-    for entry in store.engine.entries(id=check_text(id, "id")):
+    for entry in store.journal.entries(id=check_text(id, "id")):
         return entry
     raise NotFound(f"The journal of {store.name} has no entry with this id.")
 
@@ -30,7 +30,7 @@ def show(request: HttpRequest, name: str, id: str) -> HttpResponse:
     entry = get_entry(store, id)
     finding = Finding.objects.filter(store=store.name, trail__entry=entry.id).first()
     search = references.latest_after(store.name, entry.id)
-    moves = store.engine.key_moves(entry.id, PAGE_SIZE + 1)
+    moves = store.journal.key_moves(entry.id, PAGE_SIZE + 1)
     watched_until = entry.at + after_commit.WATCH
     context = {
         "store": store,

@@ -15,8 +15,8 @@ from idadmin.repairs.models import Batch
 from idadmin.stores.base import Store
 from idadmin.stores.errors import StoreError
 from idadmin.stores.limits import PAGE_SIZE
+from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Fact, Link, Row
-from idadmin.stores.types.plans import Entry
 from idadmin.web import params
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render import links
