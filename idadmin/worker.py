@@ -15,8 +15,8 @@ from idadmin.findings import audits, triage
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run
-from idadmin.repairs import after_commit, references
-from idadmin.repairs.batch import prepare, undo
+from idadmin.repairs import recheck, references
+from idadmin.repairs.batch import progress, undo
 from idadmin.repairs.batch import run as batch_run
 from idadmin.repairs.models import Approval, Batch
 from idadmin.stores.errors import StoreError
@@ -26,15 +26,15 @@ from idadmin.text.escape import visible
 WORK: dict[str, Callable[[Run], None]] = {
     audits.KIND: audits.run_audit,
     references.KIND: references.run_search,
-    prepare.KIND: batch_run.run_batch,
-    prepare.UNDO_KIND: undo.run_batch_undo,
+    progress.KIND: batch_run.run_batch,
+    progress.UNDO_KIND: undo.run_batch_undo,
 }
 POLL_SECONDS = 0.25
 SCHEDULE_SECONDS = 1
 HOUSE_SECONDS = 30
 ERROR_SECONDS = 5
 # How far back, and how often. A faulty writer mostly strikes again soon, and a whole day's addresses are real work.
-WATCHES = ((timedelta(minutes=15), timedelta(seconds=20)), (after_commit.WATCH, timedelta(minutes=10)))
+WATCHES = ((timedelta(minutes=15), timedelta(seconds=20)), (recheck.WATCH, timedelta(minutes=10)))
 KEEP_PREVIEWS = timedelta(days=7)
 GRACE_SECONDS = 10
 
@@ -86,7 +86,7 @@ def keep_watch(span: timedelta) -> None:
     for config in configs().values():
         try:
             if config.writable and (store := get_store(config.name)).has_repairs:
-                after_commit.watch(store, span)
+                recheck.recheck_repairs(store, span)
         except StoreError as error:
             log.warning("Not all repairs of %s were rechecked. %s", config.name, visible(str(error)))
 

@@ -1,12 +1,16 @@
 """Viewers look, operators also triage and repair, admins also manage users."""
 
+from typing import NamedTuple
+
 from django.contrib.auth.base_user import AbstractBaseUser
 from django.contrib.auth.models import AnonymousUser, User
+from django.core.exceptions import PermissionDenied
 from django.db import models, transaction
 
 from idadmin.accounts.models import Account
 
 Visitor = AbstractBaseUser | AnonymousUser
+OPERATORS_ONLY = "Only an operator can do this. An admin can give you that role."
 
 
 class Role(models.TextChoices):
@@ -44,3 +48,20 @@ def assign(user: User, role: str, reveals: bool = False) -> None:
     user.save()
     rights = {"operates": role == Role.OPERATOR, "reveals": reveals}
     user.account = Account.objects.update_or_create(user=user, defaults=rights)[0]
+
+
+class Actor(NamedTuple):
+    """Who asks for something: a signed-in user, or whoever runs a command."""
+
+    name: str
+    role: Role
+
+    @classmethod
+    def of(cls, user: Visitor) -> "Actor":
+        return cls(
+            user.get_username(), Role.ADMIN if is_admin(user) else Role.OPERATOR if is_operator(user) else Role.VIEWER
+        )
+
+    def require_operator(self) -> None:
+        if self.role == Role.VIEWER:
+            raise PermissionDenied(OPERATORS_ONLY)

@@ -66,7 +66,7 @@ def audit(
 
 def audit_here(store: str, rules: Sequence[str], throttle: int = 100) -> bool:
     """Audit one store, name what could not be checked, and return whether everything was."""
-    job = finished(run_here(audits.start(store, options.actor(), rules, throttle, here=True), audits.run_audit))
+    job = finished(run_here(audits.start(store, options.actor().name, rules, throttle, here=True), audits.run_audit))
     problems = job.result["problems"]
     for line in _unchecked(problems):
         say(f"{store}: {line}")

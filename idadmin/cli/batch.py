@@ -13,7 +13,8 @@ from idadmin.cli.output import say, section, show
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.models import Job
 from idadmin.repairs import after_commit
-from idadmin.repairs.batch import outcomes, prepare, run
+from idadmin.repairs.approvals import Consent
+from idadmin.repairs.batch import outcomes, prepare, progress, run
 from idadmin.repairs.models import Batch
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.base import Store
@@ -38,22 +39,22 @@ def repair_all(
     complete, words = True, prepare.describe(selection, accept, limit, follow_writes)
     if batch_id:
         batch = _previewed(store, batch_id)
-    elif reason and (unfinished := prepare.under_way(store.name, words)):
+    elif reason and (unfinished := progress.under_way(store.name, words)):
         batch = unfinished
         say(f"Resuming {batch.id}, which has not ended.")
     else:
         complete = audit_here(store.name, _rules_to_audit(store, rules))
-        batch = prepare.prepare(store.name, selection, options.actor(), accept, limit, follow_writes)
+        batch = prepare.prepare(options.actor(), store.name, selection, accept, limit, follow_writes)
     if follow_writes and not batch.follow_writes:
         raise BadInput(f"{batch.id} was previewed without --follow-writes. Preview a batch with it.")
-    if not prepare.is_busy(batch):
+    if not progress.is_busy(batch):
         outcomes.sync(store, batch)
     _show_batch(store, batch, with_items=not reason)
     went_well = True
-    if not prepare.has_work_left(batch):
+    if not progress.has_work_left(batch):
         say(f"There is nothing to repair. {_tally(batch)}".strip())
     elif reason:
-        job = prepare.start(store, batch, options.actor(), reason, rate, here=True)
+        job = run.start(options.actor(), store, batch, Consent(batch.id, reason), rate, here=True)
         with reporting_the_journal(store, batch.id):
             went_well = _show_outcome(store, batch, run_here(job, run.run_batch))
     else:
@@ -79,7 +80,7 @@ def _journaled(store: Store, batch_id: str) -> str:
 
 
 def _tally(batch: Batch) -> str:
-    counts = prepare.tally(batch)
+    counts = progress.tally(batch)
     return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) + "." * bool(counts)
 
 
@@ -100,7 +101,7 @@ def _rules_to_audit(store: Store, rules: list[str]) -> list[str]:
 
 
 def _show_batch(store: Store, batch: Batch, with_items: bool) -> None:
-    by_rule = prepare.tally(batch, "rule")
+    by_rule = progress.tally(batch, "rule")
     show(f"Batch {batch.id}: {counted(sum(by_rule.values()), 'repair')} in {batch.store} ({batch.selection})")
     section("Content", [FOLLOWS_WRITES] if batch.follow_writes else [])
     section("Later references", [WILL_FOLLOW] if store.has_references and by_rule else [])
@@ -120,9 +121,9 @@ def _show_outcome(store: Store, batch: Batch, job: Job) -> bool:
         plans.show_leftovers(left)
     missed = batch.items.exclude(message="").order_by("id")
     section("Not repaired", (f"{item.address} ({item.outcome}): {item.message}" for item in missed))
-    section("Broken again at once", (item.address for item in prepare.regressed(batch)))
+    section("Broken again at once", (item.address for item in progress.regressed(batch)))
     with suppress(StoreError):  # If the store is gone, the job's note says so.
-        section("Afterwards, with one node of each sort as the example", prepare.aftercare(batch))
+        section("Afterwards, with one node of each sort as the example", progress.follow_up(store, batch))
         if job.status == Job.Status.FAILED:
             section("In the store", [_journaled(store, batch.id)])
     print()
@@ -130,9 +131,11 @@ def _show_outcome(store: Store, batch: Batch, job: Job) -> bool:
     say(f"To take it back: idadmin undo {batch.store} {batch.id}")
     if store.has_references and job.status != Job.Status.DONE:
         say("References may dangle until the batch has run to its end.")
-    if prepare.has_work_left(batch):
+    if progress.has_work_left(batch):
         resume = f"To resume: idadmin repair {batch.store} --all --plan {batch.id} --apply --reason TEXT"
         say(f"{job.note} {resume}".strip())
     if job.status == Job.Status.FAILED:
         raise typer.Exit(output.COULD_NOT_RUN)
-    return not (prepare.has_work_left(batch) or missed or prepare.regressed(batch).exists() or (left and left.dangling))
+    return not (
+        progress.has_work_left(batch) or missed or progress.regressed(batch).exists() or (left and left.dangling)
+    )

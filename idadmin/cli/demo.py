@@ -63,13 +63,15 @@ def _configure(folder: Path, urls: dict[str, str]) -> None:
 
 
 def _prepare_stores() -> None:
+    from idadmin.cli import options
     from idadmin.config.migrate import prepare
     from idadmin.config.stores import configs, get_store
     from idadmin.findings import audits
+    from idadmin.repairs import service
 
     prepare()
     for name in configs():
-        get_store(name).engine.enable()
+        service.enable(options.actor(), get_store(name))
         if not audits.last_full(name):
             audits.start(name, "demo")
 

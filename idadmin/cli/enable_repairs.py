@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from idadmin.cli.options import StoreName
+from idadmin.cli.options import StoreName, actor
 from idadmin.cli.output import say
 from idadmin.config.stores import get_store
+from idadmin.repairs import service
 from idadmin.stores.errors import Forbidden
 
 
@@ -17,10 +18,10 @@ def enable_repairs(
     """Create the journal inside a store: the schema idadmin_journal."""
     store = get_store(name)
     if print_sql:
-        print(f"BEGIN;\n{store.engine.journal_definition()}\nCOMMIT;")
+        print(f"BEGIN;\n{store.journal.definition()}\nCOMMIT;")
         return
     try:
-        created = store.engine.enable()
+        created = service.enable(actor(), store)
     except Forbidden:
         raise Forbidden(
             "The repair login may not create a schema. Have an administrator run the SQL from --print."

@@ -10,8 +10,7 @@ import typer
 from idadmin.cli import options, output
 from idadmin.cli.output import say, show
 from idadmin.config.stores import get_store
-from idadmin.identity.digest import digest_id
-from idadmin.repairs import approvals
+from idadmin.repairs import service
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput
 from idadmin.stores.types.journal import Entry
@@ -79,9 +78,5 @@ def _prune(store: Store, before: datetime, reason: str | None) -> None:
     if not reason:
         say("Nothing was changed. To prune, add: --apply --reason TEXT")
     elif pruning.images:
-        subject = digest_id("prune", store.name, before.isoformat(), pruning)
-        if store.config.approval:  # The dashboard has no page that could ask.
-            approvals.ask(store.name, subject, sentence, "", options.actor(), reason)
-        pruned = store.engine.prune(before, approvals.sign(store.name, subject, options.actor(), reason))
-        approvals.close(subject)
+        pruned = service.prune(options.actor(), store, before, sentence, reason)
         show(f"Removed {counted(pruned.images, 'image')}.")

@@ -12,7 +12,7 @@ import typer
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands
 
-from idadmin.cli.output import COULD_NOT_RUN, REFUSED, say
+from idadmin.cli.output import COULD_NOT_RUN, HINTS, REFUSED, say
 from idadmin.stores.errors import BadInput, NotFound, NothingToDo, Refused, StoreError
 
 COMMANDS = ("demo", "serve", "worker", "login-link", "doctor", "audit", "enable-repairs", "repair", "undo", "journal")
@@ -23,7 +23,7 @@ def main() -> None:
     try:
         _dispatch(sys.argv[1] if len(sys.argv) > 1 else "")
     except (StoreError, ImproperlyConfigured) as error:
-        say(str(error))
+        say(f"{error} {HINTS.get(type(error), '')}".strip())
         sys.exit(_exit_status(error))
     except Exception:
         # Python's own status for a crash is 1, which a cron job would take for "errors found".

@@ -4,11 +4,18 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
+from idadmin.stores.errors import LaterWrites, NeedsJudgement, TooLarge
 from idadmin.text.escape import visible
 
 REFUSED = 1  # Also: errors were found.
 COULD_NOT_RUN = 2
 MEASURED_ROWS = 1000
+# An error says what is wrong, and the command adds its own way forward.
+HINTS: dict[type[Exception], str] = {
+    NeedsJudgement: "Name the key with --to.",
+    TooLarge: "Add --large.",
+    LaterWrites: "To put back only what the repair changed, and keep later writes, add --keep-later.",
+}
 
 
 def exit_status(*, complete: bool, clean: bool) -> int:

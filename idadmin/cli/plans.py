@@ -10,7 +10,7 @@ from idadmin.content import diff
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.types.faults import NEEDS
 from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import Plan, Reference
+from idadmin.stores.types.plans import CONTENT_FROM, TO, Choice, Plan, Reference
 from idadmin.text.escape import visible
 from idadmin.text.phrases import counted, instant, write_key
 
@@ -21,29 +21,30 @@ DANGLING, HARMLESS = "Dangling references", "Harmless matches, left alone"
 def show_plan(plan: Plan, with_sql: bool) -> None:
     show(f"Plan {plan.id}: {plan.action} {plan.address} in {plan.place}, {counted(plan.rows, 'row')}")
     print()
-    show(plan.sentence)
-    section("Keys", _keys(plan))
+    show(plan.summary.sentence)
+    for choice in plan.choices:
+        section(choice.parameter.label, _options(choice))
     section("Your judgement is needed", (f"{need}: {NEEDS[need]}" for need in plan.needs))
-    section("Warnings", plan.warnings)
-    _rows("Before", plan.before)
-    _rows("After", plan.after)
+    section("Warnings", plan.summary.warnings)
+    _rows("Before", plan.summary.before)
+    _rows("After", plan.summary.after)
     section("Content that differs from the one kept", _differences(plan))
     section("Other columns that differ", _columns(plan))
-    if plan.moves:
+    if plan.summary.moves:
         print("\nVersions")
-        moves = ([write_key(move.key), move.old, move.new or "set aside"] for move in plan.moves)
+        moves = ([write_key(move.key), move.old, move.new or "set aside"] for move in plan.summary.moves)
         table(["key", "old", "new"], moves, 2)
-    _references(f"{DANGLING} afterwards", plan.dangling, most=None)
-    _references("References that are rewritten", plan.rewritten)
-    _references(HARMLESS, plan.left_alone)
-    section("Later references", [WILL_FOLLOW] if plan.searched else [])
+    _references(f"{DANGLING} afterwards", plan.references.dangling, most=None)
+    _references("References that are rewritten", plan.references.rewritten)
+    _references(HARMLESS, plan.references.harmless)
+    section("Later references", [WILL_FOLLOW] if plan.references.searched else [])
     if with_sql:
         print("\nSQL")
         for step in plan.steps:
             show(f"-- {step.title}" + ("" if step.rows is None else f" ({counted(step.rows, 'row')})"), 2)
             print(indent("\n".join(map(_keeping_indent, f"{step.sql};".split("\n"))), "  "))
-        section("In short", [plan.sentence])  # The SQL has pushed it off the screen.
-    section("Afterwards", plan.aftercare)
+        section("In short", [plan.summary.sentence])  # The SQL has pushed it off the screen.
+    section("Afterwards", plan.summary.follow_up)
 
 
 def show_leftovers(left: Leftovers) -> None:
@@ -69,15 +70,12 @@ def end_preview(fresh: str, previewed: str | None, reason: str | None, also: str
         say(f"Nothing was changed. To apply this plan, add: {also}--plan {fresh} --apply --reason TEXT")
 
 
-def _keys(plan: Plan) -> Iterator[str]:
-    for option in plan.options:
-        roles = [
-            role
-            for role, key in (("kept", plan.target), ("its content is kept", plan.content_from))
-            if key == option.key
-        ]
-        yield write_key(option.key) + (f"  <- {', '.join(roles)}" if roles else "")
+def _options(choice: Choice) -> Iterator[str]:
+    for option in choice.options if len(choice.options) > 1 or choice.parameter == TO else ():
+        yield write_key(option.key) + "  <- chosen" * (option.key == choice.value)
         yield from (f"- {evidence}" for evidence in option.evidence)
+    if choice.parameter.type == "text":
+        yield str(choice.value)
 
 
 def _rows(title: str, rows: Sequence[Row]) -> None:
@@ -90,9 +88,9 @@ def _rows(title: str, rows: Sequence[Row]) -> None:
 
 
 def _differences(plan: Plan) -> Iterator[str]:
-    kept = next((row.content for row in plan.before if row.key == plan.content_from), None)
-    for row in plan.before:
-        if kept and row.content and row.key != plan.content_from:
+    kept = next((row.content for row in plan.summary.before if row.key == plan.key(CONTENT_FROM)), None)
+    for row in plan.summary.before:
+        if kept and row.content and row.key != plan.key(CONTENT_FROM):
             compared = diff(row.content, kept)
             for change in [change for run in compared.runs if not run.equal for change in run.rows][:LISTED]:
                 old, new = (side.text if side else "nothing" for side in (change.left, change.right))
@@ -102,7 +100,7 @@ def _differences(plan: Plan) -> Iterator[str]:
 
 
 def _columns(plan: Plan) -> Iterator[str]:
-    for difference in plan.differences:
+    for difference in plan.summary.differences:
         yield difference.column + (": a conflict" if difference.conflict else "")
         for key, value in difference.values:
             yield f"- {write_key(key)}: {value or 'no value'}" + ("  <- kept" if key == difference.kept else "")

@@ -10,25 +10,30 @@ from idadmin.cli import options, single
 from idadmin.cli.batch import repair_all
 from idadmin.config.stores import get_store
 from idadmin.identity.pasted import readings
+from idadmin.repairs import service
+from idadmin.repairs.approvals import Consent
+from idadmin.repairs.service import Preview
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput, NotFound, NothingToDo
 from idadmin.stores.limits import check_text
+from idadmin.stores.registry import PARAMETERS
 from idadmin.stores.types.faults import BATCH_NEEDS
-from idadmin.stores.types.plans import Plan, Repair
-from idadmin.text.parse import read_key
+from idadmin.stores.types.plans import TO, Repair
+from idadmin.text.parse import read_choices
 
 SUGGESTED = 3
 
 
+@options.taking(PARAMETERS)
 def repair(
     name: options.StoreName,
     address: Annotated[
         str | None, typer.Argument(help="The node: any member of a duplicate, or a healthy one.")
     ] = None,
     place: Annotated[str | None, typer.Option(metavar="P", help="Its place, if the address has several.")] = None,
-    to: Annotated[str | None, typer.Option(metavar="KEY", help="The key to keep, as a JSON list.")] = None,
-    content_from: Annotated[str | None, typer.Option(metavar="KEY", help="The key whose content to keep.")] = None,
-    keep_numbers: Annotated[bool, typer.Option("--keep-numbers", help="Set colliding versions aside.")] = False,
+    action: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The action. By default, the fault decides.")
+    ] = None,
     large: Annotated[bool, typer.Option("--large", help="Allow a repair of more than 100,000 rows.")] = False,
     follow_writes: Annotated[
         bool,
@@ -43,49 +48,52 @@ def repair(
     plan: options.PlanId = None,
     apply: options.Apply = False,
     reason: options.Reason = "",
+    **typed: str | bool | None,
 ) -> None:
     """Preview or apply the repair of one node, or with --all of every safe finding."""
     options.check_reason(apply, reason)
     if every == (address is not None):
         raise BadInput("Give either an address or --all.")
-    if every and (place or to or content_from or keep_numbers or large):
-        raise BadInput("--place, --to, --content-from, --keep-numbers and --large are for one address, not for --all.")
+    choices = read_choices(PARAMETERS, typed)
+    if every and (place or action or choices or large):
+        own = ", ".join(map(options.flag_of, PARAMETERS))
+        raise BadInput(f"--place, --action, {own} and --large are for one address, not for --all.")
     if not every and (rule or prefix or limit or accept or rate):
         raise BadInput("--rule, --prefix, --limit, --accept and --rate go with --all.")
     store = get_store(name)
     if apply:
-        store.engine.require_ready()
+        service.require_ready(store)
     plan_id, why = plan and options.typed_id(plan), reason if apply else None
     if address is None:
         rules, needs = options.rule_names(rule), options.names(accept, BATCH_NEEDS, "need")
         repair_all(store, rules, check_text(prefix, "prefix"), limit, needs, follow_writes, rate, plan_id, why)
     else:
-        key, content = (None if text is None else read_key(text) for text in (to, content_from))
         place = place and check_text(place, "place")
-        request = Repair(check_text(address), place, key, content, keep_numbers, large, follow_writes)
+        named = options.names([action] if action else [], [each.name for each in store.actions], "action")
+        request = Repair(check_text(address), place, choices, next(iter(named), None), large, follow_writes)
         _repair_one(store, request, plan_id, why)
 
 
 def _repair_one(store: Store, request: Repair, plan_id: str | None, reason: str | None) -> None:
     """Without a reason, only preview."""
-    if plan_id and reason and (earlier := store.journal.entries(id=plan_id)):
-        meant = next((each for each in readings(request.address) if each in earlier[0].addresses), request.address)
-        single.apply(store, replace(request, address=meant), plan_id, reason)
+    if plan_id and reason and (earlier := store.journal.entry(plan_id)):
+        meant = next((each for each in readings(request.address) if each in earlier.addresses), request.address)
+        single.apply(store, replace(request, address=meant), Consent(plan_id, reason))
     else:
-        single.preview_and_apply(store, *_preview(store, request), plan_id, reason)
+        single.show_and_apply(store, *_preview(store, request), plan_id, reason)
 
 
-def _preview(store: Store, request: Repair) -> tuple[Repair, Plan]:
+def _preview(store: Store, request: Repair) -> tuple[Repair, Preview]:
     """The address as typed comes first, then without what pasting may have put around it."""
     addresses = readings(request.address)
     for address in addresses:
         meant = replace(request, address=address)
         try:
-            return meant, store.engine.preview(meant)
+            return meant, single.preview(store, meant)
         except NotFound as error:
             missing = error
         for entry in store.journal.entries(addresses=[address], limit=1):
-            if entry.is_repair and entry.address != address and request.to in (None, tuple(entry.target or ())):
+            if entry.is_repair and entry.address != address and request.key(TO) in (None, tuple(entry.target or ())):
                 raise NothingToDo(f"{address} became {entry.address} in {entry.id}. There is nothing to do.")
     near = dict.fromkeys(row.address for row in store.search(addresses))
     if near and not near.keys() & set(addresses):

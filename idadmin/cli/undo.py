@@ -10,9 +10,11 @@ from idadmin.cli.jobs import finished, run_here
 from idadmin.cli.output import say, section, show
 from idadmin.config.stores import get_store
 from idadmin.jobs.models import Job
+from idadmin.repairs.approvals import Consent
 from idadmin.repairs.batch import undo as batch_undo
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.base import Store
+from idadmin.stores.errors import LaterWrites
 from idadmin.stores.types.plans import Undo
 from idadmin.text.phrases import counted
 
@@ -35,10 +37,10 @@ def undo(
 
 
 def _undo_repair(store: Store, request: Undo, plan_id: str | None, reason: str | None) -> None:
-    if plan_id and reason and store.journal.entries(id=plan_id):
-        single.apply(store, request, plan_id, reason)
+    if plan_id and reason and store.journal.entry(plan_id):
+        single.apply(store, request, Consent(plan_id, reason))
     else:
-        single.preview_and_apply(store, request, store.engine.preview(request), plan_id, reason)
+        single.show_and_apply(store, request, single.preview(store, request), plan_id, reason)
 
 
 def _undo_batch(store: Store, request: Undo, plan_id: str | None, reason: str | None) -> None:
@@ -54,13 +56,18 @@ def _undo_batch(store: Store, request: Undo, plan_id: str | None, reason: str | 
     if not reason:
         return
     with reporting_the_journal(store, plan.batch):
-        job = run_here(batch_undo.start(store, plan, options.actor(), reason, here=True), batch_undo.run_batch_undo)
+        job = run_here(
+            batch_undo.start(options.actor(), store, plan, Consent(plan.id, reason), here=True),
+            batch_undo.run_batch_undo,
+        )
     refused, left = job.result.get("refused", []), Leftovers.of(job)
     if left:
         plans.show_leftovers(left)
     section("Not undone", (f"{each['entry']} {each['address']}: {each['message']}" for each in refused))
     print()
     show(f"Undid {counted(job.result.get('undone', 0), 'repair')}; {len(refused):,} refused.")
+    if refused and not request.keep_later:
+        say(output.HINTS[LaterWrites])
     if store.has_references and job.status != Job.Status.DONE:
         say("References may dangle until the same command has run to its end.")
     finished(job)

@@ -1,26 +1,21 @@
-"""What follows a commit: the log line, the findings, and a day of rechecks."""
+"""What follows a commit: the log line, and the findings."""
 
 import logging
 from collections.abc import Sequence
-from datetime import timedelta
-from itertools import takewhile
 
 from django.db import DatabaseError, transaction
 from django.utils import timezone
 
-from idadmin.batching import batched
 from idadmin.findings import record
 from idadmin.findings.models import Activity, Finding, Status, finding_id
-from idadmin.findings.writes import CHUNK, NOT_IGNORED, changing, transition
+from idadmin.findings.writes import NOT_IGNORED, changing, transition
 from idadmin.repairs.models import Item
 from idadmin.stores.base import Store
-from idadmin.stores.errors import StoreError, Unavailable
 from idadmin.stores.types.faults import Fault
 from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.plans import Plan
+from idadmin.stores.types.plans import Plan, Target
 from idadmin.text.escape import visible
 
-WATCH = timedelta(hours=24)
 SETTLE_EVERY = 25  # A batch and its undo note and recheck this many entries at once.
 
 log = logging.getLogger("idadmin.repairs")
@@ -45,7 +40,7 @@ def after_repair(store: Store, plan: Plan | None, entry: Entry) -> list[Fault]:
     """Resolve the finding, even one that no audit had recorded, so that its return is a regression."""
     if plan is None:  # An earlier attempt has committed, and may have ended there.
         there = Finding.objects.filter(store=store.name, place=entry.place, address__in=entry.addresses)
-        return record.recheck(store, there, _addresses([entry]))
+        return record.recheck(store, there, targets([entry]))
     record.record(store.name, plan.faults, timezone.now(), may_lag=True)
     repairable = sorted((fault for fault in plan.faults if fault.repairable), key=lambda fault: fault.rule.severity)
     for fault in repairable[:1]:
@@ -55,7 +50,7 @@ def after_repair(store: Store, plan: Plan | None, entry: Entry) -> list[Fault]:
             # What the repair leaves of the fault was never gone, so only the recheck may resolve it.
             _repair_note(finding_id(store.name, fault), entry).save()
     findings = Finding.objects.filter(id__in=[finding_id(store.name, fault) for fault in plan.faults])
-    return record.recheck(store, findings, _addresses([entry]))
+    return record.recheck(store, findings, targets([entry]))
 
 
 def mark_repaired(mended: Sequence[tuple[str, Entry]]) -> None:
@@ -77,38 +72,17 @@ def after_undo(store: Store, undos: Sequence[Entry]) -> list[Fault]:
             note = Activity(by=undo.by, verb="undone", text=undo.reason, entry=undo.id)
             transition(Finding.objects.filter(id=id_), Status.OPEN, note)
         Item.objects.filter(entry__in=list(repairs)).update(outcome=Item.Outcome.UNDONE)
-    return record.recheck(store, Finding.objects.filter(id__in=[id_ for id_, _ in pairs]), _addresses(undos))
-
-
-def watch(store: Store, span: timedelta = WATCH) -> None:
-    """Look again at every address that was repaired within this span. The journal says which.
-
-    A place that cannot be checked is reported at the end, so that it hides no regression in another.
-    """
-    since = timezone.now() - span
-    recent = takewhile(lambda entry: entry.at > since, store.journal.all_entries())
-    standing = (entry for entry in recent if entry.is_repair and not entry.undone)
-    unchecked: dict[str, str] = {}
-    for chunk in batched(standing, CHUNK):
-        for place in {entry.place for entry in chunk} - unchecked.keys():
-            try:
-                record.recheck(store, [], _addresses([entry for entry in chunk if entry.place == place]))
-            except Unavailable:
-                raise
-            except StoreError as error:
-                unchecked[place] = f"{place}: {error}"
-    if unchecked:
-        raise StoreError(" ".join(sorted(unchecked.values())))
+    return record.recheck(store, Finding.objects.filter(id__in=[id_ for id_, _ in pairs]), targets(undos))
 
 
 def _mends(plan: Plan, fault: Fault) -> bool:
     """Whether the plan takes every key of the fault, and to the key that the rule asks for."""
-    return set(fault.keys) <= {row.key for row in plan.before} and fault.target in (None, plan.target)
+    return set(fault.keys) <= {row.key for row in plan.summary.before} and fault.target in (None, plan.key())
 
 
 def _repair_note(finding: str, entry: Entry) -> Activity:
     return Activity(finding_id=finding, by=entry.by, verb="repaired", text=entry.reason, entry=entry.id)
 
 
-def _addresses(entries: Sequence[Entry]) -> list[tuple[str, str]]:
-    return [(entry.place, address) for entry in entries for address in entry.addresses]
+def targets(entries: Sequence[Entry]) -> list[Target]:
+    return [target for entry in entries for target in entry.targets]

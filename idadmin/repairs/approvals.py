@@ -1,13 +1,26 @@
-"""Who may apply what. Every apply, from a page or a shell, gets its signature here."""
+"""Who may apply what. Requests, approvals, and the signature that the journal records."""
 
+from typing import NamedTuple
+
+from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from idadmin.config.stores import configs, get_config
+from idadmin.accounts.roles import Actor, Role
+from idadmin.config.stores import configs
 from idadmin.repairs.models import APPROVAL_LIFE, Approval
+from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import Refused
 from idadmin.stores.types.journal import Signature
 from idadmin.text.parse import required
+
+
+class Consent(NamedTuple):
+    """An operator's yes to what was previewed."""
+
+    subject: str  # The id of the plan, the batch or the batch's undo.
+    reason: str
+    override: bool = False  # Go ahead without the approval that the store requires.
 
 
 def approval_of(subject: str) -> Approval | None:
@@ -19,19 +32,27 @@ def outstanding() -> QuerySet[Approval]:
     return _current().filter(store__in=list(configs())).order_by("-asked_at")
 
 
-def ask(store: str, subject: str, sentence: str, url: str, by: str, reason: str) -> Approval:
-    fields = {"store": store, "sentence": sentence, "url": url, "asked_by": by, "reason": required(reason, "reason")}
-    Approval.objects.filter(subject=subject).exclude(id__in=_current()).delete()
-    return Approval.objects.get_or_create(fields, subject=subject)[0]
+def ask(actor: Actor, store: str, consent: Consent, sentence: str, url: str) -> Approval:
+    actor.require_operator()
+    reason = required(consent.reason, "reason")
+    fields = {"store": store, "sentence": sentence, "url": url, "asked_by": actor.name, "reason": reason}
+    Approval.objects.filter(subject=consent.subject).exclude(id__in=_current()).delete()
+    return Approval.objects.get_or_create(fields, subject=consent.subject)[0]
 
 
-def approve(subject: str, by: str) -> None:
+def approve(actor: Actor, subject: str) -> None:
+    actor.require_operator()
     approval = approval_of(subject)
     if approval is None:
         raise Refused("Nobody is waiting for an approval of this plan. The node may have changed since they asked.")
-    if _same_person(approval.asked_by, by):
+    if _same_person(approval.asked_by, actor.name):
         raise Refused("Nobody approves their own request. Ask another operator.")
-    Approval.objects.filter(id=approval.id, approved_at=None).update(approved_by=by, approved_at=timezone.now())
+    Approval.objects.filter(id=approval.id, approved_at=None).update(approved_by=actor.name, approved_at=timezone.now())
+
+
+def decline(actor: Actor, subject: str) -> None:
+    actor.require_operator()
+    close(subject)
 
 
 def close(subject: str) -> None:
@@ -39,23 +60,24 @@ def close(subject: str) -> None:
     Approval.objects.filter(subject=subject).delete()
 
 
-def sign(store: str, subject: str, by: str, reason: str, override: bool = False, batch: str | None = None) -> Signature:
-    """The caller answers for `override` coming from an admin."""
-    config = get_config(store)
+def sign(actor: Actor, config: StoreConfig, consent: Consent, batch: str | None) -> Signature:
+    actor.require_operator()
+    if consent.override and actor.role != Role.ADMIN:
+        raise PermissionDenied("Only an admin can go ahead without an approval.")
     config.require_writable()
-    reason = required(reason, "reason")
-    if not config.approval or override:
-        return Signature(by, reason, batch, override=config.approval)
-    approval = approval_of(subject)
+    reason = required(consent.reason, "reason")
+    if not config.approval or consent.override:
+        return Signature(actor.name, reason, batch, override=config.approval)
+    approval = approval_of(consent.subject)
     if approval is None or not approval.holds:
         hours = APPROVAL_LIFE.total_seconds() / 3600
         raise Refused(
-            f"On {store}, another operator has to approve {subject} in the dashboard first. "
+            f"On {config.name}, another operator has to approve {consent.subject} in the dashboard first. "
             f"An approval lasts {hours:g} hours, and only while the plan stays the same."
         )
-    if _same_person(approval.approved_by, by):
+    if _same_person(approval.approved_by, actor.name):
         raise Refused("You approved this, so somebody else has to apply it.")
-    return Signature(by, reason, batch, approval.approved_by)
+    return Signature(actor.name, reason, batch, approval.approved_by)
 
 
 def _current() -> QuerySet[Approval]:

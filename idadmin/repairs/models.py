@@ -5,6 +5,9 @@ from datetime import datetime, timedelta
 from django.db import models
 from django.utils import timezone
 
+from idadmin.stores.types.plans import FOLLOWS_WRITES
+from idadmin.text.phrases import counted
+
 APPROVAL_LIFE = timedelta(hours=4)
 
 
@@ -48,6 +51,11 @@ class Batch(models.Model):
 
     def __str__(self) -> str:
         return self.id
+
+    @property
+    def sentence(self) -> str:
+        words = f"Repair {counted(self.items.count(), 'node')} in {self.store}, each in a transaction of its own."
+        return f"{words} {FOLLOWS_WRITES}" if self.follow_writes else words
 
 
 class Item(models.Model):

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from django.utils import timezone
 
+from idadmin.accounts.roles import Actor
 from idadmin.config.stores import get_store
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
@@ -35,7 +36,7 @@ class Search:
     """The mentions of some ids that are known so far."""
 
     def __init__(self, store: Store, ids: Collection[str], since: datetime, found: Iterable[Reference] = ()) -> None:
-        self._store, self._ids = store, ids
+        self._store, self.ids = store, ids
         self.since = since  # Rows that were written from then on may be missing.
         self._found: dict[str, dict[Reference, None]] = defaultdict(dict)
         self._next_catch_up = 0.0
@@ -51,12 +52,12 @@ class Search:
 
     def of(self, ids: Iterable[str] | None = None) -> tuple[Reference, ...]:
         """The mentions of these ids, or of all."""
-        return tuple(found for id in (self._ids if ids is None else ids) for found in self._found.get(id, ()))
+        return tuple(found for id in (self.ids if ids is None else ids) for found in self._found.get(id, ()))
 
     def catch_up(self) -> None:
         """Read the rows that are dated since the last read. Only a whole search finds one that was back-dated."""
         started, now = monotonic(), timezone.now()
-        for piece in self._store.find_references(self._ids, self.since - OVERLAP) if self._ids else ():
+        for piece in self._store.find_references(self.ids, self.since - OVERLAP) if self.ids else ():
             self._add(piece.found)
         self.since = now
         self._next_catch_up = monotonic() + max(1, REST_PER_CATCH_UP * (monotonic() - started))
@@ -93,12 +94,12 @@ class Leftovers:
 
 def follow(store: Store, entries: Collection[Entry], report: Watcher, since: datetime | None = None) -> Leftovers:
     """Rewrite what still names an id that these entries removed. With `since`, read only the rows dated from then."""
-    ids = {id for entry in entries for id in entry.sought}
+    ids = {id for entry in entries for id in entry.old_ids}
     search = Search(store, ids, since) if since else Search.run(store, ids, report)
     search.catch_up()
-    amendments = [store.follow_references(entry, found) for entry in entries if (found := search.of(entry.sought))]
-    harmless = [each for amendment in amendments for each in amendment.left_alone]
-    dangling = [each for amendment in amendments for each in amendment.dangling]
+    amendments = [store.follow_references(entry, found) for entry in entries if (found := search.of(entry.old_ids))]
+    harmless = [each for amendment in amendments for each in amendment.references.harmless]
+    dangling = [each for amendment in amendments for each in amendment.references.dangling]
     return Leftovers(sum(amendment.rows for amendment in amendments), dangling, harmless[:HARMLESS_KEPT], len(harmless))
 
 
@@ -111,7 +112,7 @@ def following(run: Run, store: Store, entries: Callable[[], Iterable[Entry]], re
 
     def finish(since: datetime | None) -> None:
         if store.has_references:
-            run.job.result |= follow(store, [each for each in entries() if each.sought], report, since).as_result()
+            run.job.result |= follow(store, [each for each in entries() if each.old_ids], report, since).as_result()
 
     try:
         yield
@@ -127,15 +128,19 @@ def search_before(store: str, plan: Plan, by: str) -> Job:
     last = latest_before(store, plan.id)
     if last and last.finished and timezone.now() - last.finished < (FRESH if last.result else RETRY_AFTER):
         return last
-    return queue.enqueue(KIND, store, plan.id, by=by, params={"sought": list(plan.searched)}, resumable=True)
+    return queue.enqueue(KIND, store, plan.id, by=by, params={"sought": list(plan.references.searched)}, resumable=True)
 
 
 def latest_before(store: str, plan_id: str) -> Job | None:
     return queue.jobs_of(KIND, store, plan_id).first()
 
 
-def follow_after(store: str, entry: Entry, by: str, here: bool = False) -> Job:
-    return queue.enqueue(KIND, store, f"after {entry.id}", by=by, params={"entry": entry.id}, resumable=True, here=here)
+def follow_after(actor: Actor, store: Store, entry: Entry, here: bool = False) -> Job:
+    """Queue the search that completes an applied repair or undo."""
+    actor.require_operator()
+    store.config.require_writable()
+    params = {"entry": entry.id}
+    return queue.enqueue(KIND, store.name, f"after {entry.id}", by=actor.name, params=params, resumable=True, here=here)
 
 
 def latest_after(store: str, entry_id: str) -> Job | None:

@@ -3,12 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from idadmin.content import Content
 from idadmin.stores.config import StoreConfig
-from idadmin.stores.engine.engine import Engine
 from idadmin.stores.errors import Refused
+from idadmin.stores.types.actions import Action
+from idadmin.stores.types.engine import Engine, Journal
 from idadmin.stores.types.faults import Check, Fault, Key, Piece, Rule
 from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Browse, Diagnosis, Fact, History, Link, Listing, Node, Row, Scan
@@ -23,6 +24,7 @@ class Store(ABC):
 
     kind: ClassVar[str]
     rules: ClassVar[Sequence[Rule]]
+    actions: ClassVar[Sequence[Action[Any]]] = ()
     separator: ClassVar[str]  # Between the segments of a folder's path.
     keeps_vanished: ClassVar[bool] = False  # History can outlive its node.
     has_references: ClassVar[bool] = False
@@ -89,22 +91,24 @@ class Store(ABC):
 
     @property
     def engine(self) -> Engine:
-        """Plans, applies and journals this store's repairs."""
-        raise Refused(f"idadmin explains the faults of a {self.kind} store, but does not repair them.")
+        raise self._no_repairs()
 
     @property
-    def journal(self) -> Engine:
-        return self.engine
+    def journal(self) -> Journal:
+        raise self._no_repairs()
+
+    def _no_repairs(self) -> Refused:
+        return Refused(f"idadmin explains the faults of a {self.kind} store, but does not repair them.")
 
     @property
     def has_repairs(self) -> bool:
-        return any(rule.repair for rule in self.rules)
+        return bool(self.actions)
 
     def possible_keys(self, address: str) -> Sequence[Key] | None:
         """The keys that a node at this address can have. None: any that the rules allow, so the operator types it."""
         return None
 
-    def find_references(self, sought: Collection[str], since: datetime | None = None) -> Iterator[Piece[Reference]]:
+    def find_references(self, ids: Collection[str], since: datetime | None = None) -> Iterator[Piece[Reference]]:
         """Every mention of these ids, or those in rows dated `since` or later, in short reads and under no lock."""
         return iter(())
 

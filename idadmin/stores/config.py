@@ -17,7 +17,11 @@ class StoreConfig:
     def writable(self) -> bool:
         return bool(self.repair_url)
 
+    @property
+    def read_only_note(self) -> str:
+        variable = f"IDADMIN_STORE_{self.name.upper().replace('-', '_')}_REPAIR_URL"
+        return "" if self.writable else f"The store {self.name} is read-only. Set {variable} to repair it."
+
     def require_writable(self) -> None:
         if not self.writable:
-            variable = f"IDADMIN_STORE_{self.name.upper().replace('-', '_')}_REPAIR_URL"
-            raise Refused(f"The store {self.name} is read-only. Set {variable} to repair it.")
+            raise Refused(self.read_only_note)

@@ -59,6 +59,10 @@ class NeedsKey(Refused):
     """No key follows from the node, so the operator has to give one."""
 
 
+class NeedsJudgement(Refused):
+    """The repair is not safe, and the operator has not confirmed it."""
+
+
 class NeedsPlace(Refused):
     """The address occurs in several places, so the operator has to choose one."""
 

@@ -26,5 +26,5 @@ def check_size(rows: int, large: bool) -> None:
     if rows > REPAIR_ROWS and not large:
         raise TooLarge(
             f"This repair changes more than {REPAIR_ROWS:,} rows, and holds up the node's writers while it runs. "
-            "Confirm it as large (--large) to go on."
+            "Confirm it as large to go on."
         )

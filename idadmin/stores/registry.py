@@ -1,4 +1,4 @@
-"""Opens a store as the kind that it is, and lists the rules of all kinds."""
+"""Opens a store as the kind that it is, and lists the rules and actions of all kinds."""
 
 import threading
 from functools import cache
@@ -14,10 +14,13 @@ from idadmin.stores.postgres.connection import Database
 from idadmin.stores.postgres.store import PostgresStore
 from idadmin.stores.postgres.urls import locate
 from idadmin.stores.types.faults import Rule
+from idadmin.stores.types.plans import TO
 
 POSTGRES_KINDS: tuple[type[PostgresStore], ...] = (MeshStore, MemqlStore)
 KINDS: tuple[type[Store], ...] = (*POSTGRES_KINDS, GraphStore)
 RULES: dict[str, Rule] = {rule.name: rule for kind in KINDS for rule in kind.rules}
+ACTIONS = [action for kind in KINDS for action in kind.actions]
+PARAMETERS = list(dict.fromkeys([TO, *(each for action in ACTIONS for each in action.parameters)]))
 
 _opened: dict[StoreConfig, Store] = {}
 

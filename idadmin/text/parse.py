@@ -1,11 +1,14 @@
 """What people type, on a page or in a shell: keys, dates and reasons."""
 
 import json
+from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
+from functools import partial
 
 from idadmin.stores.errors import BadInput
 from idadmin.stores.limits import check_text
 from idadmin.stores.types.faults import Key
+from idadmin.stores.types.plans import Parameter, Value
 
 
 def read_key(text: str) -> Key:
@@ -19,6 +22,17 @@ def read_key(text: str) -> Key:
             "In a shell, put single quotes around it."
         )
     return tuple(check_text(part, "key") for part in key)
+
+
+def read_choices(parameters: Iterable[Parameter], typed: Mapping[str, object]) -> dict[str, Value]:
+    """Return the value of each parameter that was given, on a page or in a shell."""
+    readers: dict[str, Callable[[str], Value]] = {
+        "key": read_key,
+        "text": partial(check_text, what="value"),
+        "flag": lambda _: True,
+    }
+    given = (each for each in parameters if typed.get(each.name) not in (None, False))
+    return {each.name: readers[each.type](str(typed[each.name])) for each in given}
 
 
 def read_date(text: str) -> datetime:

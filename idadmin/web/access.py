@@ -12,7 +12,7 @@ from django.http.response import HttpResponseBase
 from django.middleware.common import CommonMiddleware
 from django.shortcuts import render
 
-from idadmin.accounts.roles import Visitor, is_admin, is_operator
+from idadmin.accounts.roles import OPERATORS_ONLY, Visitor, is_admin, is_operator
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 PROBES = ("/health", "/metrics")
@@ -51,7 +51,7 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def operator_required(view: View) -> View:
-    return _guarded(view, is_operator, "Only an operator can do this. An admin can give you that role.")
+    return _guarded(view, is_operator, OPERATORS_ONLY)
 
 
 def admin_required(view: View) -> View:

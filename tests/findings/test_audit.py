@@ -13,7 +13,6 @@ from idadmin.findings.models import Activity, Finding
 from idadmin.jobs import queue
 from idadmin.jobs.models import LEASE, Job
 from idadmin.jobs.running import Run
-from idadmin.repairs import after_commit
 from idadmin.stores.errors import Interrupted
 from tests.support.incidents import AGENT, audit, duplicate, legacy, model, repair, statuses, stray, undo
 from tests.support.processes import eventually
@@ -63,10 +62,10 @@ def test_a_rekeyed_id_that_returns_as_a_duplicate_is_the_same_finding(memql, mem
 def test_the_watch_sees_a_regression_without_any_audit(portal, mesh_db):
     path = duplicate(mesh_db)
     repair(portal, path)
-    after_commit.watch(portal)
+    recheck.recheck_repairs(portal)
     assert statuses() == {path: "resolved"}
     stray(mesh_db, "m", version=3, at=None)
-    after_commit.watch(portal)
+    recheck.recheck_repairs(portal)
     assert statuses() == {path: "regressed"}
 
 
@@ -75,14 +74,14 @@ def test_the_watch_ends_after_a_day(portal, mesh_db):
     repair(portal, path)
     mesh_db.sql("UPDATE idadmin_journal.entries SET at = at - interval '25 hours'")
     stray(mesh_db, "m", version=3, at=None)
-    after_commit.watch(portal)
+    recheck.recheck_repairs(portal)
     assert statuses() == {path: "resolved"}
 
 
 def test_an_undo_opens_the_finding_without_calling_it_a_regression(portal, mesh_db):
     path = duplicate(mesh_db)
     undo(portal, repair(portal, path).entry)
-    after_commit.watch(portal)
+    recheck.recheck_repairs(portal)
     audit(portal)
     assert statuses() == {path: "open"}
 

@@ -1,6 +1,5 @@
 import pytest
 
-from idadmin.repairs import after_commit
 from idadmin.stores.errors import StoreError
 from tests.support.incidents import duplicate, repair, statuses, stray
 
@@ -14,5 +13,5 @@ def test_a_place_that_is_gone_does_not_hide_a_regression_elsewhere(portal, mesh_
     mesh_db.sql("DROP SCHEMA acme CASCADE")
     stray(mesh_db, "m", version=3)
     with pytest.raises(StoreError, match=r"acme\.mesh_nodes"):
-        after_commit.watch(portal)
+        recheck.recheck_repairs(portal)
     assert statuses()[path] == "regressed"

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable
 from functools import partial
 
+from idadmin.repairs import service
 from idadmin.repairs.models import Item
 from idadmin.stores.base import Store
 from idadmin.stores.errors import Refused
 from idadmin.stores.types.journal import Entry, Signature
-from idadmin.stores.types.plans import Plan, Reference, Repair
+from idadmin.stores.types.plans import CONTENT_FROM, Plan, Reference, Repair
 
 
 def searched(store: Store, item: Item) -> list[str]:
@@ -18,7 +19,7 @@ def searched(store: Store, item: Item) -> list[str]:
 
 
 class Repairer:
-    """It talks only to the store, so any thread may use it."""
+    """Repairs items. Any thread may use it."""
 
     def __init__(self, store: Store, signature: Signature, items: Iterable[Item], follow_writes: bool) -> None:
         self._store, self._signature, self._follow_writes = store, signature, follow_writes
@@ -27,9 +28,9 @@ class Repairer:
     def repair(self, item: Item, found: tuple[Reference, ...]) -> Entry:
         request = Repair(item.address, item.place, follow_writes=self._follow_writes, references=found, shown=False)
         check = partial(self._check, item)
-        return self._store.engine.apply(request, None, self._signature, check, self._claims(item, found)).entry
+        return service.apply_item(self._store, request, self._signature, check, self._locks(item, found))
 
-    def _claims(self, item: Item, found: Collection[Reference]) -> set[str]:
+    def _locks(self, item: Item, found: Collection[Reference]) -> set[str]:
         """A referrer that is an item too may be under its old id or its new one by now."""
         referrers = {each.address for each in found if each.exact and each.old != item.target[-1]}
         moving = [item, *(self._owners[address] for address in referrers if address in self._owners)]
@@ -42,9 +43,9 @@ class Repairer:
 
     def _check(self, item: Item, plan: Plan) -> None:
         previewed = {"target": item.target, "content choice": item.content_from, "needs": item.needs}
-        now = {"target": plan.target, "content choice": plan.content_from, "needs": plan.needs}
+        now = {"target": plan.key(), "content choice": plan.key(CONTENT_FROM) or plan.key(), "needs": plan.needs}
         changed = [name for name, value in now.items() if list(value or ()) != (previewed[name] or [])]
-        if not set(plan.searched) <= set(searched(self._store, item)):
+        if not set(plan.references.searched) <= set(searched(self._store, item)):
             changed.append("keys")
         if not (changed or self._follow_writes) and plan.content_stamp != item.content_stamp:
             changed.append("content")

@@ -13,7 +13,7 @@ from idadmin.findings import record
 from idadmin.findings.models import Activity, Finding, Status
 from idadmin.findings.writes import CHUNK, SYSTEM, transition
 from idadmin.repairs import after_commit
-from idadmin.repairs.batch import prepare
+from idadmin.repairs.batch import progress
 from idadmin.repairs.models import Batch, Item
 from idadmin.stores.base import Store
 from idadmin.stores.types.journal import Entry
@@ -40,7 +40,7 @@ def sync(store: Store, batch: Batch) -> None:
     """Give each item the outcome that the journal shows. A store without a repair URL may lag, so it proves nothing."""
     if not store.config.writable:
         return
-    store.engine.primary()
+    store.journal.batch_counts([])  # Raises if the repair URL leads to another database.
     items = list(batch.items.all())
     entries = {entry.id: entry for entry in store.journal.all_entries(batch=batch.id)}
     unclaimed = entries.keys() - {item.entry for item in items}
@@ -68,7 +68,7 @@ def refresh(store: Store, shown: Sequence[Batch]) -> None:
     """Sync the batches whose counts differ from the journal's, which is quick to see. A running job syncs its own."""
     counts = store.journal.batch_counts([batch.id for batch in shown]) if shown and store.config.writable else {}
     for batch in (batch for batch in shown if batch.id in counts):
-        tally = prepare.tally(batch)
+        tally = progress.tally(batch)
         differs = counts[batch.id] != (tally.get(Outcome.REPAIRED, 0), tally.get(Outcome.UNDONE, 0))
-        if differs and not prepare.is_busy(batch):
+        if differs and not progress.is_busy(batch):
             sync(store, batch)

@@ -1,20 +1,29 @@
 """A batch's job: its items in order and a few at once, with their rechecks and the searches for references."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import asdict
 
+from django.utils import timezone
+
+from idadmin.accounts.roles import Actor
 from idadmin.config.stores import get_store
 from idadmin.findings.models import Finding, Status
+from idadmin.jobs import queue
+from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run, Stopped
-from idadmin.repairs import after_commit, approvals, references
-from idadmin.repairs.batch import outcomes, prepare
+from idadmin.repairs import after_commit, approvals, references, service
+from idadmin.repairs.approvals import Consent
+from idadmin.repairs.batch import outcomes, progress
 from idadmin.repairs.batch.item import Repairer, searched
 from idadmin.repairs.models import Batch, Item
 from idadmin.repairs.references import Search
-from idadmin.stores.errors import Refused, Rejected, StoreError
+from idadmin.stores.base import Store
+from idadmin.stores.errors import BadInput, NothingToDo, Refused, Rejected, StoreError
 from idadmin.stores.pool_limit import POOL_SIZE
 from idadmin.stores.types.journal import Entry, Signature
 
@@ -23,6 +32,21 @@ SETTLE_SECONDS = 1
 REST_PER_SETTLE = 10  # A recheck reads the ids of a whole concept, so a slow one is done less often.
 TROUBLE = 5  # This many failures or regressions among the last WINDOW items stop a batch.
 WINDOW = 50
+SLOWEST_RATE = 0.001
+
+
+def start(actor: Actor, store: Store, batch: Batch, consent: Consent, rate: float | None, here: bool = False) -> Job:
+    """Start or resume a batch, at up to `rate` repairs a second. Resuming tries its failed items again."""
+    if rate is not None and not SLOWEST_RATE <= rate < math.inf:
+        raise BadInput(f"The rate must be a number above 0: at least {SLOWEST_RATE:g} repairs a second.")
+    if progress.is_undone(batch):
+        raise Refused(f"{batch.id} was undone, so it cannot go on. Make a new batch.")
+    if not progress.has_work_left(batch):
+        raise NothingToDo("The batch has no repair left to do.")
+    signature = service.authorize(actor, store, consent._replace(subject=batch.id), batch.id)
+    Batch.objects.filter(id=batch.id, started=None).update(started=timezone.now())
+    params = {"signature": asdict(signature), "rate": rate}
+    return queue.enqueue(progress.KIND, store.name, batch.id, by=actor.name, params=params, resumable=True, here=here)
 
 
 def run_batch(run: Run) -> None:
@@ -45,7 +69,7 @@ class BatchRun:
     def perform(self) -> None:
         store = self.store
         outcomes.sync(store, self.batch)
-        items = list(prepare.unfinished(self.batch))
+        items = list(progress.unfinished(self.batch))
         share = 0.15 if store.has_references else 0
         search = Search.run(store, {id for item in items for id in searched(store, item)}, self.run.part(0, share))
         repairer = Repairer(store, self.signature, items, self.batch.follow_writes)
@@ -63,7 +87,7 @@ class BatchRun:
                 self._settle()
                 with suppress(StoreError):  # It must not hide why the batch ended.
                     outcomes.sync(store, self.batch)
-        if not prepare.unfinished(self.batch).filter(outcome=Item.Outcome.PENDING).exists():
+        if not progress.unfinished(self.batch).filter(outcome=Item.Outcome.PENDING).exists():
             approvals.close(self.batch.id)
 
     def _standing(self) -> Iterable[Entry]:
@@ -106,7 +130,6 @@ class BatchRun:
                 is_skipped = isinstance(error, Refused) and not isinstance(error, Rejected)
                 self._note(item, Item.Outcome.SKIPPED if is_skipped else Item.Outcome.FAILED, str(error))
             else:
-                after_commit.announce(self.store.name, entry)
                 self._note(item, Item.Outcome.REPAIRED, entry=entry)
 
     def _note(self, item: Item, outcome: str, message: str = "", entry: Entry | None = None) -> None:

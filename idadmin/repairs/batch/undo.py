@@ -3,13 +3,15 @@
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
+from idadmin.accounts.roles import Actor
 from idadmin.config.stores import get_store
 from idadmin.identity.digest import digest_id
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run, Watcher
-from idadmin.repairs import after_commit, approvals, references
-from idadmin.repairs.batch import outcomes, prepare
+from idadmin.repairs import after_commit, approvals, references, service
+from idadmin.repairs.approvals import Consent
+from idadmin.repairs.batch import outcomes, progress
 from idadmin.repairs.models import Batch
 from idadmin.repairs.references import Search
 from idadmin.stores.base import Store
@@ -37,25 +39,28 @@ def preview(store: Store, batch: str, keep_later: bool = False) -> BatchUndo:
     entries = [entry for entry in store.journal.all_entries(batch=batch) if entry.is_repair]
     if not entries:
         raise NotFound(f"The journal has no repair of {batch}.")
-    standing, job = [entry for entry in entries if not entry.undone], prepare.undo_job(store.name, batch)
+    standing, job = [entry for entry in entries if not entry.undone], progress.undo_job(store.name, batch)
     if not (standing or (store.has_references and job and job.status != Job.Status.DONE)):
         raise NothingToDo(f"Every repair of {batch} is undone already.")
     id_ = digest_id("undo", store.name, batch, keep_later, [entry.id for entry in standing])
     return BatchUndo(id_, batch, keep_later, standing)
 
 
-def start(store: Store, plan: BatchUndo, by: str, reason: str, override: bool = False, here: bool = False) -> Job:
-    signature = approvals.sign(store.name, plan.id, by, reason, override, batch=plan.id)
-    store.engine.require_ready()
+def start(actor: Actor, store: Store, plan: BatchUndo, consent: Consent, here: bool = False) -> Job:
+    if plan.id != consent.subject:
+        raise Refused(f"The repairs of {plan.batch} have changed since the preview, so nothing was undone.")
+    signature = service.authorize(actor, store, consent, plan.id)
     queue.reap()
-    if repairing := queue.jobs_of(prepare.KIND, store.name, plan.batch).filter(status__in=Job.OPEN).first():
+    if repairing := queue.jobs_of(progress.KIND, store.name, plan.batch).filter(status__in=Job.OPEN).first():
         if repairing.status == Job.Status.RUNNING:
             raise Refused(f"{plan.batch} is still running. Stop it first.")
-        queue.stop(repairing, by)
+        queue.stop(repairing, actor.name)
     approvals.close(plan.id)
     newest = max((entry.seq for entry in plan.entries), default=0)
     params = {"signature": asdict(signature), "keep_later": plan.keep_later, "newest": newest}
-    return queue.enqueue(prepare.UNDO_KIND, store.name, plan.batch, by=by, params=params, resumable=True, here=here)
+    return queue.enqueue(
+        progress.UNDO_KIND, store.name, plan.batch, by=actor.name, params=params, resumable=True, here=here
+    )
 
 
 def run_batch_undo(run: Run) -> None:
@@ -64,7 +69,7 @@ def run_batch_undo(run: Run) -> None:
     entries = [e for e in store.journal.all_entries(batch=batch) if not e.undone and e.seq <= run.job.params["newest"]]
     run.job.result = {"undone": _catch_up(store, batch, signature), "refused": []}
     share = 0.15 if store.has_references else 0
-    search = Search.run(store, {entry.address for entry in entries if entry.sought}, run.part(0, share))
+    search = Search.run(store, {entry.address for entry in entries if entry.old_ids}, run.part(0, share))
     with references.following(run, store, lambda: store.journal.all_entries(undoing=batch), run.part(1 - share, share)):
         try:
             _undo_all(run, store, entries, search, signature, run.part(share, 1 - 2 * share))
@@ -84,8 +89,7 @@ def _undo_all(
             search.keep_up()
             request = Undo(entry.id, run.job.params["keep_later"], search.of([entry.address]))
             try:
-                unsettled.append(store.engine.apply(request, None, signature).entry)
-                after_commit.announce(store.name, unsettled[-1])
+                unsettled.append(service.apply_item(store, request, signature))
                 result["undone"] += 1
             except Unavailable:
                 raise
@@ -102,4 +106,4 @@ def _catch_up(store: Store, batch_id: str, signature: Signature) -> int:
     """Sync the batch's outcomes, if this installation has them, and return how many undos this job has journaled."""
     if batch := Batch.objects.filter(id=batch_id, store=store.name).first():
         outcomes.sync(store, batch)
-    return sum(1 for _ in store.journal.all_entries(batch=signature.batch))
+    return sum(1 for _ in store.journal.all_entries(batch=signature.batch or ""))

@@ -1,4 +1,4 @@
-"""The one engine that previews, applies and journals plans. It knows nothing of any one kind of store."""
+"""Previews, applies and journals plans in PostgreSQL. It knows no one kind of store and no one action."""
 
 import json
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -6,71 +6,71 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 from psycopg import sql
 
 from idadmin.identity.digest import digest_id
-from idadmin.stores.config import StoreConfig
 from idadmin.stores.engine import journal, locks, pruning
 from idadmin.stores.engine.steps import check_counts
-from idadmin.stores.errors import (
-    ConnectionLost,
-    Interrupted,
-    NotFound,
-    NothingToDo,
-    Refused,
-    StoreError,
-    Unavailable,
-)
+from idadmin.stores.errors import ConnectionLost, Interrupted, NotFound, NothingToDo, Refused, StoreError, Unavailable
 from idadmin.stores.limits import check_size
-from idadmin.stores.postgres import catalog
-from idadmin.stores.postgres.connection import Database, Result, Transaction
+from idadmin.stores.postgres.connection import Result, Transaction
+from idadmin.stores.postgres.pair import Pair
 from idadmin.stores.postgres.queries import compose
 from idadmin.stores.retries import retrying
+from idadmin.stores.types.actions import Action, Context
+from idadmin.stores.types.engine import Engine
 from idadmin.stores.types.journal import Applied, Entry, Pruning, Signature
-from idadmin.stores.types.plans import FOLLOWS_WRITES, Amendment, Plan, Repair, Request, Stale, Step, Undo
+from idadmin.stores.types.plans import (
+    FOLLOWS_WRITES,
+    TO,
+    Amendment,
+    Plan,
+    Repair,
+    Request,
+    Stale,
+    Step,
+    Summary,
+    Target,
+    Undo,
+)
 from idadmin.text.phrases import counted
 
 SECONDS = 60
 LARGE_SECONDS = 3600
-# Well under deadlock_timeout, so that a repair gives way before the application can become a deadlock's victim.
-GIVE_WAY = "SET LOCAL lock_timeout = '200ms'"
+
+Lock = Callable[[Sequence[Target]], None]
 
 
-class Planner(Protocol):
-    """What a kind of store contributes. Planning only reads, and works with SELECT rights alone."""
+class Planner(Protocol[Context]):
+    """What a kind of store contributes beside its actions. It only reads, and needs only SELECT rights for that."""
 
-    only_copies: sql.Composable  # The condition for an image `i` in the journal that pruning has to spare.
+    def lock(self, tx: Transaction, targets: Sequence[Target]) -> None:
+        """Queue the locks that the store's own writers respect."""
 
-    def lock(self, tx: Transaction, repair: Repair) -> None:
-        """Take the locks that the store's own writers respect, or queue them for the plan's first read."""
+    def read(self, tx: Transaction, repair: Repair, lock: Lock | None) -> Context:
+        """Find the node, `lock` it unless this is a preview, and then read what its actions need."""
 
-    def plan(self, tx: Transaction, repair: Repair) -> Plan: ...
-
-    def lock_undo(self, tx: Transaction, entry: Entry) -> None: ...
-
-    def plan_undo(self, tx: Transaction, entry: Entry, request: Undo) -> Plan: ...
+    def explain(self, context: Context) -> Refused:
+        """Return why no action applies."""
 
 
-class Engine:
-    def __init__(self, config: StoreConfig, planner: Planner, reader: Database, repairer: Database | None) -> None:
-        self._config = config
-        self._store = config.name
-        self._planner = planner
-        self._reader = reader
-        self._primary = repairer or reader
-        self._verified = False
-
-    def primary(self) -> Database:
-        """The connection that never lags, once it has proved to reach the database that is being browsed."""
-        if self._config.repair_url not in ("", self._config.url):
-            self._verify(writing=False)
-        return self._primary
+class PostgresEngine(Engine):
+    def __init__(
+        self,
+        pair: Pair,
+        journal: journal.PostgresJournal,
+        planner: Planner[Any],
+        actions: Sequence[Action[Any]],
+        plan_undo: Callable[[Transaction, Entry, Undo], Plan],
+    ) -> None:
+        self._pair, self._store, self._journal = pair, pair.config.name, journal
+        self._planner, self._actions, self._plan_undo = planner, actions, plan_undo
 
     def preview(self, request: Request) -> Plan:
-        with self.primary().read(_seconds(request)) as tx:
-            return self._plan(tx, request, journaled=journal.exists(tx))
+        with self._pair.primary().read(_seconds(request)) as tx:
+            return self._plan(tx, request, lock=False, journaled=journal.exists(tx))
 
     def apply(
         self,
@@ -78,32 +78,23 @@ class Engine:
         plan_id: str | None,
         signature: Signature,
         check: Callable[[Plan], None] = lambda plan: None,
-        claims: Collection[str] = (),
+        addresses: Collection[str] = (),
     ) -> Applied:
-        """Plan afresh under the locks, and apply that plan once: if it has the previewed id, and `check` lets it.
-
-        A repair that `claims` the addresses that it will change first tries to run beside others. If it needs more, or
-        anything gets in its way, it runs alone: through a trigger, the others may be what is in its way.
-        """
         attempt = partial(self._attempt, request, plan_id, signature, check)
-        if 0 < len(claims) <= locks.MOST_CLAIMS:
-            with suppress(Interrupted):
-                return attempt(claims)
+        if 0 < len(addresses) <= locks.MOST_ADDRESSES:
+            with suppress(Interrupted):  # Through a trigger, the other repairs may be what is in its way.
+                return attempt(addresses)
         try:
             return retrying(partial(attempt, ()))
         except Interrupted as error:
             raise type(error)(f"{error} The plan was not applied, and it is safe to try again.") from None
 
-    def applied(self, request: Request, plan_id: str) -> Entry | None:
-        """The entry of this plan, if it was applied. Refuses a plan that was undone, or answered another request."""
-        return next((_repeated(entry, request).entry for entry in self.entries(id=plan_id)), None)
-
     def amend(self, entry: Entry, plan: Callable[[Transaction, Entry], Amendment]) -> Amendment | None:
-        """Run further steps as a part of an entry, so that its undo covers them. None after a later repair."""
+        """Run further steps as a part of an entry, so that its undo covers them. Return None after a later repair."""
 
         def attempt() -> Amendment | None:
-            with self._turn(LARGE_SECONDS) as tx:
-                current = next(iter(journal.entries(tx, id=entry.id)), None)
+            with self._locked(LARGE_SECONDS) as tx:
+                current = _entry(tx, entry.id)
                 if current is None or current.undone:
                     return Amendment()
                 if _later_repair(tx, current):
@@ -111,7 +102,7 @@ class Engine:
                 amendment = plan(tx, current)
                 if amendment.steps:
                     note = f" Afterwards, the references in {counted(amendment.rows, 'more row')} followed."
-                    memo = json.dumps(amendment.memo)
+                    memo = json.dumps(amendment.undo_data)
                     record = journal.query("amend", id=entry.id, rows=amendment.rows, memo=memo, sentence=note)
                     _run(tx, entry.id, amendment.steps, record)
                     tx.run("COMMIT")
@@ -119,98 +110,35 @@ class Engine:
 
         return retrying(attempt)
 
-    def entries(
-        self,
-        *,
-        id: str | None = None,
-        batch: str | None = None,
-        undoing: str | None = None,
-        addresses: Collection[str] | None = None,
-        before: int | None = None,
-        limit: int | None = None,
-    ) -> list[Entry]:
-        with self._primary.read() as tx:
-            if not journal.exists(tx):
-                return []
-            return journal.entries(
-                tx.last(), id=id, batch=batch, undoing=undoing, addresses=addresses, before=before, limit=limit
-            )
-
-    def all_entries(self, batch: str | None = None, undoing: str | None = None) -> Iterator[Entry]:
-        """Newest first, read a page at a time."""
-        before = None
-        while page := self.entries(batch=batch, undoing=undoing, before=before, limit=500):
-            yield from page
-            before = page[-1].seq
-
-    def batch_counts(self, batches: list[str]) -> dict[str, tuple[int, int]]:
-        """How many repairs of each of these batches stand, and how many are undone."""
-        with self._primary.read() as tx:
-            rows = tx.last().rows(journal.query("batch_counts", batches=batches)) if journal.exists(tx) else []
-        return dict.fromkeys(batches, (0, 0)) | {row.batch: (row.standing, row.undone) for row in rows}
-
-    def key_moves(self, entry: str, limit: int) -> list[tuple[str, list[str], list[str]]]:
-        """The table, old key and new key of the first rows that an entry moved."""
-        with self._primary.read() as tx:
-            return tx.last().rows(journal.query("key_moves", entry=entry, limit=limit))
-
-    def exists(self) -> bool:
-        with self._primary.read() as tx:
-            return journal.exists(tx)
-
     def require_ready(self) -> None:
-        """Refuse now what would refuse every repair."""
-        self._verified = False
-        with self._turn(SECONDS):
+        self._pair.writer(verify=True)
+        with self._locked(SECONDS):
             pass
 
     def enable(self) -> bool:
-        """Create the journal. False if it was there."""
-        with self._writer.write(SECONDS) as tx:
+        with self._pair.writer().write(SECONDS) as tx:
             tx.queue(*locks.take())
             if journal.exists(tx):
                 return False
-            tx.run(journal.definition() + "COMMIT")
+            tx.run(journal.DEFINITION + "COMMIT")
             return True
 
-    @staticmethod
-    def journal_definition() -> str:
-        return journal.definition()
-
-    def prunable(self, before: datetime) -> Pruning:
-        with self._primary.read(SECONDS) as tx:
-            return pruning.count(tx, before, self._planner.only_copies) if journal.exists(tx) else Pruning(0, 0, 0)
-
     def prune(self, before: datetime, signature: Signature) -> Pruning:
-        """Remove old images, and record who did."""
-        with self._turn(LARGE_SECONDS) as tx:
-            spared = self._planner.only_copies
+        with self._locked(LARGE_SECONDS) as tx:
+            spared = self._journal.only_copies
             pruned = pruning.count(tx, before, spared)
             if pruned.images:
-                sentence = f"Removed {counted(pruned.images, 'image')} from before {before:%F %R} UTC."
+                summary = Summary(f"Removed {counted(pruned.images, 'image')} from before {before:%F %R} UTC.")
                 id_ = digest_id("prune", self._store, journal.entries(tx, limit=1)[0].id)
-                note = Plan("prune", "", "", (), "", sentence, (), pruned.images, id=id_)
+                note = Plan("prune", (Target("", ""),), (), pruned.images, "", summary, id=id_)
                 tx.run(pruning.statement(before, spared), journal.record(note, None, signature), "COMMIT")
             return pruned
 
-    @property
-    def _writer(self) -> Database:
-        self._config.require_writable()
-        if not self._verified:
-            self._verify(writing=True)
-            self._verified = True
-        return self._primary
-
-    def _verify(self, writing: bool) -> None:
-        if problem := catalog.mismatch(self._reader, self._primary, writing):
-            self._verified = False
-            raise Refused(problem)
-
     @contextmanager
-    def _turn(self, seconds: float, claims: Collection[str] = ()) -> Iterator[Transaction]:
-        with self._writer.write(seconds) as tx:
-            tx.queue(*locks.take(claims), GIVE_WAY)
-            if claims:  # One of many, which `require_ready` has let begin.
+    def _locked(self, seconds: float, addresses: Collection[str] = ()) -> Iterator[Transaction]:
+        with self._pair.writer().write(seconds) as tx:
+            tx.queue(*locks.take(addresses))
+            if addresses:  # One of a batch, which has called `require_ready`.
                 journal.check_format(tx)
             elif not journal.exists(tx):
                 raise Refused(f"The store has no journal yet. Run `idadmin enable-repairs {self._store}` first.")
@@ -222,55 +150,78 @@ class Engine:
         plan_id: str | None,
         signature: Signature,
         check: Callable[[Plan], None],
-        claims: Collection[str],
+        addresses: Collection[str],
     ) -> Applied:
-        with self._turn(_seconds(request), claims) as tx:
-            if plan_id and (earlier := journal.entries(tx, id=plan_id)):
-                return _repeated(earlier[0], request)
+        with self._locked(_seconds(request), addresses) as tx:
+            if plan_id and (earlier := _entry(tx, plan_id)):
+                earlier.check_repeat(request)
+                return Applied(earlier, None)
             plan = self._plan(tx, request, lock=True)
             if plan_id is not None and plan.id != plan_id:
                 raise Stale("This is not the plan that the node has now. Nothing was applied.", plan)
             check(plan)
-            if not locks.covers(claims, plan):
-                raise Interrupted("The plan changes an address outside its turn.")
+            if not locks.cover(addresses, plan):
+                raise Interrupted("The plan changes an address that it has not locked.")
             undoes = request.entry if isinstance(request, Undo) else None
             entry = journal.to_entry(_run(tx, plan.id, plan.steps, journal.record(plan, undoes, signature)).rows[0])
-            try:
+            with suppress(ConnectionLost):
                 tx.run("COMMIT")
-            except ConnectionLost:
-                pass
-            else:
                 return Applied(entry, plan)
         return Applied(self._look_up(plan.id), plan)
 
-    def _plan(self, tx: Transaction, request: Request, *, lock: bool = False, journaled: bool = True) -> Plan:
+    def _plan(self, tx: Transaction, request: Request, *, lock: bool, journaled: bool = True) -> Plan:
         if isinstance(request, Undo):
             entry = _undoable(tx, request.entry, journaled)
             if lock:
-                self._planner.lock_undo(tx, entry)
-            plan = self._planner.plan_undo(tx, entry, request)
+                self._planner.lock(tx, entry.targets)
+            plan = self._plan_undo(tx, entry, request)
             return replace(plan, id=digest_id("undo", self._store, entry.id, request.keep_later, plan.fingerprint))
-        if lock:
-            self._planner.lock(tx, request)
-        plan = self._planner.plan(tx, request)
+        plan = self._plan_locked(tx, request) if lock else self._plan_action(tx, request, None)
         check_size(plan.rows, request.large)
-        last = journal.entries(tx, addresses=plan.addresses, limit=1) if journaled else []
-        choices = [plan.action, plan.place, plan.address, plan.target, plan.content_from, plan.keep_numbers]
-        choices.append(request.follow_writes or plan.content_stamp)
+        addresses = [target.address for target in plan.targets]
+        last = [entry.id for entry in journal.entries(tx, addresses=addresses, limit=1)] if journaled else []
+        chosen = {choice.parameter.name: choice.value for choice in plan.choices if choice.value}
+        content = request.follow_writes or plan.content_stamp
+        sentence = plan.summary.sentence + f" {FOLLOWS_WRITES}" * request.follow_writes
         return replace(
             plan,
-            id=digest_id("plan", self._store, choices, plan.fingerprint, [e.id for e in last]),
-            sentence=f"{plan.sentence} {FOLLOWS_WRITES}" if request.follow_writes else plan.sentence,
-            memo=plan.memo | {"request": [request.address, request.place, request.to]},
+            id=digest_id("plan", self._store, plan.action, plan.targets[0], chosen, content, plan.fingerprint, last),
+            summary=replace(plan.summary, sentence=sentence),
+            undo_data=plan.undo_data | {"request": [request.address, request.place, request.key(TO)]},
         )
 
-    def _look_up(self, plan_id: str) -> Entry:
-        """Learn what became of a commit whose answer was lost. Our turn comes only when that transaction is over."""
+    def _plan_locked(self, tx: Transaction, repair: Repair) -> Plan:
+        """A plan may have targets beyond its node. Those are locked too, and the plan is made again."""
+        locked: set[Target] = set()
 
-        def look() -> list[Entry]:
+        def lock(targets: Sequence[Target]) -> None:
+            if not locked.issuperset(targets):
+                self._planner.lock(tx, targets)
+                locked.update(targets)
+
+        for _ in range(2):
+            plan = self._plan_action(tx, repair, lock)
+            if locked.issuperset(plan.targets):
+                return plan
+            lock(plan.targets)
+        raise Interrupted("The node's keys changed while the repair waited for its locks. Nothing was changed.")
+
+    def _plan_action(self, tx: Transaction, repair: Repair, lock: Lock | None) -> Plan:
+        context = self._planner.read(tx, repair, lock)
+        for action in self._actions:
+            if (action.name == repair.action if repair.action else action.is_default) and action.applies(context):
+                return action.plan(context)
+        if repair.action:
+            raise Refused(f"{repair.address} is no node that the action {repair.action} applies to.")
+        raise self._planner.explain(context)
+
+    def _look_up(self, plan_id: str) -> Entry:
+        """Learn what became of a commit whose answer was lost. The lock is granted only when that transaction is over."""
+
+        def look() -> Entry | None:
             try:
-                with self._turn(SECONDS) as tx:
-                    return journal.entries(tx, id=plan_id)
+                with self._locked(SECONDS) as tx:
+                    return _entry(tx, plan_id)
             except Unavailable as error:
                 raise Interrupted(str(error)) from None
 
@@ -283,41 +234,21 @@ class Engine:
             ) from None
         if not found:
             raise ConnectionLost("The connection was lost at the commit. The journal shows that nothing changed.")
-        return found[0]
+        return found
 
 
 def _seconds(request: Request) -> float:
     return LARGE_SECONDS if isinstance(request, Undo) or request.large else SECONDS
 
 
-def _answers(entry: Entry, request: Request) -> bool:
-    if isinstance(request, Undo):
-        return entry.undoes == request.entry
-    address, place, to = entry.memo.get("request", (entry.address, None, None))
-    return (
-        entry.is_repair
-        and request.address in (address, *entry.addresses)
-        and request.place in (None, place, entry.place)
-        and (request.to is None or list(request.to) in (to, entry.target))
-    )
-
-
-def _repeated(entry: Entry, request: Request) -> Applied:
-    if not _answers(entry, request):
-        raise Refused(
-            f"{entry.id} is the {entry.action} of {entry.address} in {entry.place}, which is not what you ask for now. "
-            "Nothing was applied."
-        )
-    if entry.undone:
-        raise Refused(f"{entry.id} was applied and then undone. Preview the repair again if you still want it.")
-    return Applied(entry, None)
+def _entry(tx: Transaction, id: str) -> Entry | None:
+    return next(iter(journal.entries(tx, id=id)), None)
 
 
 def _undoable(tx: Transaction, entry_id: str, journaled: bool) -> Entry:
-    found = journal.entries(tx, id=entry_id) if journaled else []
-    if not found:
+    entry = _entry(tx, entry_id) if journaled else None
+    if entry is None:
         raise NotFound(f"The journal has no entry {entry_id}.")
-    entry = found[0]
     if not entry.is_repair:
         raise Refused(f"{entry.id} is no repair, so it cannot be undone. To reverse an undo, repair the node again.")
     if entry.undone:
@@ -330,8 +261,8 @@ def _undoable(tx: Transaction, entry_id: str, journaled: bool) -> Entry:
 
 
 def _later_repair(tx: Transaction, entry: Entry) -> Entry | None:
-    standing = (each for each in journal.entries(tx, addresses=entry.addresses) if each.is_repair and not each.undone)
-    return next((each for each in standing if each.seq > entry.seq and each.place == entry.place), None)
+    later = (each for each in journal.entries(tx, addresses=entry.addresses) if each.seq > entry.seq)
+    return next((e for e in later if e.is_repair and not e.undone and set(e.targets) & set(entry.targets)), None)
 
 
 def _run(tx: Transaction, entry_id: str, steps: Sequence[Step], record: sql.Composable) -> Result:

@@ -1,29 +1,61 @@
 """The journal's entries: the schema `idadmin_journal` inside a store."""
 
 import json
-from collections.abc import Collection
-from typing import Any
+from datetime import datetime
+from typing import Any, Unpack
 
 from psycopg import sql
 
+from idadmin.stores.engine import pruning
 from idadmin.stores.errors import Refused
 from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.pair import Pair
 from idadmin.stores.postgres.queries import Queries, compose, joined
-from idadmin.stores.types.journal import Entry, Signature
+from idadmin.stores.types.engine import EntryFilter, Journal
+from idadmin.stores.types.journal import Entry, Pruning, Signature
 from idadmin.stores.types.plans import Plan
 
 FORMAT = 1
 SCHEMA = "idadmin_journal"
+PRUNING_SECONDS = 60
 
 query = Queries(__file__, "journal.sql")
+DEFINITION = Queries(__file__, "journal_schema.sql")("create").as_string() + ";"
 
 
-def definition() -> str:
-    return Queries(__file__, "journal_schema.sql")("create").as_string() + ";"
+class PostgresJournal(Journal):
+    def __init__(self, pair: Pair, only_copies: sql.Composable) -> None:
+        self._pair, self._read = pair, pair.unverified.read
+        self.only_copies = only_copies
+
+    def exists(self) -> bool:
+        with self._read() as tx:
+            return exists(tx)
+
+    def definition(self) -> str:
+        return DEFINITION
+
+    def entries(self, limit: int | None = None, **where: Unpack[EntryFilter]) -> list[Entry]:
+        with self._read() as tx:
+            return entries(tx.last(), limit, **where) if exists(tx) else []
+
+    def batch_counts(self, batches: list[str]) -> dict[str, tuple[int, int]]:
+        """The state is corrected by these, so they must come from the right database."""
+        with self._pair.primary().read() as tx:
+            rows = tx.last().rows(query("batch_counts", batches=batches)) if exists(tx) else []
+        return dict.fromkeys(batches, (0, 0)) | {row.batch: (row.standing, row.undone) for row in rows}
+
+    def key_moves(self, entry: str, limit: int) -> list[tuple[str, list[str], list[str]]]:
+        with self._read() as tx:
+            return tx.last().rows(query("key_moves", entry=entry, limit=limit))
+
+    def prunable(self, before: datetime) -> Pruning:
+        with self._read(PRUNING_SECONDS) as tx:
+            return pruning.count(tx, before, self.only_copies) if exists(tx) else Pruning(0, 0, 0)
 
 
 def exists(tx: Transaction) -> bool:
-    """Whether the store has a journal that this release can read."""
+    """Return whether the store has a journal. Raise if this release cannot read its format."""
     found = bool(tx.rows(query("exists")))
     if found:
         check_format(tx)
@@ -36,46 +68,40 @@ def check_format(tx: Transaction) -> None:
         raise Refused(f"This store's journal has format {version}; this idadmin reads {FORMAT}. Upgrade idadmin.")
 
 
-def entries(
-    tx: Transaction,
-    *,
-    id: str | None = None,
-    batch: str | None = None,
-    undoing: str | None = None,
-    addresses: Collection[str] | None = None,
-    before: int | None = None,
-    limit: int | None = None,
-) -> list[Entry]:
-    """The entries that meet every given condition, newest first. `undoing` is a batch, and `before` a `seq`."""
-    given = {"id = {}": id, "batch = {}": batch, "seq < {}": before}
+def entries(tx: Transaction, limit: int | None = None, **where: Unpack[EntryFilter]) -> list[Entry]:
+    given = {"id = {}": where.get("id"), "batch = {}": where.get("batch"), "seq < {}": where.get("before")}
     conditions: list[sql.Composable] = [compose(test, value) for test, value in given.items() if value is not None]
-    if undoing is not None:
-        conditions.append(query("undoing", batch=undoing))
-    if addresses is not None:
-        conditions.append(query("touching", addresses=list(addresses)))
+    if "undoing" in where:
+        conditions.append(query("undoing", batch=where["undoing"]))
+    if "addresses" in where:
+        conditions.append(query("touching", addresses=list(where["addresses"])))
     condition = joined(conditions or [sql.SQL("true")], " AND ")
     return [to_entry(row) for row in tx.rows(query("entries", condition=condition, limit=limit))]
 
 
 def record(plan: Plan, undoes: str | None, signature: Signature) -> sql.SQL:
+    key, summary = plan.key(), plan.summary
+    in_several_places = any(target.place != plan.place for target in plan.targets)
     return query(
         "record",
         id=plan.id,
         action=plan.action,
         place=plan.place,
         address=plan.address,
-        addresses=sorted(set(plan.addresses)),
-        target=list(plan.target) if plan.target else None,
-        sentence=plan.sentence,
+        addresses=sorted({target.address for target in plan.targets if target.place}),
+        target=list(key) if key else None,
+        sentence=summary.sentence,
         rows=plan.rows,
-        sought=list(plan.sought),
-        warnings=list(plan.warnings),
-        aftercare=list(plan.aftercare),
-        memo=json.dumps(plan.memo),
+        sought=list(plan.references.old_ids),
+        warnings=list(summary.warnings),
+        aftercare=list(summary.follow_up),
+        memo=json.dumps(plan.undo_data | ({"targets": plan.targets} if in_several_places else {})),
         undoes=undoes,
         **vars(signature),
     )
 
 
 def to_entry(row: Any) -> Entry:
-    return Entry(**row._asdict() | {"memo": json.loads(row.memo)})
+    fields = row._asdict()
+    renamed = {"old_ids": fields.pop("sought"), "follow_up": fields.pop("aftercare")}
+    return Entry(**renamed, undo_data=json.loads(fields.pop("memo")), **fields)

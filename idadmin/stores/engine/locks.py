@@ -1,7 +1,7 @@
-"""How repairs keep out of each other's way. Waiting for a turn holds nothing that the application needs.
+"""Advisory locks that keep repairs apart. The application takes none of them.
 
-A turn is either the whole store, or some addresses beside other such turns. Repairs that change no address in common
-give the same result in any order.
+A repair locks either the whole store, or some addresses. Repairs with no address in common give the same result in any
+order.
 """
 
 from collections.abc import Collection
@@ -12,17 +12,18 @@ from idadmin.stores.types.plans import Plan
 
 query = Queries(__file__, "locks.sql")
 
-MOST_CLAIMS = 32  # Half of the locks that PostgreSQL by default has room for in each transaction.
-PATIENCE = "SET LOCAL lock_timeout = '10s'"
+MOST_ADDRESSES = 32  # Half of the locks that PostgreSQL by default has room for in each transaction.
+ADVISORY_LOCK_TIMEOUT = "SET LOCAL lock_timeout = '10s'"
+# Well under deadlock_timeout, so that a repair gives up before the application can become a deadlock's victim.
+ROW_LOCK_TIMEOUT = "SET LOCAL lock_timeout = '200ms'"
 
 
-def take(claims: Collection[str] = ()) -> list[Query]:
-    """The statements that wait for a turn at these addresses, or without any, at the whole store."""
-    if not claims:
-        return [PATIENCE, query("whole_store")]
-    return [PATIENCE, query("beside_others"), query("addresses", addresses=list(claims))]
+def take(addresses: Collection[str] = ()) -> list[Query]:
+    """Return SQL that locks `addresses`, or the whole store if there are none."""
+    locks = [query("shared"), query("addresses", addresses=list(addresses))] if addresses else [query("exclusive")]
+    return [ADVISORY_LOCK_TIMEOUT, *locks, ROW_LOCK_TIMEOUT]
 
 
-def covers(claims: Collection[str], plan: Plan) -> bool:
-    changed = [*plan.addresses, *(reference.address for reference in plan.rewritten)]
-    return not claims or all(address in claims for address in changed)
+def cover(addresses: Collection[str], plan: Plan) -> bool:
+    changed = [each.address for each in plan.targets] + [each.address for each in plan.references.rewritten]
+    return not addresses or all(address in addresses for address in changed)

@@ -5,7 +5,6 @@ from datetime import datetime
 
 from idadmin.content import Content
 from idadmin.stores.config import StoreConfig
-from idadmin.stores.engine.engine import Planner
 from idadmin.stores.limits import check_text
 from idadmin.stores.memql.audit import checks
 from idadmin.stores.memql.browse import content as contents
@@ -13,18 +12,20 @@ from idadmin.stores.memql.browse import folder, search
 from idadmin.stores.memql.browse import node as nodes
 from idadmin.stores.memql.repair import find_references as references
 from idadmin.stores.memql.repair import later_references
+from idadmin.stores.memql.repair.actions import ACTIONS
 from idadmin.stores.memql.repair.planner import MemqlPlanner
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.schema import doctor
 from idadmin.stores.memql.schema.id_lookup import Index
 from idadmin.stores.memql.schema.tables import NODES
+from idadmin.stores.memql.undo.planner import plan_undo
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
 from idadmin.stores.types.faults import Check, Fault, Piece
 from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Browse, Fact, History, Listing, Node, Row, Scan
-from idadmin.stores.types.plans import Amendment, Reference
+from idadmin.stores.types.plans import Amendment, Plan, Reference, Undo
 
 
 class MemqlStore(PostgresStore):
@@ -33,10 +34,12 @@ class MemqlStore(PostgresStore):
     separator = ":"
     has_references = True
     rules = tuple(RULES.values())
+    actions = ACTIONS
 
     def __init__(self, config: StoreConfig, reader: Database) -> None:
         super().__init__(config, reader)
         self._index = Index()
+        self._planner = MemqlPlanner(self._index)
 
     def browse(self, request: Browse) -> Listing:
         check_text(request.path, "path")
@@ -77,12 +80,15 @@ class MemqlStore(PostgresStore):
     def examine(self, place: str, addresses: Collection[str], primary: bool = False) -> list[Fault]:
         return checks.examine(self.database(primary), self._index, place, addresses)
 
-    def planner(self) -> Planner:
-        return MemqlPlanner(self._index)
+    def planner(self) -> MemqlPlanner:
+        return self._planner
 
-    def find_references(self, sought: Collection[str], since: datetime | None = None) -> Iterator[Piece[Reference]]:
+    def plan_undo(self, tx: Transaction, entry: Entry, request: Undo) -> Plan:
+        return plan_undo(self._planner.judge_of(tx, entry.place), entry, request)
+
+    def find_references(self, ids: Collection[str], since: datetime | None = None) -> Iterator[Piece[Reference]]:
         # A replica that lags would miss new references, and report rewritten ones as left over.
-        return references.find_references(self.database(primary=True), sought, since)
+        return references.find_references(self.database(primary=True), ids, since)
 
     def follow_references(self, entry: Entry, found: Sequence[Reference]) -> Amendment:
         return later_references.follow(self.engine, entry, found)

@@ -6,24 +6,31 @@ from idadmin.batching import batched
 from idadmin.content import Content
 from idadmin.identity.mesh import NODE_TABLE, folder_of, keys_of, prefix_of, schema_of
 from idadmin.stores.config import StoreConfig
+from idadmin.stores.engine import pruning
 from idadmin.stores.errors import StoreError
 from idadmin.stores.limits import check_text
 from idadmin.stores.mesh.audit import checks as audit
 from idadmin.stores.mesh.browse import folder as browse
 from idadmin.stores.mesh.browse import node, search
 from idadmin.stores.mesh.browse.node import history
+from idadmin.stores.mesh.judge.columns import DROPPED
 from idadmin.stores.mesh.judge.judge import Examiner
+from idadmin.stores.mesh.repair.actions import ACTIONS
 from idadmin.stores.mesh.repair.planner import MeshPlanner
 from idadmin.stores.mesh.rules import RULES
 from idadmin.stores.mesh.schema import doctor
 from idadmin.stores.mesh.schema.partitions import Directory
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import Layout, read_layout, split_place
+from idadmin.stores.mesh.undo.planner import plan_undo
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.doctor import Survey
+from idadmin.stores.postgres.queries import compose
 from idadmin.stores.postgres.store import PostgresStore
 from idadmin.stores.types.faults import Check, Fault, Key
+from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Browse, Fact, History, Link, Listing, Node, Row, Scan
+from idadmin.stores.types.plans import Plan, Undo
 
 
 class MeshStore(PostgresStore):
@@ -32,6 +39,8 @@ class MeshStore(PostgresStore):
     separator = "/"
     keeps_vanished = True
     rules = RULES
+    actions = ACTIONS
+    only_copies = compose("({} OR {})", pruning.MARKED, DROPPED)
 
     def __init__(self, config: StoreConfig, reader: Database) -> None:
         super().__init__(config, reader)
@@ -96,6 +105,9 @@ class MeshStore(PostgresStore):
 
     def planner(self) -> MeshPlanner:
         return MeshPlanner(self._directory)
+
+    def plan_undo(self, tx: Transaction, entry: Entry, request: Undo) -> Plan:
+        return plan_undo(tx, entry, request)
 
     def survey(self, tx: Transaction) -> Survey:
         return doctor.survey(tx)

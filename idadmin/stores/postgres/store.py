@@ -3,37 +3,52 @@
 from abc import abstractmethod
 from datetime import timedelta
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
+
+from psycopg import sql
 
 from idadmin.stores.base import Store
 from idadmin.stores.config import StoreConfig
-from idadmin.stores.engine.engine import Engine, Planner
+from idadmin.stores.engine import pruning
+from idadmin.stores.engine.engine import Planner, PostgresEngine
+from idadmin.stores.engine.journal import PostgresJournal
 from idadmin.stores.limits import AUDIT_SECONDS
 from idadmin.stores.postgres import catalog, doctor
 from idadmin.stores.postgres.connection import Database, Transaction
+from idadmin.stores.postgres.pair import Pair
+from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Diagnosis
+from idadmin.stores.types.plans import Plan, Undo
 
 
 class PostgresStore(Store):
     marker: ClassVar[str]  # A database with a table of this name is of this kind.
+    only_copies: ClassVar[sql.Composable] = pruning.MARKED  # The condition for an image `i` that pruning spares.
 
     def __init__(self, config: StoreConfig, reader: Database) -> None:
         super().__init__(config)
         self.reader = reader
-        self._repairer = Database(config.repair_url) if config.repair_url else None
+        self._pair = Pair(config, reader)
 
     @abstractmethod
-    def planner(self) -> Planner: ...
+    def planner(self) -> Planner[Any]: ...
+
+    @abstractmethod
+    def plan_undo(self, tx: Transaction, entry: Entry, request: Undo) -> Plan: ...
 
     @abstractmethod
     def survey(self, tx: Transaction) -> doctor.Survey: ...
 
     def database(self, primary: bool) -> Database:
-        return self.engine.primary() if primary else self.reader
+        return self._pair.primary() if primary else self.reader
 
     @cached_property
-    def engine(self) -> Engine:
-        return Engine(self.config, self.planner(), self.reader, self._repairer)
+    def journal(self) -> PostgresJournal:
+        return PostgresJournal(self._pair, self.only_copies)
+
+    @cached_property
+    def engine(self) -> PostgresEngine:
+        return PostgresEngine(self._pair, self.journal, self.planner(), self.actions, self.plan_undo)
 
     def lag(self) -> timedelta | None:
         with self.reader.read() as tx:
@@ -42,9 +57,7 @@ class PostgresStore(Store):
     def diagnose(self) -> Diagnosis:
         with self.reader.read(AUDIT_SECONDS) as tx:
             survey = self.survey(tx)
-        return doctor.diagnose(self.name, survey, self.reader, self._repairer)
+        return doctor.diagnose(self.name, survey, self.reader, self._pair.repairer)
 
     def close(self) -> None:
-        self.reader.close()
-        if self._repairer:
-            self._repairer.close()
+        self._pair.close()

@@ -1,40 +1,60 @@
-"""Repairs as data: what is asked for, the plan that answers it, and the journal entry that records it."""
+"""Repairs as data: what an operator asks for, and the plan that answers it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from idadmin.stores.errors import Refused
 from idadmin.stores.types.faults import Fault, Key
 from idadmin.stores.types.nodes import Row
+from idadmin.text.phrases import instant
 
 FOLLOWS_WRITES = "It follows writes: the newest version at that moment goes live, even one that no preview has shown."
 
+Value = Key | str | bool
+
+
+class Parameter(NamedTuple):
+    """Something that an operator can choose for an action. Pages and commands build their fields from these."""
+
+    name: str
+    type: Literal["key", "text", "flag"]
+    label: str
+    help: str
+
+
+# Every action takes this one: naming the key is how an operator confirms a repair that is not safe.
+TO = Parameter("to", "key", "The key to keep", "The key to keep, as a JSON list.")
+CONTENT_FROM = Parameter("content_from", "key", "The content to keep", "The key whose content to keep.")
+
 
 class Reference(NamedTuple):
-    """One stored row that mentions an old id. It holds no content, so a job can keep it as JSON."""
+    """One stored row that mentions an id. Jobs store it as JSON, so it holds no content."""
 
     old: str
     table: str
     address: str
     version: str
     how: str  # In a few words, such as "whole string" or "object key".
-    exact: bool  # False: it is listed, and left alone.
+    exact: bool  # False: it is listed, and not rewritten.
 
 
 @dataclass(frozen=True)
 class Repair:
-    """What an operator asks for. A choice left as None falls to the default."""
+    """A request to repair one node."""
 
     address: str
     place: str | None = None
-    to: Key | None = None
-    content_from: Key | None = None
-    keep_numbers: bool = False
+    choices: Mapping[str, Value] = field(default_factory=dict)  # By parameter. One that is left out has its default.
+    action: str | None = None  # None: the first default action that applies.
     large: bool = False
-    follow_writes: bool = False  # Take the newest version of `content_from`, even one that no preview has shown.
+    follow_writes: bool = False  # Take the content's newest version, even one that no preview has shown.
     references: tuple[Reference, ...] | None = None  # What the search for the plan's `searched` ids found, if it ran.
-    shown: bool = True  # False: nobody will look at the plan's `before` and `after`, so they get no content.
+    shown: bool = True  # False: nobody looks at the plan, so its rows get no content.
+
+    def key(self, parameter: Parameter) -> Key | None:
+        return cast(Key | None, self.choices.get(parameter.name))
 
 
 @dataclass(frozen=True)
@@ -45,6 +65,11 @@ class Undo:
 
 
 Request = Repair | Undo
+
+
+class Target(NamedTuple):
+    place: str
+    address: str
 
 
 @dataclass(frozen=True)
@@ -63,6 +88,20 @@ class Option(NamedTuple):
     key: Key
     evidence: tuple[str, ...]
 
+    @classmethod
+    def of(cls, row: Row) -> "Option":
+        """Return the option of taking this row's content."""
+        return cls(row.key, (f"Written {instant(row.written)}{f' by {row.author}' if row.author else ''}.",))
+
+
+class Choice(NamedTuple):
+    """The value that a plan has for a parameter, and what else it could be."""
+
+    parameter: Parameter
+    value: Value
+    options: tuple[Option, ...] = ()
+    takes_typed: bool = False  # The operator may type a key that is not among the options.
+
 
 class Difference(NamedTuple):
     """A column beside the content in which the live rows of a merge differ."""
@@ -74,7 +113,7 @@ class Difference(NamedTuple):
 
 
 class Move(NamedTuple):
-    """Where a run of one key's versions ends up in the merged history."""
+    """Where a range of one key's versions ends up in the merged history."""
 
     key: Key
     old: str
@@ -84,37 +123,55 @@ class Move(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
-    action: str  # merge, rekey, restore, lift or undo
-    place: str
-    address: str  # Where the node is afterwards.
-    addresses: tuple[str, ...]  # Every address that it touches, old and new.
-    fingerprint: str  # Changes when the preview no longer holds.
-    sentence: str  # What is kept, moved and removed.
-    steps: tuple[Step, ...]  # The last ones check keys and current content.
-    rows: int  # How many rows it rewrites.
-    target: Key | None = None
-    content_from: Key | None = None
-    content_stamp: str = ""  # As a fault has it. It is part of the id, unless the plan follows writes.
-    keep_numbers: bool = False
-    needs: tuple[str, ...] = ()  # As its fault has them, plus what the operator's own choices add.
-    faults: tuple[Fault, ...] = ()  # What the rules see there now.
-    options: tuple[Option, ...] = ()
-    takes_typed_key: bool = False  # The operator may type a key that is not among the options.
-    numbers_collide: bool = False  # So `keep_numbers` makes a difference.
+class Summary:
+    """What a preview shows of a plan."""
+
+    sentence: str
+    warnings: tuple[str, ...] = ()
+    follow_up: tuple[str, ...] = ()  # What the operator has to do afterwards.
     before: tuple[Row, ...] = ()
     after: tuple[Row, ...] = ()
     differences: tuple[Difference, ...] = ()
-    moves: tuple[Move, ...] = ()  # Oldest first, folded into at most a page or two of runs.
-    sought: tuple[str, ...] = ()  # The ids that it removes, whose references follow.
-    searched: tuple[str, ...] = ()  # The ids whose references must be searched for before it is applied.
+    moves: tuple[Move, ...] = ()  # Oldest first, folded into at most a page or two.
+
+
+@dataclass(frozen=True)
+class References:
+    """What a plan does to the rows that name its node."""
+
+    old_ids: tuple[str, ...] = ()  # The ids that it removes.
+    searched: tuple[str, ...] = ()  # The ids that must be searched for before it is applied.
     rewritten: tuple[Reference, ...] = ()
     dangling: tuple[Reference, ...] = ()  # They name a removed id, and cannot be rewritten.
-    left_alone: tuple[Reference, ...] = ()  # Harmless matches.
-    warnings: tuple[str, ...] = ()
-    aftercare: tuple[str, ...] = ()
-    memo: dict[str, Any] = field(default_factory=dict)  # JSON that its undo needs. Readers see it: no content.
+    harmless: tuple[Reference, ...] = ()
+
+
+@dataclass(frozen=True)
+class Plan:
+    action: str
+    targets: tuple[Target, ...]  # Every address that it changes. The first is where the node is afterwards.
+    steps: tuple[Step, ...]
+    rows: int  # How many rows it rewrites.
+    fingerprint: str  # Changes when the preview no longer holds.
+    summary: Summary
+    choices: tuple[Choice, ...] = ()
+    needs: tuple[str, ...] = ()  # As its fault has them, plus what the operator's own choices add.
+    faults: tuple[Fault, ...] = ()  # What the rules see there now.
+    content_stamp: str = ""  # As a fault has it. It is part of the id, unless the plan follows writes.
+    references: References = References()
+    undo_data: dict[str, Any] = field(default_factory=dict)  # JSON for its own undo. Readers see it: no content.
     id: str = ""  # The engine sets it.
+
+    @property
+    def place(self) -> str:
+        return self.targets[0].place
+
+    @property
+    def address(self) -> str:
+        return self.targets[0].address
+
+    def key(self, parameter: Parameter = TO) -> Key | None:
+        return next((cast(Key, choice.value) for choice in self.choices if choice.parameter == parameter), None)
 
 
 @dataclass(frozen=True)
@@ -123,9 +180,8 @@ class Amendment:
 
     steps: tuple[Step, ...] = ()
     rows: int = 0
-    memo: dict[str, Any] = field(default_factory=dict)  # The entry's memo afterwards.
-    dangling: tuple[Reference, ...] = ()
-    left_alone: tuple[Reference, ...] = ()
+    undo_data: dict[str, Any] = field(default_factory=dict)  # The entry's afterwards.
+    references: References = References()
 
 
 class Stale(Refused):

@@ -26,7 +26,7 @@ def markdown(store: str, entry: Entry, url: str) -> str:
         _text(entry.sentence),
         "\n".join(f"- **{name}:** {value}" for name, value in facts.items() if value),
     ]
-    for title, lines in (("Warnings", entry.warnings), ("Afterwards", entry.aftercare)):
+    for title, lines in (("Warnings", entry.warnings), ("Afterwards", entry.follow_up)):
         if lines:
             blocks += [f"**{title}**", "\n".join(f"- {_text(line)}" for line in lines)]
     return "\n\n".join(blocks) + "\n"

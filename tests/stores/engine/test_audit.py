@@ -7,7 +7,6 @@ import psycopg
 import pytest
 
 from idadmin.findings import audits
-from idadmin.repairs import after_commit
 from idadmin.stores import retries
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import Refused
@@ -147,7 +146,7 @@ def test_a_paused_standby_shows_its_lag_and_regresses_no_repair(standby, inciden
         catch_up(incident.db, replica, "receive")
         assert store.examine(entry.place, [incident.address])
         job = audit(store)
-        after_commit.watch(store)
+        recheck.recheck_repairs(store)
     finally:
         replica.execute("SELECT pg_wal_replay_resume()")
     assert job.result["lag"] > 0

@@ -20,7 +20,7 @@ def agents(world, id):
 
 
 def follow(world, applied):
-    return world.store.follow_references(applied.entry, world.references(*applied.entry.sought))
+    return world.store.follow_references(applied.entry, world.references(*applied.entry.old_ids))
 
 
 @pytest.mark.skipif(TIMESCALE, reason="a hypertable holds no such time")

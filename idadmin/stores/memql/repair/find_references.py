@@ -1,7 +1,7 @@
 """The search for references: one pass over every payload, in short pieces and under no lock."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import partial
@@ -66,6 +66,14 @@ def is_dangling(found: Reference, concept: str, new: str) -> bool:
     return True
 
 
+def sort_mentions(
+    found: Sequence[Reference], concept: str, new: str
+) -> tuple[tuple[Reference, ...], tuple[Reference, ...]]:
+    """Return the mentions that dangle, and the harmless ones."""
+    dangling = dict.fromkeys(each for each in found if is_dangling(each, concept, new))
+    return tuple(dangling), tuple(each for each in found if each not in dangling)
+
+
 def find_references(database: Database, sought: Collection[str], since: datetime | None) -> Iterator[Piece[Reference]]:
     if not sought:
         return
@@ -98,15 +106,13 @@ class _Search:
         for rows in tx.each(*(stored(nodes, set(sought), None) for nodes in layout.nodes.values())):
             for row in rows:
                 homes[row.id].append(row.concept)
-        # Once an id is repaired, only the journal knows its concept, and that it was shared.
+        # Once an id is repaired, only the journal knows its concept.
         entries = journal.entries(tx, addresses=sought) if layout.journaled else []
         repairs = [entry for entry in entries if entry.is_repair and not entry.undone]
-        past = {id: entry.place.partition("/")[2] for entry in repairs for id in entry.sought}
+        past = {id: entry.place.partition("/")[2] for entry in repairs for id in entry.old_ids}
         self._concepts = {id: homes[id][0] if homes[id] else past.get(id) or parse(id).concept or "" for id in sought}
         self._shared = {id for id in sought if len({*homes[id], past.get(id, self._concepts[id])}) > 1}
-        self._unclear = {id for entry in repairs for id in entry.memo["unclear"]} | {
-            id for id, concept in self._concepts.items() if could_name_another(concept, id)
-        }
+        self._unclear = {id for id, concept in self._concepts.items() if could_name_another(concept, id)}
         self._mentions = Mentions(self._concepts)
         leads = self._mentions.leads
         self._filter = {

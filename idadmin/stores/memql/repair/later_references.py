@@ -10,22 +10,22 @@ from psycopg import sql
 
 from idadmin.identity.memql.mentions import LONGER
 from idadmin.stores.engine import images
-from idadmin.stores.engine.engine import Engine
-from idadmin.stores.memql.repair.find_references import holders, is_dangling
+from idadmin.stores.engine.engine import PostgresEngine
+from idadmin.stores.memql.repair.find_references import holders, sort_mentions
 from idadmin.stores.memql.repair.rewrite_references import LABEL, Rewrites, bound, query
 from idadmin.stores.memql.schema.tables import FALSE, Layout, read_layout
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import compose
 from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.plans import Amendment, Reference
+from idadmin.stores.types.plans import Amendment, Reference, References
 
 EDITED = "in a row that was edited after its rewrite"
 
 
 @dataclass(frozen=True)
 class Redirect:
-    """Where the references to some removed ids go. An undo's memo stores it."""
+    """Where the references to some removed ids go. An undo's undo_data stores it."""
 
     concept: str
     olds: list[str]
@@ -37,14 +37,14 @@ class Redirect:
     @classmethod
     def of(cls, entry: Entry) -> Self:
         if not entry.is_repair:
-            return cls(**entry.memo["redirect"])
-        return cls(_concept(entry), entry.sought, entry.address, entry.memo["unclear"])
+            return cls(**entry.undo_data["redirect"])
+        return cls(_concept(entry), entry.old_ids, entry.address, entry.undo_data["unclear"])
 
     @classmethod
     def back(cls, repair: Entry, restored: Sequence[str]) -> Self:
         """The way from a repair's target to the ids that its undo restores. Several ids, or a vague one, give none."""
-        is_clear = len(restored) == 1 and restored[0] not in repair.memo["unclear"]
-        named_at = repair.memo.get("named_at")
+        is_clear = len(restored) == 1 and restored[0] not in repair.undo_data["unclear"]
+        named_at = repair.undo_data.get("named_at")
         return cls(
             concept=_concept(repair),
             olds=[repair.address],
@@ -73,37 +73,33 @@ class Redirect:
         """Return the mentions that dangle, and the harmless ones."""
         # Where the new id contains the old one, every sound reference is also a longer string.
         telling = (each for each in self.later(mentions) if not (each.how == LONGER and each.old in self.new))
-        judged = [(each, is_dangling(each, self.concept, self.new)) for each in telling]
-        return tuple(each for each, dangles in judged if dangles), tuple(
-            each for each, dangles in judged if not dangles
-        )
+        return sort_mentions(list(telling), self.concept, self.new)
 
 
-def follow(engine: Engine, entry: Entry, found: Sequence[Reference]) -> Amendment:
+def follow(engine: PostgresEngine, entry: Entry, found: Sequence[Reference]) -> Amendment:
     redirect = Redirect.of(entry)
     if any(each.exact for each in redirect.later(found)):
         amendment = engine.amend(entry, partial(_plan, redirect, found))
         if amendment is not None:
             return amendment
-    dangling, left_alone = redirect.sort(found)
-    return Amendment(dangling=dangling, left_alone=left_alone)
+    return Amendment(references=References((), (), (), *redirect.sort(found)))
 
 
 def _plan(redirect: Redirect, found: Sequence[Reference], tx: Transaction, entry: Entry) -> Amendment:
     """A row can have only one image in an entry, so one that names an old id for a second time is left."""
     layout = read_layout(tx)
-    tables = [holder.table for name, holder in holders(layout).items() if name in entry.memo.get("referrers", ())]
+    tables = [holder.table for name, holder in holders(layout).items() if name in entry.undo_data.get("referrers", ())]
     saved = {table.name: _has_image(tx, entry, table) for table in tables if entry.is_repair}
     rewrites = redirect.read(tx, layout, found, saved)
     counts = rewrites.counts()
     edited = [each._replace(how=f"{each.how}, {EDITED}", exact=False) for each in rewrites.spared]
-    dangling, left_alone = redirect.sort([*rewrites.left_alone, *edited])
-    memo: dict[str, Any] = entry.memo | {
-        "referrers": sorted({*entry.memo.get("referrers", ()), *counts}),
-        "rewritten": sorted({*entry.memo.get("rewritten", ()), *rewrites.olds}),
+    left = References((), (), (), *redirect.sort([*rewrites.left_alone, *edited]))
+    undo_data: dict[str, Any] = entry.undo_data | {
+        "referrers": sorted({*entry.undo_data.get("referrers", ()), *counts}),
+        "rewritten": sorted({*entry.undo_data.get("rewritten", ()), *rewrites.olds}),
     }
     steps = tuple(rewrites.steps(redirect.new, counts))
-    return Amendment(steps, sum(counts.values()), memo, dangling, left_alone)
+    return Amendment(steps, sum(counts.values()), undo_data, left)
 
 
 def _has_image(tx: Transaction, entry: Entry, table: Table) -> sql.SQL:

@@ -1,7 +1,7 @@
 """What bringing some ids under one changes, row by row. A rekey is a merge into an id that has no rows."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from psycopg import sql
@@ -11,13 +11,14 @@ from idadmin.identity.memql.mentions import could_name_another
 from idadmin.stores.memql.browse.content import PAYLOAD
 from idadmin.stores.memql.judge.preconditions import Terms
 from idadmin.stores.memql.repair import rewrite_references
-from idadmin.stores.memql.repair.find_references import is_dangling
+from idadmin.stores.memql.repair.find_references import is_dangling, sort_mentions
 from idadmin.stores.memql.repair.side_tables import SideRow, plan_sides
 from idadmin.stores.memql.repair.statements import Versions
 from idadmin.stores.memql.repair.version_collisions import Crowding
 from idadmin.stores.memql.schema.tables import HEARTBEATS, Layout
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.types.plans import Reference, Step
+from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.plans import Reference, References, Step
 
 
 class Merge:
@@ -59,14 +60,11 @@ class Merge:
         return "merge" if len(self.terms.members) > 1 else "rekey"
 
     @property
-    def searched(self) -> tuple[str, ...]:
-        """An undo removes a new target, and must then know which rows had named it before."""
-        return (*self.sources, *([] if self.terms.resident else [self.target]))
-
-    def mentions(self, dangling: bool) -> tuple[Reference, ...]:
-        """The matches that are not rewritten: either those that stop naming the node, or the harmless ones."""
-        concept = self.terms.place.concept
-        return tuple(each for each in self.rewrites.left_alone if is_dangling(each, concept, self.target) == dangling)
+    def references(self) -> References:
+        """A new target is searched for too: its undo has to know which rows had named it before."""
+        searched = (*self.sources, *([] if self.terms.resident else [self.target]))
+        mentions = sort_mentions(self.rewrites.left_alone, self.terms.place.concept, self.target)
+        return References(tuple(self.sources), searched, tuple(self.rewrites.rewritten), *mentions)
 
     @property
     def versions(self) -> int:
@@ -122,7 +120,7 @@ class Merge:
         return digest_id("rows", kept.id, others, beside)
 
     @property
-    def memo(self) -> dict[str, Any]:
+    def undo_data(self) -> dict[str, Any]:
         """A stored format, which every later release has to undo. The journal's moves map [id, instant] pairs."""
         kept, resident = self.terms.kept, self.terms.resident
         copy = {
@@ -136,7 +134,7 @@ class Merge:
             "resident": resident.versions if resident else 0,
             "copy": copy if self.copies else None,  # It stands at `newest`.
             "collapsed": self._versions.table.written if self.crowding.collapsed else [],  # The columns of the images.
-            "sides": {side.side.table.name: side.memo for side in self.sides},
+            "sides": {side.side.table.name: side.undo_data for side in self.sides},
             "referrers": sorted(self.referrers),  # The tables with rewritten rows.
             "rewritten": self.rewrites.olds,
             "unclear": self.unclear,
@@ -148,3 +146,11 @@ class Merge:
         """The instants of the rows that name the target already. An undo leaves them as they are."""
         concept, old = self.terms.place.concept, self.sources[0]
         return sorted({found.version for found in self._mentions_of_target if is_dangling(found, concept, old)})
+
+
+def appended_copy(entry: Entry) -> tuple[tuple[str, datetime], tuple[str, datetime]] | None:
+    """Return the keys of the original and of its copy, if this entry is a merge that appended one."""
+    if not (copy := entry.action == "merge" and entry.undo_data["copy"]):
+        return None
+    original, newest = map(datetime.fromisoformat, (copy["of"], entry.undo_data["newest"]))
+    return (copy["id"], original), (entry.address, newest)

@@ -78,15 +78,16 @@ class Rewrites:
         """See which of the rows still hold their reference, and where they are now."""
         if not self._spans:
             return
+        for span in self._spans.values():
+            if {FIRST_INSTANT, LAST_INSTANT} & set(span.instants):  # These stand for any time that Python cannot hold.
+                span.instants += [FIRST_INSTANT, LAST_INSTANT]
         if self._layout.journaled:
             self._follow_journal(tx)
         if any(self._spans[name].ids & set(own_ids) for name in own_tables if name in self._spans):
             for name in own_tables:
                 self._spans[name].follow(own_ids, newest)
-        for name, span in self._spans.items():
-            # A heartbeat moves in time, and a time that Python cannot hold stands for many.
-            if name == HEARTBEATS or {FIRST_INSTANT, LAST_INSTANT} & set(span.instants):
-                span.instants += [FIRST_INSTANT, LAST_INSTANT]
+        if HEARTBEATS in self._spans:  # A heartbeat moves in time.
+            self._spans[HEARTBEATS].instants += [FIRST_INSTANT, LAST_INSTANT]
         for name, rows in zip(self._spans, tx.each(*map(self._referrers, self._spans)), strict=True):
             self._rows[name] = [row for row in rows if not (obstacle(row) or row.spared)]
             for row in rows:
@@ -133,13 +134,14 @@ class Rewrites:
         seen: set[str] = set()
         while ids := {id for span in self._spans.values() for id in span.ids} - seen:
             seen |= ids
-            for entry in (entry for entry in journal.entries(tx, addresses=ids) if entry.is_repair):
-                names = [entry.place.partition("/")[0], HEARTBEATS]
+            for entry in (entry for entry in journal.entries(tx, addresses=ids) if entry.old_ids):
+                names = [name for name in (entry.place.partition("/")[0], HEARTBEATS) if name in self._holders]
                 if any(self._spans[name].ids & set(entry.addresses) for name in names if name in self._spans):
                     # The copy of a heartbeat is a version, so one table's referrer can turn up in the other.
-                    for name in (name for name in names if name in self._spans or entry.memo["copy"]):
-                        if name in self._holders:
-                            self._spans[name].follow(entry.addresses, datetime.fromisoformat(entry.memo["newest"]))
+                    first = min(at for span in self._spans.values() for at in span.instants)
+                    for name in (name for name in names if name in self._spans or name != HEARTBEATS):
+                        self._spans[name].follow(entry.addresses, first)
+                        self._spans[name].instants.append(LAST_INSTANT)
 
     def _referring(self, name: str) -> sql.SQL:
         span = self._spans[name]

@@ -89,7 +89,7 @@ class SideChange:
         return steps + [side.move(rows, target) for rows in _by_id(self.moved(target)).values()]
 
     @property
-    def memo(self) -> dict[str, object]:
+    def undo_data(self) -> dict[str, object]:
         kept, removed = ([[row.id, *row.slot, row.stamp] for row in rows] for rows in (self.kept, self.removed))
         return {"kept": kept, "removed": removed, "columns": self.side.table.written if removed else []}
 

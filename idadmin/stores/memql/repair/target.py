@@ -11,7 +11,7 @@ from idadmin.stores.limits import check_text
 from idadmin.stores.memql.judge import evidence
 from idadmin.stores.memql.judge.judge import Case, Problem
 from idadmin.stores.types.faults import Key
-from idadmin.stores.types.plans import Repair
+from idadmin.stores.types.plans import TO, Repair
 from idadmin.text.escape import pieces, quoted
 
 _COLON = re.compile("[:\N{FULLWIDTH COLON}]|%3[aA]")
@@ -34,9 +34,9 @@ class Choice(NamedTuple):
 
 
 def choose(concept: str, case: Case, repair: Repair) -> Choice:
-    if repair.to is None:
+    if (to := repair.key(TO)) is None:
         return _suggested(case)
-    typed = only_part(repair.to)
+    typed = only_part(to)
     target = _qualified(concept, unquoted(typed))
     for id in (typed, target):
         for problem in case.problems:

@@ -76,7 +76,7 @@ def warnings(merge: Merge) -> Iterator[str]:
         yield f"References to {named(merge.unclear)} are left alone, because they could mean something else."
 
 
-def aftercare(merge: Merge) -> Iterator[str]:
+def follow_up(merge: Merge) -> Iterator[str]:
     terms = merge.terms
     yield CACHE
     if "still-written" in terms.needs:
@@ -89,7 +89,7 @@ def aftercare(merge: Merge) -> Iterator[str]:
         yield "Check the sessions, tokens and services that use this id. They may have to be issued again."
     if "partitioned" in terms.needs:
         yield "If an engine still runs that expects a partition in front of its ids, undo this repair."
-    if dangling := merge.mentions(dangling=True):
+    if dangling := merge.references.dangling:
         yield f"Look through the {counted(len(dangling), 'mention')} of the old id that could not be rewritten."
 
 

@@ -1,96 +1,14 @@
-"""Plans the undo of a merge or rekey: exactly, or around later writes."""
+"""Chooses how an entry is undone: a merge moves versions back, and any other action has row writes to invert."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import asdict, replace
-
-from psycopg import sql
-
-from idadmin.identity.digest import digest_id
-from idadmin.identity.memql.ids import short_id
-from idadmin.stores.errors import LaterWrites
-from idadmin.stores.memql.browse.content import with_contents
-from idadmin.stores.memql.browse.rows import row_of
+from idadmin.stores.engine import writes
 from idadmin.stores.memql.judge.judge import Judge
-from idadmin.stores.memql.repair import wording
-from idadmin.stores.memql.repair.later_references import Redirect
-from idadmin.stores.memql.undo.references import undo_references
-from idadmin.stores.memql.undo.side_tables import undo_sides
-from idadmin.stores.memql.undo.versions import undo_versions
+from idadmin.stores.memql.repair.writer import WRITER
+from idadmin.stores.memql.undo import merge
 from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Row
 from idadmin.stores.types.plans import Plan, Undo
-from idadmin.text.phrases import counted
-
-MOST_NAMED = 3
 
 
-def plan(judge: Judge, entry: Entry, request: Undo) -> Plan:
-    judge.read(entry.addresses)
-    versions, counts = undo_versions(judge, entry)
-    sides = undo_sides(judge, entry)
-    references, restored_rows = undo_references(judge, entry)
-    parts = (references, sides, versions)
-    later = [*versions.later, *sides.later, *references.later]
-    if later and not request.keep_later:
-        raise LaterWrites(
-            f"{' '.join(later[:MOST_NAMED])} An exact undo is no longer possible. "
-            "You can undo it and keep the later writes (--keep-later)."
-        )
-    stored = [row_of(judge, judge.states[id], ()) for id in entry.addresses if id in judge.states]
-    place, concept = str(judge.place), judge.place.concept
-    after = [
-        Row(place, id, (id,), name=short_id(concept, id), version=f"{count:,}") for id, count in counts.items() if count
-    ]
-    done = sum((part.done for part in reversed(parts)), Counter())
-    exact = Plan(
-        action="undo",
-        place=place,
-        address=entry.sought[0] if entry.action == "rekey" else entry.address,
-        addresses=tuple(entry.addresses),
-        fingerprint=digest_id("rows", sorted(done.items())),
-        sentence=_sentence(entry, done),
-        # References were rewritten last, and heartbeats can come back only to an id that has versions again.
-        steps=(*versions.first, *references.steps, *sides.steps, *versions.steps, *sides.last, *versions.last),
-        rows=done.total(),
-        before=with_contents(judge.tx, judge.layout, judge.place, stored),
-        after=tuple(after),
-        warnings=(*(f"{write} It is kept." for write in later), *(note for part in parts for note in part.notes)),
-        aftercare=(wording.CACHE,),
-    )
-    restored = [id for id in entry.sought if counts[id]]
-    if counts[entry.address] or not restored:
-        return exact
-    return _with_later_references(judge, exact, Redirect.back(entry, restored), request, restored_rows)
-
-
-def _with_later_references(
-    judge: Judge, plan: Plan, redirect: Redirect, request: Undo, restored_rows: Mapping[str, sql.Composable]
-) -> Plan:
-    """The undo removes the repair's target, so whatever has come to name it has to follow the node back."""
-    rewrites = redirect.read(judge.tx, judge.layout, request.references or (), restored_rows)
-    counts = rewrites.counts()
-    rows = sum(counts.values())
-    dangling, left_alone = redirect.sort(rewrites.left_alone)
-    following = f" Rewrite the references in {counted(rows, 'row')} written since." if rows else ""
-    vague = f"References that were written to {wording.named(redirect.olds)} since the repair cannot follow, because "
-    warning = vague + "no one id of the node is sure to be meant. They are listed."
-    return replace(
-        plan,
-        sentence=plan.sentence + following,
-        steps=(*rewrites.steps(redirect.new, counts), *plan.steps),
-        rows=plan.rows + rows,
-        sought=tuple(redirect.olds),
-        searched=tuple(redirect.olds),
-        rewritten=tuple(rewrites.rewritten),
-        dangling=dangling,
-        left_alone=left_alone,
-        warnings=(*plan.warnings, *([warning] if redirect.unclear and dangling else [])),
-        memo={"redirect": asdict(redirect)},
-    )
-
-
-def _sentence(entry: Entry, done: Counter[tuple[str, str]]) -> str:
-    actions = [f"{verb} {counted(number, noun)}" for (verb, noun), number in done.items()]
-    what = wording.listed(actions) if actions else "none of its rows is stored any more"
-    return f"Undo the {entry.action} of {wording.named(entry.sought)} to {wording.named([entry.address])}: {what}."
+def plan_undo(judge: Judge, entry: Entry, request: Undo) -> Plan:
+    if recorded := entry.undo_data.get("writes"):
+        return writes.plan_undo(judge.tx, WRITER, entry, recorded, request.keep_later)
+    return merge.plan(judge, entry, request)

@@ -8,6 +8,7 @@ from idadmin.stores.engine import images, journal
 from idadmin.stores.engine.steps import step
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.repair.find_references import Holder, holders, obstacle
+from idadmin.stores.memql.repair.merge import appended_copy
 from idadmin.stores.memql.repair.rewrite_references import LABEL, backward, forward, query
 from idadmin.stores.memql.repair.statements import moves_of
 from idadmin.stores.memql.repair.wording import named
@@ -24,12 +25,12 @@ Trace = list[tuple[Key, Key]]  # The key of an image, and the key that its row, 
 def undo_references(judge: Judge, entry: Entry) -> tuple[Reversal, dict[str, sql.Composable]]:
     """Return the reversal, and by table the condition for a row `t` that it restores."""
     reversal = Reversal()
-    tables = {name: holder for name, holder in holders(judge.layout).items() if name in entry.memo["referrers"]}
+    tables = {name: holder for name, holder in holders(judge.layout).items() if name in entry.undo_data["referrers"]}
     return reversal, {name: _undo_table(judge.tx, entry, holder, reversal) for name, holder in tables.items()}
 
 
 def _undo_table(tx: Transaction, entry: Entry, holder: Holder, reversal: Reversal) -> sql.Composable:
-    table, olds, new = holder.table, entry.memo["rewritten"], entry.address
+    table, olds, new = holder.table, entry.undo_data["rewritten"], entry.address
     partition = ["partition"] if "partition" in table.columns else []
     saved = images.saved(table, entry.id, LABEL, ["id", "createdAt", "createdBy", "payload", *partition])
     keys = query("image_keys", images=saved)
@@ -70,7 +71,7 @@ def _trace(tx: Transaction, entry: Entry, holder: Holder, keys: list[Key], rever
         repair, seq = later[-1], later[-1].seq
         followed = _follow(tx, repair, holder, trace)
         # A row that the repair collapsed has no move.
-        if repair.is_repair and (followed != trace or any(id in repair.sought for _, (id, _) in trace)):
+        if repair.is_repair and (followed != trace or any(id in repair.old_ids for _, (id, _) in trace)):
             address = named([repair.address])
             reversal.later.append(f"The later repair {repair.id} moved a rewritten reference to {address}.")
         trace = followed
@@ -83,12 +84,8 @@ def _follow(tx: Transaction, repair: Entry, holder: Holder, trace: Trace) -> Tra
     rows = tx.rows(query("later_moves", moves=moves_of(holder.table, repair.id)))
     moved = {(row.old_id, row.old_at): (row.new_id, row.new_at) for row in rows}
     followed = [(was, moved.get(now, now)) for was, now in trace]
-    if copy := repair.is_repair and repair.memo["copy"]:
-        original, newest = (
-            (copy["id"], datetime.fromisoformat(copy["of"])),
-            datetime.fromisoformat(repair.memo["newest"]),
-        )
-        followed += [(was, (repair.address, newest)) for was, now in trace if now == original]
+    if copy := appended_copy(repair):
+        followed += [(was, copy[1]) for was, now in trace if now == copy[0]]
     return followed
 
 

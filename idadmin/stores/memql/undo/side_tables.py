@@ -20,10 +20,10 @@ NO_ROWS: dict[str, Any] = {"kept": [], "removed": []}
 
 def undo_sides(judge: Judge, entry: Entry) -> Reversal:
     reversal, target = Reversal(), entry.address
-    shared = [id for id in entry.sought if judge.trails[id].others]
-    for side, rows in read_sides(judge.tx, judge.layout, judge.place, target, entry.sought, shared):
-        memo = entry.memo["sides"].get(side.table.name, NO_ROWS)
-        owners = {(row.slot, row.stamp): row.id for row in _rows(memo["kept"])}
+    shared = [id for id in entry.old_ids if judge.trails[id].others]
+    for side, rows in read_sides(judge.tx, judge.layout, judge.place, target, entry.old_ids, shared):
+        undo_data = entry.undo_data["sides"].get(side.table.name, NO_ROWS)
+        owners = {(row.slot, row.stamp): row.id for row in _rows(undo_data["kept"])}
         taken = {(row.id, row.slot) for row in rows}
         returning: dict[str, list[SideRow]] = {}
         for row in rows:
@@ -38,9 +38,9 @@ def undo_sides(judge: Judge, entry: Entry) -> Reversal:
             reversal.steps.append(side.move(moved, owner))
             reversal.done["move back", side.noun] += len(moved)
         # A node that retention has deleted altogether stays deleted.
-        removed = _rows(memo["removed"]) if target in judge.states else []
+        removed = _rows(undo_data["removed"]) if target in judge.states else []
         if free := [row for row in removed if (row.id, row.slot) not in taken]:
-            reversal.last.append(_restore(side, entry, memo["columns"], free))
+            reversal.last.append(_restore(side, entry, undo_data["columns"], free))
             reversal.done["restore", side.noun] += len(free)
         if superseded := len(removed) - len(free):
             reversal.notes.append(f"A later write supersedes {counted(superseded, side.noun)}, left in the journal.")
@@ -50,8 +50,8 @@ def undo_sides(judge: Judge, entry: Entry) -> Reversal:
     return reversal
 
 
-def _rows(memo: list[list[str]]) -> list[SideRow]:
-    return [SideRow(id, tuple(slot), stamp) for id, *slot, stamp in memo]
+def _rows(undo_data: list[list[str]]) -> list[SideRow]:
+    return [SideRow(id, tuple(slot), stamp) for id, *slot, stamp in undo_data]
 
 
 def _restore(side: Side, entry: Entry, columns: list[str], rows: list[SideRow]) -> Step:

@@ -37,8 +37,8 @@ class _Undo:
     def __init__(self, judge: Judge, entry: Entry) -> None:
         self._judge, self._entry, self._target = judge, entry, entry.address
         self._versions = versions = Versions(judge.place)
-        self._newest = datetime.fromisoformat(entry.memo["newest"])
-        self._copy = copy = entry.memo["copy"]
+        self._newest = datetime.fromisoformat(entry.undo_data["newest"])
+        self._copy = copy = entry.undo_data["copy"]
         self._moves = moves_of(versions.table, entry.id)
         self._free = self._is_free("old_id", "old_at")
         self.reversal = Reversal()
@@ -70,7 +70,7 @@ class _Undo:
                 later.append(f"{named([state.id])} was written after the repair, at {instant(state.last_version)}{by}.")
         if any(row.edited for row in self._stored_copy):
             later.append(f"The version of {named([self._target])} at {instant(self._newest)} was edited in place.")
-        accounted = self._entry.memo["resident"] + sum(row.stored for row in self._moved) + len(self._stored_copy)
+        accounted = self._entry.undo_data["resident"] + sum(row.stored for row in self._moved) + len(self._stored_copy)
         if (backdated := self._older[self._target] - accounted) > 0:
             later.append(f"{named([self._target])} got {counted(backdated, 'version')} with an earlier time.")
         if blocked := sum(row.stored - row.plain - row.shifted for row in self._moved):
@@ -80,10 +80,10 @@ class _Undo:
             )
 
     def restore_repeats(self) -> None:
-        if not self._entry.memo["collapsed"]:
+        if not self._entry.undo_data["collapsed"]:
             return
         versions, table = self._versions, self._versions.table
-        known = [name for name in table.written if name in self._entry.memo["collapsed"]]
+        known = [name for name in table.written if name in self._entry.undo_data["collapsed"]]
         repeats = query(
             "repeats",
             images=images.saved(table, self._entry.id, COLLAPSED, known),

@@ -1,4 +1,4 @@
-"""The steps of a merge. A rekey merges one chain, a restore has no live row, and a lift changes only the version."""
+"""The steps of a merge. A rekey merges one chain, and a restore has no live row."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,14 +7,14 @@ from functools import cached_property
 from psycopg import sql
 
 from idadmin.identity.mesh import Key, keys_of
-from idadmin.stores.engine import images
+from idadmin.stores.engine import images, rows
 from idadmin.stores.engine.images import THIS_ENTRY
+from idadmin.stores.engine.rows import BEFORE, RESULT
 from idadmin.stores.engine.steps import step
 from idadmin.stores.mesh.judge.columns import Column
 from idadmin.stores.mesh.judge.stored import Chain, Sighting, State
 from idadmin.stores.mesh.repair import statements
-from idadmin.stores.mesh.repair.side_effects import Mirror
-from idadmin.stores.mesh.repair.statements import BEFORE, RESULT, SET_ASIDE, SOURCE, Memo, Site, keyed
+from idadmin.stores.mesh.repair.statements import SET_ASIDE, SOURCE, Site, UndoData, keyed
 from idadmin.stores.mesh.repair.version_collisions import Numbering, Stretch
 from idadmin.stores.mesh.schema.tables import PAYLOAD
 from idadmin.stores.postgres.catalog import Table
@@ -39,11 +39,10 @@ class Merge:
     winner: State  # Whose content becomes current.
     numbering: Numbering
     columns: Sequence[Column] = ()  # In which the rows differ.
-    mirror: Mirror | None = None
 
     @cached_property
     def version(self) -> int:
-        numbers = [state.version for state in self.seen.states] + ([self.mirror.top] if self.mirror else [])
+        numbers = [state.version for state in self.seen.states]
         return max(*numbers, *(stretch.new_last or 0 for stretch in self.numbering.stretches), 0) + HEADROOM
 
     @property
@@ -103,16 +102,13 @@ class Merge:
         return history + len(self.added) + max(len(self.seen.live), 1)
 
     @property
-    def memo(self) -> Memo:
-        memo = Memo(
+    def undo_data(self) -> UndoData:
+        return UndoData(
             version=self.version,
             survivor=list(self.survivor) if self.survivor else None,
             added=[[*stretch.key, stretch.new_first] for stretch in self.added],
             histories=[history.schema for history in self.histories],
         )
-        if self.mirror:
-            memo["mirror"] = self.mirror.version
-        return memo
 
     def steps(self) -> list[Step]:
         """History moves before any live row is written, or the trigger's copies would take its keys."""
@@ -131,8 +127,6 @@ class Merge:
         if live:
             saving = images.save(table, keyed(live), BEFORE, only_copy=keyed(self.unsaved))
             yield step("Save the live rows in the journal", saving, len(live))
-        if self.mirror:
-            yield self.mirror.saving()
         if isinstance(self.winner, Chain):
             snapshot = keyed([(*self.winner.key, self.winner.version)])
             saving = images.save(self.site.described(self.winner.table), snapshot, SOURCE)
@@ -148,25 +142,23 @@ class Merge:
                 yield from self._moving(history, statements.runs(self.histories[0], THIS_ENTRY))
         for stretch in self.added:
             table, history = self.site.table, self.histories[0]
-            values: dict[str, object] = {
-                **statements.as_they_are(name for name in history.written if name in table.columns)
-            }
+            values: dict[str, object] = {**rows.as_they_are(name for name in history.written if name in table.columns)}
             if "changed_by" in history.columns and "last_modified_by" in table.columns:
                 values["changed_by"] = sql.Identifier("t", "last_modified_by")
             values |= {**statements.key_columns(history, self.target), "version": stretch.new_first}
-            row = statements.select(table, keyed([stretch.key]), "*")
-            yield step("Add a live row that history lacks", statements.insert(history, values, row), 1)
+            row = rows.select(table, keyed([stretch.key]), "*")
+            yield step("Add a live row that history lacks", rows.insert(history, values, row), 1)
 
     def _moving(self, history: Table, runs: sql.Composable) -> Iterator[Step]:
-        if rows := self.count(lambda stretch: stretch.set_aside, history):
+        if count := self.count(lambda stretch: stretch.set_aside, history):
             deleting = images.delete(history, query("losing", runs=runs), SET_ASIDE, only_copy=True)
-            yield step("Set the colliding versions aside in the journal", deleting, rows)
+            yield step("Set the colliding versions aside in the journal", deleting, count)
         common = {"history": history.sql, "namespace": self.target[0], "id": self.target[1], "runs": runs}
         # Those that go above the old top go first, as the others may take the numbers that they leave.
-        if rows := self.count(lambda stretch: stretch.renumbered, history):
-            yield step("Move the versions that get new numbers", query("move", test=sql.SQL("<>"), **common), rows)
-        if rows := self.count(lambda stretch: self.moves(stretch) and not stretch.renumbered, history):
-            yield step("Move the versions that keep their numbers", query("move", test=sql.SQL("="), **common), rows)
+        if count := self.count(lambda stretch: stretch.renumbered, history):
+            yield step("Move the versions that get new numbers", query("move", test=sql.SQL("<>"), **common), count)
+        if count := self.count(lambda stretch: self.moves(stretch) and not stretch.renumbered, history):
+            yield step("Move the versions that keep their numbers", query("move", test=sql.SQL("="), **common), count)
 
     def _writing(self) -> Step:
         table = self.site.table
@@ -176,35 +168,29 @@ class Merge:
             name: stamps[name] for name in stamps if name in table.written
         }
         if self.survivor is None:
-            return step("Insert the node", statements.insert(table, {**values, **self.carried}, *self._source), 1)
-        copies = (
-            [statements.copied(self.carried, *self._source)]
-            if self.carried and self.winner.key != self.survivor
-            else []
-        )
+            return step("Insert the node", rows.insert(table, {**values, **self.carried}, *self._source), 1)
+        copies = [rows.copied(self.carried, *self._source)] if self.carried and self.winner.key != self.survivor else []
         if self.losers and "created_date" in table.written:
             columns = [name for name in CREATION if name in table.written]
-            rows = images.saved(table, THIS_ENTRY, BEFORE, ["namespace", "id", *columns])
-            earliest = query("earliest", columns=statements.names(columns))
-            copies.append(statements.copied(statements.as_they_are(columns), rows, earliest))
+            saved = images.saved(table, THIS_ENTRY, BEFORE, ["namespace", "id", *columns])
+            earliest = query("earliest", columns=rows.names(columns))
+            copies.append(rows.copied(rows.as_they_are(columns), saved, earliest))
         copies += [
-            statements.copied(statements.as_they_are(columns), *source)
+            rows.copied(rows.as_they_are(columns), *source)
             for key, columns, source in self._contributions()
             if key != self.survivor
         ]
-        return step(
-            "Update the row that stays, once", statements.update(table, keyed([self.survivor]), values, *copies), 1
-        )
+        return step("Update the row that stays, once", rows.update(table, keyed([self.survivor]), values, *copies), 1)
 
     def _checking(self) -> Iterator[Step]:
         table, kept = self.site.table, keyed([self.target])
         others = keyed(key for key in keys_of(self.seen.path) if key != self.target)
         content = statements.same_as([name for name in PAYLOAD if name in self.carried], *self._source)
-        yield step("Check the current content", statements.select(table, joined([kept, content], " AND ")), 1)
+        yield step("Check the current content", rows.select(table, joined([kept, content], " AND ")), 1)
         for key, columns, source in self._contributions():
             where = joined([kept, statements.same_as(columns, *source)], " AND ")
-            yield step(f"Check the values that come from {write_key(key)}", statements.select(table, where), 1)
-        yield step("Check that no other key has a live row", statements.select(table, others), 0)
+            yield step(f"Check the values that come from {write_key(key)}", rows.select(table, where), 1)
+        yield step("Check that no other key has a live row", rows.select(table, others), 0)
         for history in self.histories:
             strays = query("strays", history=history.sql, others=others, kept=kept, version=self.version)
             yield step("Check that history has one key, and nothing above the live row", strays, 0)
@@ -222,7 +208,7 @@ class Merge:
         table, origin = self.site.table, self._origin
         columns = [name for name in table.written if name not in SET_BY_THE_MERGE and not table.columns[name].identity]
         columns = [name for name in columns if self.kept.get(name, self.winner.key) == self.winner.key]
-        carried = statements.as_they_are(name for name in columns if name in origin.written)
+        carried = rows.as_they_are(name for name in columns if name in origin.written)
         if "last_modified_by" in columns and "changed_by" in origin.written:
             carried.setdefault("last_modified_by", sql.Identifier("t", "changed_by"))
         return carried

@@ -1,27 +1,21 @@
-"""Plans the repairs of a mesh."""
+"""Finds and reads the node that a repair names, for the actions to plan from."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 
-from psycopg import sql
-
-from idadmin.identity.digest import digest_id
-from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, Key, gives_path, keys_of, schema_of, table_of
-from idadmin.stores.engine import pruning
+from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, Key, gives_path, keys_of, schema_of
+from idadmin.stores.engine.engine import Lock
 from idadmin.stores.errors import BadInput, NeedsPlace, NothingStored, NothingToDo, Refused
-from idadmin.stores.limits import PAGE_SIZE, check_text
-from idadmin.stores.mesh.judge import columns, warning_rules
+from idadmin.stores.limits import check_text
 from idadmin.stores.mesh.judge import stored as sighting
-from idadmin.stores.mesh.judge.key_rules import MIRROR_COPY, Verdict, content_stamp, doubts, judge, refusal
+from idadmin.stores.mesh.judge import warning_rules
+from idadmin.stores.mesh.judge.key_rules import MIRROR_COPY, Verdict, judge
 from idadmin.stores.mesh.judge.release import QUESTIONS, Release
-from idadmin.stores.mesh.judge.stored import Chain, Depth, Sighting, State
-from idadmin.stores.mesh.repair import side_effects, statements, wording
-from idadmin.stores.mesh.repair.merge import Merge
+from idadmin.stores.mesh.judge.stored import Depth, Sighting, State
+from idadmin.stores.mesh.repair import statements, wording
 from idadmin.stores.mesh.repair.statements import BY_KEY, Site
-from idadmin.stores.mesh.repair.version_collisions import Numbering, number
-from idadmin.stores.mesh.rules import VERSION_BEHIND_HISTORY
 from idadmin.stores.mesh.schema.partitions import Directory
 from idadmin.stores.mesh.schema.tables import (
     SHARED_SCHEMA,
@@ -32,63 +26,52 @@ from idadmin.stores.mesh.schema.tables import (
     read_layout,
     split_place,
 )
-from idadmin.stores.mesh.undo import planner
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import compose
-from idadmin.stores.types.faults import Fault, in_order
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.plans import Option, Plan, Repair, Undo
+from idadmin.stores.types.faults import Fault
+from idadmin.stores.types.plans import CONTENT_FROM, TO, Repair, Target
 from idadmin.text.phrases import write_key
 
 
-class MeshPlanner:
-    only_copies: sql.Composable = compose("({} OR {})", pruning.MARKED, columns.DROPPED)
+@dataclass(frozen=True)
+class RepairContext:
+    tx: Transaction
+    repair: Repair
+    site: Site
+    seen: Sighting
+    release: Release
+    verdict: Verdict
+    target: Key  # The key that the operator has chosen, or else the evidence.
+    winner: State  # Whose content becomes current.
 
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        return (self.verdict.fault,) if self.verdict.fault else ()
+
+
+class MeshPlanner:
     def __init__(self, directory: Directory) -> None:
         self._directory = directory
 
-    def lock(self, tx: Transaction, repair: Repair) -> None:
-        tx.queue(BY_KEY, statements.lock(self._place(tx, repair), repair.address))
+    def lock(self, tx: Transaction, targets: Sequence[Target]) -> None:
+        tx.queue(BY_KEY, *(statements.lock(*target) for target in sorted(targets)))
 
-    def plan(self, tx: Transaction, repair: Repair) -> Plan:
+    def read(self, tx: Transaction, repair: Repair, lock: Lock | None) -> RepairContext:
+        if lock:
+            lock([Target(self._place(tx, repair), repair.address)])
         site = statements.read_site(tx, self._place(tx, repair), repair.address)
         seen, release = _sight(tx, site, repair.address, Depth.SHOWN if repair.shown else Depth.COMPARED)
         if site.place.mirrors(seen.path):
             raise Refused(self._explain(tx, site.place, repair) or MIRROR_COPY)
         [verdict] = judge(tx, site.layout, [seen], release, texts=True)
-        target, winner = _target(seen, verdict, repair), _winner(seen, repair)
-        action = _action(seen, verdict.fault, target)
-        if action is None:
-            if explanation := self._explain(tx, site.place, repair):
-                raise Refused(explanation)
-            raise NothingToDo(
-                f"{seen.path} has one row and one history under {write_key(target)}, so there is nothing to repair."
-            )
-        if reason := refusal(seen, [*seen.current, winner], lift=action == "lift"):
-            raise Refused(reason)
-        if action == "lift":
-            before, after = side_effects.permission_guard(tx, site, winner)
-            merge = Merge(
-                action, site, seen, target, winner, Numbering(), mirror=side_effects.read_mirror(tx, site, winner)
-            )
-            plan = _plan(merge, verdict, repair, release)
-            warnings = (*plan.warnings, *([side_effects.REBUILD] if after else ()))
-            return replace(plan, steps=(*before, *plan.steps, *after), warnings=warnings)
-        if action == "restore":
-            # History does not say which table a node was in. It goes where the application will look.
-            site = replace(site, place=site.layout.find(site.place.schema, table_of(seen.path)) or site.place)
-        differing = verdict.columns
-        if seen.live and isinstance(winner, Chain):
-            differing = columns.compare_with(tx, seen, winner)
-        numbering = number(tx, seen, target, keep_numbers=repair.keep_numbers, large=repair.large)
-        return _plan(Merge(action, site, seen, target, winner, numbering, differing), verdict, repair, release)
+        return RepairContext(
+            tx, repair, site, seen, release, verdict, _target(seen, verdict, repair), _winner(seen, repair)
+        )
 
-    def lock_undo(self, tx: Transaction, entry: Entry) -> None:
-        tx.queue(BY_KEY, statements.lock(entry.place, entry.address))
-
-    def plan_undo(self, tx: Transaction, entry: Entry, request: Undo) -> Plan:
-        tx.queue(BY_KEY)
-        return planner.plan(tx, entry, request.keep_later)
+    def explain(self, context: RepairContext) -> Refused:
+        if explanation := self._explain(context.tx, context.site.place, context.repair):
+            return Refused(explanation)
+        path, key = context.seen.path, write_key(context.target)
+        return NothingToDo(f"{path} has one row and one history under {key}, so there is nothing to repair.")
 
     def _place(self, tx: Transaction, repair: Repair) -> str:
         path = check_text(repair.address)
@@ -150,97 +133,21 @@ def _sight(tx: Transaction, site: Site, path: str, depth: Depth) -> tuple[Sighti
 
 
 def _target(seen: Sighting, verdict: Verdict, repair: Repair) -> Key:
-    if repair.to is None:
+    if (to := repair.key(TO)) is None:
         return verdict.weighed.target
-    if not gives_path(repair.to, seen.path):
+    if not gives_path(to, seen.path):
         raise BadInput(
-            f"{write_key(repair.to)} is no key for {seen.path}. A repair never changes a path: give a namespace "
+            f"{write_key(to)} is no key for {seen.path}. A repair never changes a path: give a namespace "
             f"and an id that join to it, such as {write_key(keys_of(seen.path)[-1])}."
         )
-    return repair.to[0], repair.to[1]
+    return to[0], to[1]
 
 
 def _winner(seen: Sighting, repair: Repair) -> State:
-    if repair.content_from is None:
+    if (source := repair.key(CONTENT_FROM)) is None:
         return seen.latest
     for key in seen.keys:
-        if key == tuple(repair.content_from):
+        if key == tuple(source):
             return seen.state(key)
     stored = ", ".join(map(write_key, seen.keys))
-    raise Refused(f"Nothing is stored under {write_key(repair.content_from)}. The content can come from {stored}.")
-
-
-def _action(seen: Sighting, fault: Fault | None, target: Key) -> str | None:
-    if not seen.live:
-        return "restore"
-    if len(seen.keys) > 1:
-        return "merge"
-    if target not in seen.live:
-        return "rekey"
-    return "lift" if fault and fault.rule is VERSION_BEHIND_HISTORY else None
-
-
-def _plan(merge: Merge, verdict: Verdict, repair: Repair, release: Release) -> Plan:
-    seen, faults = merge.seen, (verdict.fault,) if verdict.fault else ()
-    doubted = doubts(seen, merge.target, merge.columns, release)
-    compared = sorted({*seen.live, merge.winner.key})
-    after = replace(
-        seen.row(merge.winner.key, shown=repair.shown),
-        place=str(merge.site.place),
-        key=merge.target,
-        version=str(merge.version) if "version" in merge.site.table.columns else "",
-        written=None,
-        live=True,
-    )
-    return Plan(
-        action=merge.action,
-        place=str(merge.site.place),
-        address=seen.path,
-        addresses=(seen.path,),
-        fingerprint=_fingerprint(merge, doubted),
-        sentence=wording.sentence(merge),
-        steps=tuple(merge.steps()),
-        rows=merge.rows,
-        target=merge.target,
-        content_from=merge.winner.key,
-        content_stamp=content_stamp(merge.winner, merge.target),
-        keep_numbers=repair.keep_numbers,
-        needs=_needs(merge, verdict.fault, doubted),
-        faults=faults,
-        options=_options(seen, verdict.weighed.options, merge.target),
-        numbers_collide=merge.numbering.collide,
-        before=tuple(seen.row(key, faults, shown=repair.shown) for key in seen.keys),
-        after=(after,),
-        differences=tuple(column.difference(compared, merge.kept[column.name]) for column in merge.columns),
-        moves=tuple(stretch.move for stretch in merge.numbering.stretches),
-        warnings=tuple(wording.warnings(merge)),
-        aftercare=tuple(wording.aftercare(merge)),
-        memo=dict(merge.memo),
-    )
-
-
-def _needs(merge: Merge, fault: Fault | None, doubted: Collection[str]) -> tuple[str, ...]:
-    added = {
-        "key": fault is None or merge.target != fault.target,
-        "content": merge.winner.key != merge.seen.latest.key,
-        "numbers": len(merge.seen.keys) > 1 and wording.renumbers_kept(merge),
-    }
-    # Another key than the finding's may have no slash in its id.
-    found = set(fault.needs if fault else ()) - {"old-release"}
-    return in_order({*found, *doubted, *(need for need, open_ in added.items() if open_)})
-
-
-def _options(seen: Sighting, weighed: Sequence[Option], target: Key) -> tuple[Option, ...]:
-    """The keys with a claim. A node with a single key can move to any other split of its path."""
-    others = keys_of(seen.path)[::-1][:PAGE_SIZE] if len(weighed) == 1 else []
-    claimed = {option.key for option in weighed}
-    return (*weighed, *(Option(key, ()) for key in dict.fromkeys([target, *others]) if key not in claimed))
-
-
-def _fingerprint(merge: Merge, doubted: Collection[str]) -> str:
-    """It leaves out what the live row with the kept content gains, and all of history but the top of a dead chain."""
-    seen = merge.seen
-    live = [[key, "" if key == merge.winner.key else seen.live[key].state] for key in sorted(seen.live)]
-    dead = [[key, seen.chains[key].version] for key in sorted(seen.chains) if key not in seen.live]
-    decisions = [wording.renumbers_kept(merge), sorted(doubted), columns.conflicts(merge.columns)]
-    return digest_id("mesh", live, dead, decisions, wording.surprises(merge.site))
+    raise Refused(f"Nothing is stored under {write_key(source)}. The content can come from {stored}.")

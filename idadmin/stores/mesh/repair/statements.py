@@ -1,14 +1,15 @@
 """The statements that repairs and their undos are made of. Rows go by full key, and their values stay inside SQL."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NotRequired, TypedDict
+from typing import Any, TypedDict
 
 from psycopg import sql
 
 from idadmin.identity.digest import digest_id
 from idadmin.identity.mesh import HISTORY_TABLE, MIRROR_SCHEMA, NODE_TABLE, NODE_TABLES, Key, keys_of, path_of, table_of
-from idadmin.stores.engine import images
+from idadmin.stores.engine import images, rows
+from idadmin.stores.engine.rows import BEFORE, RESULT
 from idadmin.stores.engine.steps import step
 from idadmin.stores.errors import NotFound
 from idadmin.stores.mesh.schema.tables import Layout, Place, Relation, split_place, with_versions
@@ -17,26 +18,23 @@ from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries, compose, joined
 from idadmin.stores.types.plans import Step
 
+__all__ = ["BEFORE", "RESULT"]
 query = Queries(__file__, "statements.sql")
 
 BY_KEY = query("by_key")
-# The labels of a repair's images. With Memo, and the runs that numbering.sql records, they are a stored format.
-BEFORE = "before"  # The live rows.
-RESULT = "result"  # The one live row afterwards.
+# The labels of a merge's images, beside BEFORE and RESULT. With UndoData, and the runs that numbering.sql records, they are a stored format.
 SOURCE = "source"  # The snapshot whose content became current.
 SET_ASIDE = "set aside"  # Snapshots that lost their number.
-MIRROR = "mirror"  # The mirror's copy of a lifted row.
 WITHDRAWN = "withdrawn"  # Snapshots that a repair wrote, and its undo removed.
 # The application routes no path whose first segment starts with an underscore.
 PARKING = "_idadmin"
 
 
-class Memo(TypedDict):
+class UndoData(TypedDict):
     version: int  # Of the live row afterwards.
     survivor: list[str] | None  # The former key of the row that stayed. None: it was inserted.
     added: list[list[Any]]  # Live rows that were copied to history: their former key, and the version of the copy.
     histories: list[str]  # The schemas of the history tables. The runs are recorded under the first.
-    mirror: NotRequired[int | None]  # If a lift wrote the mirror: the version that its row had. None: it had no row.
 
 
 @dataclass(frozen=True)
@@ -103,32 +101,8 @@ def key_columns(table: Table, key: Key) -> dict[str, object]:
     return {"namespace": key[0], "id": key[1], **path}
 
 
-def update(table: Table, where: sql.Composable, values: Mapping[str, object], *more: sql.Composable) -> sql.SQL:
-    changes = [compose("{} = {}", sql.Identifier(name), value) for name, value in values.items()]
-    lines = [joined(changes), *more] if changes else more
-    return query("update", table=table.sql, changes=joined(lines, ",\n    "), where=where)
-
-
-def insert(table: Table, values: Mapping[str, object], source: sql.Composable, where: object = True) -> sql.SQL:
-    selected = joined(values.values())
-    return query("insert", table=table.sql, columns=names(values), values=selected, source=source, where=where)
-
-
-def select(table: Table, where: sql.Composable, columns: str = "") -> sql.SQL:
-    return query("select", columns=sql.SQL(columns), table=table.sql, where=where)
-
-
-def copied(values: Mapping[str, object], source: sql.Composable, where: sql.Composable) -> sql.SQL:
-    selected = joined(values.values())
-    return query("copied", columns=names(values), values=selected, source=source, where=where)
-
-
 def same_as(columns: Iterable[str], source: sql.Composable, where: sql.Composable) -> sql.SQL:
-    return query("same_as", values=joined(as_they_are(columns).values()), source=source, where=where)
-
-
-def as_they_are(columns: Iterable[str]) -> dict[str, sql.Composable]:
-    return {name: sql.Identifier("t", name) for name in columns}
+    return query("same_as", values=joined(rows.as_they_are(columns).values()), source=source, where=where)
 
 
 def pairs(moves: Iterable[tuple[Sequence[str], Sequence[str]]]) -> sql.SQL:
@@ -149,19 +123,15 @@ def quiet_removal(site: Site, keys: Collection[Key]) -> list[Step]:
     return [
         *(
             step(
-                "Give a row that goes a key that nobody listens to",
-                update(table, keyed([key]), key_columns(table, to)),
+                "Rename the duplicate row, so that its DELETE notification does not name the live path",
+                rows.update(table, keyed([key]), key_columns(table, to)),
                 1,
             )
             for key, to in parked.items()
         ),
-        step("Delete it under that key", query("delete", table=table.sql, where=where), len(keys)),
+        step("Delete it under that key", rows.delete(table, where), len(keys)),
         *(
-            step("Delete what the trigger copied for that key", query("delete", table=history.sql, where=where), None)
+            step("Delete what the trigger copied for that key", rows.delete(history, where), None)
             for history in site.histories
         ),
     ]
-
-
-def names(columns: Iterable[str]) -> sql.SQL:
-    return joined(map(sql.Identifier, columns))

@@ -11,25 +11,6 @@ FROM (SELECT FROM {table} t WHERE {where} ORDER BY t.namespace, t.id FOR UPDATE)
 -- locked: a row if the lock took that many.
 SELECT WHERE current_setting('idadmin.locked')::int = {rows};
 
--- update: some columns of some rows.
-UPDATE {table} t
-SET {changes}
-WHERE {where};
-
--- insert: rows from a SELECT. A row that has appeared meanwhile shows in the count.
-INSERT INTO {table} ({columns}) OVERRIDING SYSTEM VALUE
-SELECT {values} FROM ({source}) t WHERE {where}
-ON CONFLICT DO NOTHING;
-
--- delete: some rows.
-DELETE FROM {table} t WHERE {where};
-
--- select: some rows.
-SELECT {columns} FROM {table} t WHERE {where};
-
--- copied: the assignment of columns from the one row that a SELECT gives.
-({columns}) = (SELECT {values} FROM ({source}) t WHERE {where});
-
 -- same_as: the condition that a row's columns read as those of the one row that a SELECT gives.
 ROW({values})::text = (SELECT ROW({values})::text FROM ({source}) t WHERE {where});
 

@@ -9,22 +9,18 @@ from idadmin.stores.mesh.schema.doctor import KNOWN_TRIGGERS
 from idadmin.stores.types.faults import Fault
 from idadmin.text.phrases import counted, write_key
 
-DOING = {"merge": "Merge", "rekey": "Rekey", "restore": "Restore"}
-
 
 def sentence(merge: Merge) -> str:
     seen, winner = merge.seen, merge.winner
-    if merge.action == "lift":
-        return (
-            f"Lift {seen.path} from version {winner.version} to {merge.version}, above its history. Its content stays."
-        )
     kept = (
         f"the content of {write_key(winner.key)} (version {winner.version})"
         if len(seen.keys) > 1
         else "its last content"
     )
     version = f" as version {merge.version}" if "version" in merge.site.table.columns else ""
-    parts = [f"{DOING[merge.action]} {seen.path} under the key {write_key(merge.target)}, keeping {kept}{version}."]
+    parts = [
+        f"{merge.action.capitalize()} {seen.path} under the key {write_key(merge.target)}, keeping {kept}{version}."
+    ]
     if moved := merge.count(merge.moves):
         renumbered = merge.count(lambda stretch: stretch.renumbered)
         numbers = f"{renumbered:,} of them with a new number" if renumbered else "with no number changed"
@@ -67,19 +63,17 @@ def warnings(merge: Merge) -> Iterator[str]:
             f"The rows hold different values in {', '.join(names)}, and only one of each stays in the live row. "
             "Where history lacks the other, the journal keeps it, and never prunes it."
         )
-    yield from surprises(merge.site, merge.mirror.site if merge.mirror else None)
+    yield from surprises(merge.site)
 
 
-def surprises(site: Site, mirror: Site | None = None) -> list[str]:
-    tables = [table for each in (site, mirror) if each for table in (each.table, *each.histories)]
-    return [warning for table in tables for warning in table.surprises(KNOWN_TRIGGERS)]
+def surprises(site: Site) -> list[str]:
+    return [warning for table in (site.table, *site.histories) for warning in table.surprises(KNOWN_TRIGGERS)]
 
 
-def aftercare(merge: Merge) -> Iterator[str]:
-    why = {
-        "lift": "its hub counts on from the old version, and those saves would change nothing",
-        "restore": "a cached “not found” can outlive the restore",
-    }.get(merge.action, "a hub that still holds an old key writes the duplicate again on its next save")
+def follow_up(merge: Merge) -> Iterator[str]:
+    why = "a hub that still holds an old key writes the duplicate again on its next save"
+    if merge.action == "restore":
+        why = "a cached “not found” can outlive the restore"
     yield recycle(merge.seen.path, why)
     if any(key != merge.target for key in merge.seen.live):
         namespace = merge.target[0] or "the root"

@@ -5,37 +5,36 @@ from typing import cast
 
 from idadmin.content import Content
 from idadmin.identity.mesh import Key
-from idadmin.stores.engine import images
+from idadmin.stores.engine.rows import BEFORE, SavedImages, changed_since
 from idadmin.stores.errors import Refused
 from idadmin.stores.mesh.judge import stored
 from idadmin.stores.mesh.judge.stored import Depth, Sighting, State
-from idadmin.stores.mesh.repair.statements import BEFORE, RESULT, Memo, Site, keyed, read_site
-from idadmin.stores.postgres.catalog import Table
+from idadmin.stores.mesh.repair.statements import Site, UndoData, read_site
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries
 from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Row
 from idadmin.text.phrases import instant, write_key
 
-query = Queries(__file__, "planner.sql")
+query = Queries(__file__, "merge.sql")
 
 
 @dataclass(frozen=True)
 class Since:
     entry: Entry
-    memo: Memo
+    undo_data: UndoData
     target: Key
     site: Site
     seen: Sighting  # The path as it is now.
     former: dict[Key, Row]  # Its live rows before the repair.
-    saved: dict[tuple[str, str], tuple[int, list[str]]]  # By table and label: how many images, with which columns.
+    saved: SavedImages
     changed: list[str]  # The columns in which the repaired row has changed.
 
     @property
     def deleted(self) -> bool:
         """Whether the repaired row is gone. One with a lower version was created after a delete."""
         row = self.seen.live.get(self.target)
-        return row is None or ("version" in self.changed and row.version < self.memo["version"])
+        return row is None or ("version" in self.changed and row.version < self.undo_data["version"])
 
     @property
     def untouched(self) -> bool:
@@ -53,27 +52,21 @@ class Since:
             writes.append(
                 f"version {row.version} of {write_key(target)} was edited in place ({', '.join(self.changed)})"
             )
-        elif chain and chain.version > self.memo["version"]:
+        elif chain and chain.version > self.undo_data["version"]:
             writes.append(_write(chain))
         return writes
 
-    def columns(self, table: Table, label: str) -> list[str]:
-        """The columns of these images that can still be written."""
-        return [name for name in table.written if name in self.saved[str(table), label][1]]
-
 
 def read_since(tx: Transaction, entry: Entry) -> Since:
-    memo, (namespace, id_) = cast(Memo, entry.memo), cast(list[str], entry.target)
+    undo_data, (namespace, id_) = cast(UndoData, entry.undo_data), cast(list[str], entry.target)
     site = read_site(tx, entry.place, entry.address)
-    if gone := set(memo["histories"]) - {history.schema for history in site.histories}:
+    if gone := set(undo_data["histories"]) - {history.schema for history in site.histories}:
         raise Refused(f"The history table in {', '.join(sorted(gone))} is gone, so {entry.id} cannot be undone.")
-    if site.place.is_satellite and not memo["histories"]:
+    if site.place.is_satellite and not undo_data["histories"]:
         site = replace(site, place=replace(site.place, histories=()))
-    table, where = site.table, keyed([(namespace, id_)])
-    saved, former, changed, *answers = tx.each(
-        query("images", entry=entry.id),
+    former, changed, *answers = tx.each(
         query("former_rows", entry=entry.id, label=BEFORE),
-        query("changed", entry=entry.id, label=RESULT, table=table.sql, where=where, image=images.image_of(table)),
+        changed_since(entry.id, site.table, {"namespace": namespace, "id": id_}),
         *stored.questions(site.place, [entry.address], Depth.SHOWN),
     )
     rows = [
@@ -92,13 +85,13 @@ def read_since(tx: Transaction, entry: Entry) -> Since:
     ]
     return Since(
         entry=entry,
-        memo=memo,
+        undo_data=undo_data,
         target=(namespace, id_),
         site=site,
         seen=next(iter(stored.collect(site.place, answers)), Sighting(site.place, entry.address, {}, {})),
         former={(row.key[0], row.key[1]): row for row in rows},
-        saved={(row.relation, row.label): (row.rows, row.columns) for row in saved},
-        changed=sorted(row.key for row in changed),
+        saved=SavedImages(tx, entry.id),
+        changed=[row.name for row in changed],
     )
 
 

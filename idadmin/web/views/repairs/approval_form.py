@@ -1,95 +1,122 @@
 """The form under every preview: give a reason and apply, or ask for an approval and give it."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
-from idadmin.accounts.roles import is_admin
+from idadmin.accounts.roles import Actor, Role
 from idadmin.repairs import approvals
+from idadmin.repairs.approvals import Consent
+from idadmin.repairs.models import Approval
 from idadmin.stores.base import Store
-from idadmin.stores.errors import BadInput, Refused, StoreError
+from idadmin.stores.errors import BadInput, Refused, StoreError, Unavailable
 from idadmin.stores.limits import check_text
-from idadmin.web.access import operator_required
 from idadmin.web.middleware import wants_fragment
+from idadmin.web.render.page import render_page
 
 STALE = "What you previewed no longer holds, so nothing was done. This is the plan as it stands now."
 
 
-class Subject(NamedTuple):
-    """A plan, a batch or a batch's undo."""
+class Button(NamedTuple):
+    act: str
+    label: str
+    look: str = "primary"
 
-    id: str
+
+@dataclass(frozen=True)
+class Signoff:
+    """What the form offers this person now."""
+
+    subject: str  # The id of the plan, the batch or the batch's undo.
     sentence: str
-
-
-class Consent(NamedTuple):
-    subject: str  # The id that the operator saw.
-    by: str
+    verb: str
+    obstacle: str  # Why this person cannot act at all.
+    approval: Approval | None
+    answers: list[Button]  # To a request for approval.
+    buttons: list[Button]  # Under the reason.
     reason: str
-    override: bool
 
 
-Preview = Callable[[], tuple[Subject | None, dict[str, Any]]]
-Apply = Callable[[Consent], HttpResponse]
+@dataclass(frozen=True, kw_only=True)
+class PreviewPage:
+    store: Store
+    failure: str = ""  # Why the form that was just sent did nothing.
+    signoff: Signoff | None = None  # None: there is nothing to apply.
 
 
-def page(request: HttpRequest, store: Store, template: str, preview: Preview, apply: Apply) -> HttpResponse:
-    """Show a preview, or act on its form. What fails shows the preview afresh, with the cause above it."""
-    failure: StoreError | None = None
-    if request.method == "POST":
+class Submission:
+    """A request for a preview page, and what came of its form."""
+
+    def __init__(self, request: HttpRequest, store: Store) -> None:
+        self._request, self._store, self.actor = request, store, Actor.of(request.user)
+        self._act = request.POST.get("act", "apply") if request.method == "POST" else ""
+        self.applies = self._act in ("apply", "override")
+        self.failure = ""
+        if self._act:
+            self.actor.require_operator()
+
+    @property
+    def consent(self) -> Consent:
+        if not (seen := check_text(self._request.POST.get("plan", ""), "plan")):
+            raise BadInput("The form did not name its plan. Preview it again.")
+        return Consent(seen, self._request.POST.get("reason", ""), self._act == "override")
+
+    @contextmanager
+    def noting_failure(self) -> Iterator[None]:
+        """Keep the cause of a failure, to show above a fresh preview. A store that is gone gives no preview."""
         try:
-            return _act(request, store, preview, apply)
+            yield
+        except Unavailable:
+            raise
         except StoreError as error:
-            failure = error
-    try:
-        subject, context = preview()
-    except StoreError as error:
-        # What became of the repair matters more than why its preview is gone too.
-        raise (failure or error) from None
-    approval = approvals.approval_of(subject.id) if subject and store.config.approval else None
-    context |= {
-        "store": store,
-        "subject": subject,
-        "approval": approval,
-        "failure": str(failure or ""),
-        "reason": request.POST.get("reason", approval.reason if approval else ""),
-        "may_override": is_admin(request.user),
-    }
-    template = f"{template}#preview" if wants_fragment(request) else template
-    return render(request, template, context, status=409 if failure else 200)
+            self.failure = str(error)
 
+    def signoff(self, subject: str, sentence: str, verb: str) -> Signoff:
+        config, actor = self._store.config, self.actor
+        approval = approvals.approval_of(subject) if config.approval else None
+        is_own = approval is not None and approval.asked_by == actor.name
+        answers = [Button("approve", "Approve")] if approval and not (approval.holds or is_own) else []
+        answers += [Button("decline", "Withdraw" if is_own else "Decline", "")] if approval else []
+        buttons = [Button("apply", f"{verb} in {config.name}")]
+        if config.approval and not (approval and approval.holds):
+            buttons = [] if approval else [Button("ask", "Ask for approval")]
+            buttons += [Button("override", "Emergency: apply unapproved", "danger")] if actor.role == Role.ADMIN else []
+        obstacle = "Only an operator can apply this. Send one this page." if actor.role == Role.VIEWER else ""
+        reason = self._request.POST.get("reason", approval.reason if approval else "")
+        return Signoff(subject, sentence, verb, config.read_only_note or obstacle, approval, answers, buttons, reason)
 
-@operator_required
-def _act(request: HttpRequest, store: Store, preview: Preview, apply: Apply) -> HttpResponse:
-    act, by = request.POST.get("act", "apply"), request.user.get_username()
-    seen, reason = check_text(request.POST.get("plan", ""), "plan"), request.POST.get("reason", "")
-    if not seen:
-        raise BadInput("The form did not name its plan. Preview it again.")
-    if act == "override" and not is_admin(request.user):
-        raise PermissionDenied("Only an admin can go ahead without an approval.")
-    if act in ("apply", "override"):
-        return apply(Consent(seen, by, reason, act == "override"))
-    subject, _ = preview()
-    if subject is None or subject.id != seen:
-        raise Refused(STALE)
-    if act == "ask":
-        approvals.ask(store.name, subject.id, subject.sentence, request.get_full_path(), by, reason)
-        messages.success(request, "Asked. Another operator finds this under Repairs, or you can send them this page.")
-    else:
-        answer(request, subject.id)
-    return redirect(request.get_full_path())
+    def respond(self, template: str, page: PreviewPage) -> HttpResponse:
+        """Act on a request for approval, which has to be for this very preview, or else show the preview."""
+        request = self._request
+        if self._act and not self.applies:
+            with self.noting_failure():
+                if page.signoff is None or page.signoff.subject != self.consent.subject:
+                    raise Refused(STALE)
+                if self._act == "ask":
+                    approvals.ask(
+                        self.actor, self._store.name, self.consent, page.signoff.sentence, request.get_full_path()
+                    )
+                    messages.success(
+                        request, "Asked. Another operator finds this under Repairs, or you can send them this page."
+                    )
+                else:
+                    answer(request, page.signoff.subject)
+                return redirect(request.get_full_path())
+        template = f"{template}#preview" if wants_fragment(request) else template
+        return render_page(request, template, replace(page, failure=self.failure), status=409 if self.failure else 200)
 
 
 def answer(request: HttpRequest, subject: str) -> None:
     if request.POST.get("act") == "approve":
-        approvals.approve(subject, request.user.get_username())
+        approvals.approve(Actor.of(request.user), subject)
         messages.success(request, "Approved. Whoever asked can now apply it.")
     elif request.POST.get("act") == "decline":
-        approvals.close(subject)
+        approvals.decline(Actor.of(request.user), subject)
         messages.info(request, "The request was dropped.")
     else:
         raise BadInput("The form did not say what to do.")

@@ -1,85 +1,88 @@
 """A batch: its preview, its progress, and the outcome of each item."""
 
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
+from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST
 
+from idadmin.accounts.roles import Actor
 from idadmin.config.stores import get_config, get_store
-from idadmin.repairs.batch import outcomes as batch_outcomes
-from idadmin.repairs.batch import prepare as batches
+from idadmin.jobs.models import Job
+from idadmin.repairs.batch import outcomes, prepare, progress, run
 from idadmin.repairs.models import Batch, Item
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.errors import BadInput, NotFound
 from idadmin.stores.limits import PAGE_SIZE, check_text
 from idadmin.web import params
-from idadmin.web.access import operator_required
 from idadmin.web.views.findings.triage import ticked
-from idadmin.web.views.repairs import approval_form
-from idadmin.web.views.repairs.approval_form import Consent, Subject
+from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchPage(PreviewPage):
+    batch: Batch
+    job: Job | None
+    undoing: Job | None
+    by_rule: dict[str, int]
+    outcomes: dict[str, int]
+    regressed: int
+    follow_up: list[str]
+    left: Leftovers | None
+    items: list[Item]  # One page of them.
+    next: int | None
+    will_follow = WILL_FOLLOW
 
 
 @require_POST
-@operator_required
-def prepare(request: HttpRequest) -> HttpResponse:
+def prepare_batch(request: HttpRequest) -> HttpResponse:
+    actor = Actor.of(request.user)
+    actor.require_operator()
     selection = ticked(request)
     stores = set(selection.findings().values_list("store", flat=True).distinct()) if selection.ids else selection.store
     if len(stores) != 1:
         raise BadInput("A batch repairs one store. Choose findings of one store.")
-    store = get_config(next(iter(stores))).name
-    selection = replace(selection, store=(store,))
-    accept, follow_writes = request.POST.getlist("accept"), "follow_writes" in request.POST
-    batch = batches.prepare(store, selection, request.user.get_username(), accept, follow_writes=follow_writes)
-    return redirect("batch", batch.id)
+    store, accept = get_config(next(iter(stores))).name, request.POST.getlist("accept")
+    selection, follow_writes = replace(selection, store=(store,)), "follow_writes" in request.POST
+    return redirect("batch", prepare.prepare(actor, store, selection, accept, follow_writes=follow_writes).id)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-def show(request: HttpRequest, id: str) -> HttpResponse:
+def show_batch(request: HttpRequest, id: str) -> HttpResponse:
     batch = Batch.objects.filter(id=check_text(id, "id")).first()
     if batch is None:
         raise NotFound("No batch has this id. A preview that is never applied is dropped after a week.")
     store = get_store(batch.store)
-    batch_outcomes.refresh(store, [batch])
-
-    def apply(consent: Consent) -> HttpResponse:
-        batches.start(store, batch, consent.by, consent.reason, _rate(request), consent.override)
-        return redirect("batch", batch.id)
-
-    return approval_form.page(request, store, "repairs/batch.html", lambda: _preview(request, batch), apply)
-
-
-def _preview(request: HttpRequest, batch: Batch) -> tuple[Subject | None, dict[str, Any]]:
-    job, undoing, outcomes = batches.job_of(batch), batches.undo_job(batch.store, batch.id), batches.tally(batch)
-    by_rule = batches.tally(batch, "rule")
-    sentence = batches.sentence(batch)
-    can_run = batches.has_work_left(batch) and not batches.is_undone(batch) and not batches.is_busy(batch)
-    context = {
-        "batch": batch,
-        "job": job,
-        "undoing": undoing,
-        "sentence": sentence,
-        "by_rule": by_rule,
-        "outcomes": outcomes,
-        "regressed": batches.regressed(batch).count(),
-        "aftercare": batches.aftercare(batch) if Item.Outcome.REPAIRED in outcomes else [],
-        "left": Leftovers.of(job),
-        "will_follow": WILL_FOLLOW,
-    }
-    return Subject(batch.id, sentence) if can_run else None, context | _items(request, batch)
-
-
-def _items(request: HttpRequest, batch: Batch) -> dict[str, Any]:
-    outcome, after = params.text(request, "outcome"), params.number(request, "after")
-    items = batch.items.filter(outcome=outcome) if outcome else batch.items.all()
-    page = list(items.filter(id__gt=after).order_by("id")[: PAGE_SIZE + 1])
-    return {"items": page[:PAGE_SIZE], "next": page[PAGE_SIZE - 1].id if len(page) > PAGE_SIZE else None}
+    submission = Submission(request, store)
+    outcomes.refresh(store, [batch])
+    if submission.applies:
+        with submission.noting_failure():
+            run.start(submission.actor, store, batch, submission.consent, _rate(request))
+            return redirect("batch", batch.id)
+    job, outcome = progress.job_of(batch), params.text(request, "outcome")
+    can_run = progress.has_work_left(batch) and not progress.is_undone(batch) and not progress.is_busy(batch)
+    chosen = batch.items.filter(outcome=outcome) if outcome else batch.items.all()
+    items = list(chosen.filter(id__gt=params.number(request, "after")).order_by("id")[: PAGE_SIZE + 1])
+    page = BatchPage(
+        store=store,
+        signoff=submission.signoff(batch.id, batch.sentence, "Resume" if job else "Start") if can_run else None,
+        batch=batch,
+        job=job,
+        undoing=progress.undo_job(batch.store, batch.id),
+        by_rule=progress.tally(batch, "rule"),
+        outcomes=progress.tally(batch),
+        regressed=progress.regressed(batch).count(),
+        follow_up=progress.follow_up(store, batch),
+        left=Leftovers.of(job),
+        items=items[:PAGE_SIZE],
+        next=items[PAGE_SIZE - 1].id if len(items) > PAGE_SIZE else None,
+    )
+    return submission.respond("repairs/batch.html", page)
 
 
 def _rate(request: HttpRequest) -> float | None:
-    text = request.POST.get("rate", "").strip()
     try:
-        return float(text) if text else None
-    except ValueError:
+        return forms.FloatField(required=False).clean(request.POST.get("rate", "").strip())  # type: ignore[no-any-return]
+    except forms.ValidationError:
         raise BadInput("The rate is a number of repairs a second, such as 5 or 0.5.") from None

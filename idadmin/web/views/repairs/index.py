@@ -1,49 +1,63 @@
 """The Repairs page: what waits for approval, the batches, and each store's journal."""
 
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
+from idadmin.accounts.roles import Actor
 from idadmin.config.stores import configs, get_config, get_store
+from idadmin.jobs.models import Job
 from idadmin.repairs import approvals
-from idadmin.repairs.batch import outcomes, prepare
-from idadmin.repairs.models import Batch
+from idadmin.repairs.batch import outcomes, progress
+from idadmin.repairs.models import Approval, Batch
 from idadmin.stores.errors import StoreError
 from idadmin.stores.limits import PAGE_SIZE, check_text
+from idadmin.stores.types.journal import Entry
 from idadmin.web import params
-from idadmin.web.access import operator_required
+from idadmin.web.render.page import render_page
 from idadmin.web.views.repairs import approval_form
 
 LATEST = 10
 
 
+class JournalCard(NamedTuple):
+    store: str
+    entries: Sequence[Entry] = ()
+    before: int | None = None  # The `seq` from which the next page goes on.
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class RepairsPage:
+    store: str  # Empty: all stores.
+    approvals: Iterable[Approval]
+    batches: list[tuple[Batch, Job | None, dict[str, int]]]  # The latest, each with its job and its outcomes.
+    journals: list[JournalCard]
+
+
 @require_safe
-def show(request: HttpRequest) -> HttpResponse:
+def show_repairs(request: HttpRequest) -> HttpResponse:
     chosen = get_config(request.GET["store"]).name if request.GET.get("store") else ""
-    names = [chosen] if chosen else list(configs())
-    before = params.number(request, "before") or None
-    started = Batch.objects.filter(store__in=names).exclude(started=None).order_by("-started")
-    latest = list(started[:LATEST])
-    journals = [_journal(name, latest, before, PAGE_SIZE if chosen else LATEST) for name in names]
-    context = {
-        "store": chosen,
-        "approvals": approvals.outstanding().filter(store__in=names),
-        "batches": [(batch, prepare.job_of(batch), prepare.tally(batch)) for batch in latest],
-        "journals": [journal for journal in journals if journal],
-    }
-    return render(request, "repairs/repairs.html", context)
+    names, before = [chosen] if chosen else list(configs()), params.number(request, "before") or None
+    latest = list(Batch.objects.filter(store__in=names).exclude(started=None).order_by("-started")[:LATEST])
+    journals = [card for name in names if (card := _journal(name, latest, before, PAGE_SIZE if chosen else LATEST))]
+    batches = [(batch, progress.job_of(batch), progress.tally(batch)) for batch in latest]
+    page = RepairsPage(chosen, approvals.outstanding().filter(store__in=names), batches, journals)
+    return render_page(request, "repairs/repairs.html", page)
 
 
 @require_POST
-@operator_required
-def answer(request: HttpRequest, subject: str) -> HttpResponse:
+def answer_request(request: HttpRequest, subject: str) -> HttpResponse:
+    Actor.of(request.user).require_operator()
     approval_form.answer(request, check_text(subject, "id"))
     return redirect("repairs")
 
 
-def _journal(name: str, latest: list[Batch], before: int | None, size: int) -> dict[str, Any] | None:
+def _journal(name: str, latest: list[Batch], before: int | None, size: int) -> JournalCard | None:
     try:
         store = get_store(name)
         if not store.has_repairs:
@@ -51,5 +65,5 @@ def _journal(name: str, latest: list[Batch], before: int | None, size: int) -> d
         outcomes.refresh(store, [batch for batch in latest if batch.store == name])
         entries = store.journal.entries(before=before, limit=size + 1)
     except StoreError as error:
-        return {"store": name, "problem": str(error)}
-    return {"store": name, "entries": entries[:size], "before": entries[size - 1].seq if len(entries) > size else None}
+        return JournalCard(name, problem=str(error))
+    return JournalCard(name, entries[:size], entries[size - 1].seq if len(entries) > size else None)

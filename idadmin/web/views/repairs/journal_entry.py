@@ -1,64 +1,91 @@
 """One entry of the journal: what was done, whether it held, and what to do next."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
+from idadmin.accounts.roles import Actor
 from idadmin.config.stores import get_store
 from idadmin.findings import inbox
 from idadmin.findings.models import Finding
-from idadmin.repairs import after_commit, references
+from idadmin.jobs.models import Job
+from idadmin.repairs import references
 from idadmin.repairs.models import Batch
+from idadmin.repairs.recheck import WATCH
+from idadmin.repairs.references import Leftovers
 from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound, StoreError
 from idadmin.stores.limits import PAGE_SIZE, check_text
+from idadmin.stores.types.faults import Fault
 from idadmin.stores.types.journal import Entry
-from idadmin.web.access import operator_required
-from idadmin.web.render import links, markdown
+from idadmin.web.render import links
+from idadmin.web.render.markdown import markdown
+from idadmin.web.render.page import render_page
+
+
+@dataclass(frozen=True)
+class EntryPage:
+    store: Store
+    entry: Entry
+    finding: Finding | None
+    next: Finding | None
+    watched_until: datetime | None
+    search: Job | None  # For references, after the commit.
+    left: Leftovers | None
+    moves: list[tuple[str, list[str], list[str]]]  # The first keys that it changed: table, old and new.
+    more_moves: bool
+    batch_known: bool  # This installation has the entry's batch.
+    markdown: str
+    faults: Sequence[Fault] = ()  # At its addresses, just now.
+    unchecked: str = ""  # Why that is not known.
 
 
 def get_entry(store: Store, id: str) -> Entry:
-    for entry in store.journal.entries(id=check_text(id, "id")):
+    if entry := store.journal.entry(check_text(id, "id")):
         return entry
     raise NotFound(f"The journal of {store.name} has no entry with this id.")
 
 
 @require_safe
-def show(request: HttpRequest, name: str, id: str) -> HttpResponse:
+def show_entry(request: HttpRequest, name: str, id: str) -> HttpResponse:
     store = get_store(name)
     entry = get_entry(store, id)
     finding = Finding.objects.filter(store=store.name, trail__entry=entry.id).first()
-    search = references.latest_after(store.name, entry.id)
-    moves = store.journal.key_moves(entry.id, PAGE_SIZE + 1)
-    watched_until = entry.at + after_commit.WATCH
-    context = {
-        "store": store,
-        "entry": entry,
-        "finding": finding,
-        "next": inbox.following(store.name, finding),
-        "watched_until": watched_until if watched_until > timezone.now() else None,
-        "search": search,
-        "left": references.Leftovers.of(search),
-        "moves": moves[:PAGE_SIZE],
-        "more_moves": len(moves) > PAGE_SIZE,
-        "batch_known": Batch.objects.filter(id=entry.batch).exists(),
-        "markdown": markdown.markdown(store.name, entry, request.build_absolute_uri(request.path)),
-    }
-    if entry.is_repair and not entry.undone:
-        try:
-            context["faults"] = store.examine(entry.place, entry.addresses, primary=True)
-        except StoreError as error:
-            context["unchecked"] = str(error)
-    return render(request, "repairs/entry.html", context)
+    search, moves = references.latest_after(store.name, entry.id), store.journal.key_moves(entry.id, PAGE_SIZE + 1)
+    page = EntryPage(
+        store=store,
+        entry=entry,
+        finding=finding,
+        next=inbox.following(store.name, finding),
+        watched_until=entry.at + WATCH if entry.at + WATCH > timezone.now() else None,
+        search=search,
+        left=Leftovers.of(search),
+        moves=moves[:PAGE_SIZE],
+        more_moves=len(moves) > PAGE_SIZE,
+        batch_known=Batch.objects.filter(id=entry.batch).exists(),
+        markdown=markdown(store.name, entry, request.build_absolute_uri(request.path)),
+    )
+    try:
+        places = {target.place for target in entry.targets if entry.is_repair and not entry.undone}
+        page = replace(
+            page, faults=[f for place in places for f in store.examine(place, entry.addresses, primary=True)]
+        )
+    except StoreError as error:
+        page = replace(page, unchecked=str(error))
+    return render_page(request, "repairs/entry.html", page)
 
 
 @require_POST
-@operator_required
 def follow_references(request: HttpRequest, name: str, id: str) -> HttpResponse:
+    actor = Actor.of(request.user)
+    actor.require_operator()
     store = get_store(name)
     entry = get_entry(store, id)
-    store.config.require_writable()
-    if entry.sought and not entry.undone:
-        references.follow_after(store.name, entry, request.user.get_username())
+    if entry.old_ids and not entry.undone:
+        references.follow_after(actor, store, entry)
     return redirect(links.entry_url(store.name, entry.id))

@@ -1,8 +1,8 @@
-"""The preview of one node's repair, with the operator's choices in its URL."""
+"""The preview of one node's repair or of its undo, with the operator's choices in its URL."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from django.contrib import messages
 from django.db import DatabaseError
@@ -11,104 +11,119 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
 
 from idadmin.config.stores import get_store
+from idadmin.jobs.models import Job
 from idadmin.repairs import references, service
 from idadmin.stores.base import Store
-from idadmin.stores.errors import NeedsKey, NeedsPlace, NothingToDo, Refused, TooLarge
+from idadmin.stores.errors import LaterWrites, NeedsKey, NeedsPlace, NothingToDo, Refused, TooLarge
+from idadmin.stores.registry import PARAMETERS
 from idadmin.stores.types.faults import NEEDS, Key
-from idadmin.stores.types.plans import Option, Repair, Request
-from idadmin.text.parse import read_key
+from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.nodes import Row
+from idadmin.stores.types.plans import CONTENT_FROM, TO, Choice, Plan, Repair, Request, Undo
+from idadmin.text.parse import read_choices, read_key
 from idadmin.web import params
 from idadmin.web.render import links
-from idadmin.web.views.repairs import approval_form
-from idadmin.web.views.repairs.approval_form import Consent, Subject
+from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
+from idadmin.web.views.repairs.journal_entry import get_entry
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanPage(PreviewPage):
+    """A plan, or the refusal that came in its place with the ways forward."""
+
+    asked: Request
+    entry: Entry | None = None  # The repair that is to be undone.
+    plan: Plan | None = None
+    search: Job | None = None  # For the plan's references.
+    searching: bool = False
+    refusal: Refused | None = None
+    keys: Sequence[Key] | None = ()  # Other keys to offer after a refusal. None: any, so the operator types one.
+    will_follow = references.WILL_FOLLOW
+
+    @property
+    def needs(self) -> list[tuple[str, str]]:
+        return [(need, NEEDS[need]) for need in self.plan.needs] if self.plan else []
+
+    @property
+    def choices(self) -> list[Choice]:
+        """Those that leave something to choose, and always the key."""
+        choices = self.plan.choices if self.plan else ()
+        return [each for each in choices if len(each.options) != 1 or each.parameter == TO]
+
+    @property
+    def takes_typed_key(self) -> bool:
+        return self.keys is None or any(choice.takes_typed for choice in self.choices)
+
+    @property
+    def compared(self) -> list[tuple[Row, Row]]:
+        """Each row whose content gives way, with the row whose content stays."""
+        rows = [row for row in self.plan.summary.before if row.content] if self.plan else []
+        kept = [row for row in rows if self.plan and row.key == self.plan.key(CONTENT_FROM)]
+        return [(row, each) for each in kept for row in rows if row is not each]
+
+    @property
+    def way_forward(self) -> str:
+        ways = {NothingToDo: "none needed", TooLarge: "large", LaterWrites: "keep later", NeedsPlace: "place"}
+        return next((way for error, way in ways.items() if isinstance(self.refusal, error)), "")
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-def preview(request: HttpRequest, name: str) -> HttpResponse:
-    store, asked = get_store(name), _asked(request)
+def show_repair(request: HttpRequest, name: str) -> HttpResponse:
+    store, asked = get_store(name), _read_repair(request)
+    submission = Submission(request, store)
+    if submission.applies:
+        with submission.noting_failure():
+            # Ticking "I have judged this" is the page's way of naming the key.
+            judged = {TO.name: read_key(key) for key in request.POST.getlist("judged")}
+            return _apply(request, submission, store, replace(asked, choices={**asked.choices, **judged}))
+    page = _preview(submission, PlanPage(store=store, asked=asked))
+    if isinstance(page.refusal, NeedsKey | NothingToDo) or (page.refusal and asked.key(TO)):
+        page = replace(page, keys=store.possible_keys(asked.address))
+    return submission.respond("repairs/repair.html", page)
 
-    def apply_it(consent: Consent) -> HttpResponse:
-        # Ticking "I have judged this" is the page's way of naming the key, as --to does.
-        judged = request.POST.get("judged")
-        return apply(request, store, replace(asked, to=read_key(judged) if judged else asked.to), consent)
 
-    return approval_form.page(request, store, "repairs/repair.html", lambda: _preview(request, store, asked), apply_it)
+@require_http_methods(["GET", "HEAD", "POST"])
+def show_undo(request: HttpRequest, name: str, id: str) -> HttpResponse:
+    store = get_store(name)
+    entry, submission = get_entry(store, id), Submission(request, store)
+    asked = Undo(entry.id, "keep_later" in request.GET)
+    if submission.applies:
+        with submission.noting_failure():
+            return _apply(request, submission, store, asked)
+    return submission.respond(
+        "repairs/undo.html", _preview(submission, PlanPage(store=store, asked=asked, entry=entry))
+    )
 
 
-def apply(request: HttpRequest, store: Store, asked: Request, consent: Consent) -> HttpResponse:
-    search = references.found_by(store, references.latest_before(store.name, consent.subject))
-    outcome = service.apply(store, asked, *consent, search=search)
+def _read_repair(request: HttpRequest) -> Repair:
+    given = {name: value for name, value in request.GET.items() if value or name not in (TO.name, CONTENT_FROM.name)}
+    choices = read_choices(PARAMETERS, given)
+    if typed := params.text(request, "typed", "id").strip():
+        choices[TO.name] = (typed,)
+    place, action = (params.text(request, name) or None for name in ("place", "action"))
+    return Repair(
+        params.address(request), place, choices, action, "large" in request.GET, "follow_writes" in request.GET
+    )
+
+
+def _preview(submission: Submission, page: PlanPage) -> PlanPage:
+    try:
+        plan, search, job = service.preview(submission.actor, page.store, page.asked)
+    except Refused as refusal:
+        return replace(page, refusal=refusal)
+    signoff = submission.signoff(plan.id, plan.summary.sentence, plan.action.capitalize())
+    return replace(page, plan=plan, search=job, searching=bool(job and not search), signoff=signoff)
+
+
+def _apply(request: HttpRequest, submission: Submission, store: Store, asked: Request) -> HttpResponse:
+    outcome = service.apply(submission.actor, store, asked, submission.consent)
     if outcome.repeated:
         messages.info(request, "This plan had been applied already. Nothing ran a second time.")
-    if outcome.entry.sought:
+    if outcome.entry.old_ids:
         with suppress(DatabaseError):  # The entry's page then offers the search.
-            references.follow_after(store.name, outcome.entry, consent.by)
+            references.follow_after(submission.actor, store, outcome.entry)
     if outcome.unchecked:
         messages.warning(
             request, f"It was applied, but the address could not be checked afterwards. {outcome.unchecked}"
         )
     return redirect(links.entry_url(store.name, outcome.entry.id))
-
-
-def previewed(request: HttpRequest, store: Store, asked: Request) -> dict[str, Any]:
-    """What the previews of a repair and of an undo both show. A plan gains its references once a job has found them."""
-    plan, job, search = store.engine.preview(asked), None, None
-    if plan.searched:
-        job = references.search_before(store.name, plan, request.user.get_username())
-        if (search := references.found_by(store, job)) and search.of():
-            plan = store.engine.preview(replace(asked, references=search.of()))
-    kept = next((row for row in plan.before if row.key == plan.content_from and row.content), None)
-    return {
-        "plan": plan,
-        "search": job,
-        "searching": bool(job and not search),
-        "will_follow": references.WILL_FOLLOW,
-        "needs": [(need, NEEDS[need]) for need in plan.needs],
-        "kept": kept,
-        "others": [row for row in plan.before if kept and row.content and row is not kept],
-    }
-
-
-def _asked(request: HttpRequest) -> Repair:
-    typed = params.text(request, "typed", "id").strip()
-    return Repair(
-        address=params.address(request),
-        place=params.text(request, "place") or None,
-        to=(typed,) if typed else _key(request, "to"),
-        content_from=_key(request, "content_from"),
-        keep_numbers="keep_numbers" in request.GET,
-        large="large" in request.GET,
-        follow_writes="follow_writes" in request.GET,
-    )
-
-
-def _key(request: HttpRequest, name: str) -> Key | None:
-    return read_key(request.GET[name]) if request.GET.get(name) else None
-
-
-def _preview(request: HttpRequest, store: Store, asked: Repair) -> tuple[Subject | None, dict[str, Any]]:
-    context: dict[str, Any] = {"asked": asked}
-    try:
-        context |= previewed(request, store, asked)
-    except Refused as refusal:
-        return None, context | _way_forward(store, asked, refusal)
-    plan = context["plan"]
-    options = list(plan.options)
-    if plan.target and plan.target not in [option.key for option in options]:
-        options.insert(0, Option(plan.target, ("You chose it.",) if asked.to else ()))
-    sources = [row for row in plan.before if row.content]
-    return Subject(plan.id, plan.sentence), context | {"options": options, "sources": sources}
-
-
-def _way_forward(store: Store, asked: Repair, refusal: Refused) -> dict[str, Any]:
-    """What the page can offer in place of a plan."""
-    keyless = isinstance(refusal, NeedsKey | NothingToDo) or asked.to is not None
-    keys = store.possible_keys(asked.address) if keyless else ()
-    return {
-        "refusal": str(refusal),
-        "healthy": isinstance(refusal, NothingToDo),
-        "too_large": isinstance(refusal, TooLarge),
-        "places": refusal.places if isinstance(refusal, NeedsPlace) else [],
-        "keys": keys,
-        "takes_typed_key": keys is None,
-    }

@@ -91,7 +91,7 @@ def _ask(name: str, forms: list[str], own_id: str) -> Answer:
 
 
 def _entries(store: Store, forms: list[str], own_id: str) -> list[Entry]:
-    entries = store.engine.entries
+    entries = store.journal.entries
     named = (entries(id=own_id) or entries(batch=own_id, limit=PAGE_SIZE)) if own_id else []
     return named + entries(addresses=forms, limit=PAGE_SIZE)
 

@@ -1,9 +1,3 @@
--- mirrored: the version of a key's row in the mirror, if it has one.
-SELECT version FROM {table} t WHERE {where};
-
--- top: the highest version of a key in one history table.
-SELECT version FROM {table} t WHERE {where} ORDER BY version DESC LIMIT 1;
-
 -- permission_tables: those of some schemas or of all, and whether this login may rename them.
 SELECT n.nspname::text AS schema, c.relname::text AS name, pg_has_role(c.relowner, 'USAGE') AS owned
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace

@@ -1,21 +1,9 @@
--- images: what an entry saved, and which columns the tables had then.
-SELECT relation, label, count(*) AS rows,
-       ARRAY(SELECT jsonb_object_keys((SELECT image FROM idadmin_journal.images one
-                                       WHERE (one.entry, one.relation, one.label) = ({entry}, every.relation, every.label)
-                                       LIMIT 1))) AS columns
-FROM idadmin_journal.images every WHERE entry = {entry} GROUP BY relation, label;
-
 -- former_rows: the live rows before a repair, as a page shows them.
 SELECT image ->> 'namespace' AS namespace, image ->> 'id' AS id, image ->> 'name' AS name,
        image ->> 'node_type' AS node_type, image ->> 'version' AS version,
        (image ->> 'last_modified')::timestamptz AS written, image ->> 'last_modified_by' AS author,
        image ->> 'content' AS content
 FROM idadmin_journal.images WHERE entry = {entry} AND label = {label};
-
--- changed: the columns in which the live row differs from the repair's result. Those added or dropped since do not count.
-SELECT saved.key FROM (SELECT {image} AS image FROM {table} t WHERE {where} OFFSET 0) now,
-     idadmin_journal.images result, jsonb_each(result.image) saved
-WHERE result.entry = {entry} AND result.label = {label} AND now.image -> saved.key <> saved.value;
 
 -- moved: the rows that a run brought to the kept key. With that key as a constant, each row would search all runs.
 t.namespace = run.new_namespace AND t.id = run.new_id AND t.version BETWEEN run.first + run.shift AND run.last + run.shift;

@@ -1,0 +1,35 @@
+"""Lift: raise a live row's version above the top of its history."""
+
+from dataclasses import replace
+
+from psycopg import sql
+
+from idadmin.identity.digest import digest_id
+from idadmin.stores.engine import writes
+from idadmin.stores.engine.writes import Write
+from idadmin.stores.mesh.repair.merge import HEADROOM
+from idadmin.stores.mesh.repair.planner import RepairContext
+from idadmin.stores.mesh.repair.writer import WRITER, mirror_top, row_key
+from idadmin.stores.mesh.rules import VERSION_BEHIND_HISTORY
+from idadmin.stores.types.actions import Action
+from idadmin.stores.types.plans import Plan
+
+
+def applies(context: RepairContext) -> bool:
+    return context.target in context.seen.live and any(each.rule is VERSION_BEHIND_HISTORY for each in context.faults)
+
+
+def plan(context: RepairContext) -> Plan:
+    tx, table, node, [fault] = context.tx, context.site.table, context.winner, context.faults
+    version = max(*(state.version for state in context.seen.states), mirror_top(tx, table, node)) + HEADROOM
+    # A restore to an instant takes the highest version dated before it, so this one must not be dated back.
+    values = {"version": version} | ({"last_modified": sql.SQL("now()")} if "last_modified" in table.written else {})
+    write = Write(table, row_key(table, node.key), row_key(table, node.key), values, only_copy=False)
+    sentence = f"Lift {fault.address} from version {node.version} to {version}, above its history. Its content stays."
+    planned = writes.plan(tx, WRITER, context.repair, "lift", sentence, [write])
+    # The row's own writes leave the preview good, so that a busy node can be lifted.
+    fingerprint = digest_id("lift", fault.needs, planned.summary.warnings)
+    return replace(planned, fingerprint=fingerprint, needs=fault.needs, faults=context.faults)
+
+
+ACTION = Action("lift", applies, plan)
