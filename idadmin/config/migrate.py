@@ -1,28 +1,27 @@
 """Creates and migrates idadmin's own database."""
 
 import fcntl
-import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
+from django.core.management import call_command
 from django.db import Error, connection, transaction
+from django.db.migrations.loader import MigrationLoader
 
 from idadmin.accounts.models import SharedKey
 from idadmin.config.env import stop
 
 MIGRATION_LOCK = int.from_bytes(b"idadmin")
-Migrations = set[tuple[str, str]]
 
 
 def prepare() -> None:
     """Bring the state up to date, or end the process with the cause. Any number of processes may start at once."""
     try:
-        with _alone():
-            if _is_behind():
-                _migrate()
+        with _migration_lock():
+            _migrate()
             if connection.vendor == "postgresql":
                 _share_secret_key()
     except (Error, OSError) as error:
@@ -32,7 +31,7 @@ def prepare() -> None:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def _migration_lock() -> Iterator[None]:
     if connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK])
@@ -45,37 +44,16 @@ def _alone() -> Iterator[None]:
         yield
 
 
-def _is_behind() -> bool:
-    """Compares names only, because loading the migrations would slow down every command."""
-    shipped, applied = _shipped(), _applied()
+def _migrate() -> None:
+    loader = MigrationLoader(connection)
+    shipped, applied = set(loader.disk_migrations), set(loader.applied_migrations)
     ours = {app.label for app in apps.get_app_configs() if app.name.startswith("idadmin.")}
     if unknown := sorted(f"{app}.{name}" for app, name in applied - shipped if app in ours):
         stop(f"The state was written by a newer release of idadmin (it has {unknown[-1]}). Upgrade idadmin.")
-    return bool(shipped - applied)
-
-
-def _shipped() -> Migrations:
-    return {
-        (app.label, module.name)
-        for app in apps.get_app_configs()
-        for module in pkgutil.iter_modules([f"{app.path}/migrations"])
-    }
-
-
-def _applied() -> Migrations:
-    if "django_migrations" not in connection.introspection.table_names():
-        return set()
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT app, name FROM django_migrations")
-        return set(cursor.fetchall())
-
-
-def _migrate() -> None:
-    from django.core.management import call_command
-
-    call_command("migrate", interactive=False, verbosity=0)
+    if shipped - applied:  # The command is slow even when it has nothing to do.
+        call_command("migrate", interactive=False, verbosity=0)
 
 
 def _share_secret_key() -> None:
-    """Every server takes the first one's key, so that a session from one is good on all."""
+    """Use the first server's key on every server, so that a session from one is valid on all."""
     settings.SECRET_KEY = SharedKey.objects.get_or_create(pk=1, defaults={"key": settings.SECRET_KEY})[0].key

@@ -49,11 +49,11 @@ def schedule(store: str, every: timedelta, throttle: int) -> None:
 
 
 def run_audit(run: Run) -> None:
-    """Leaves as its result the `problems`, the replica's `lag` in seconds, and the `errors` and `warnings` now open."""
-    Audit(run, get_store(run.job.store)).perform()
+    """Audit a store. The result has the `problems`, a replica's `lag` in seconds, and open `errors` and `warnings`."""
+    AuditRun(run, get_store(run.job.store)).perform()
 
 
-class Audit:
+class AuditRun:
     def __init__(self, run: Run, store: Store) -> None:
         self.run = run
         self.store = store
@@ -69,10 +69,9 @@ class Audit:
         self._check(checks)
         self.run.report(CHECKING_SHARE, "Confirming what is gone")
         self._resolve(checks)
-        self._report_vanished({check.scope for check in checks})
+        self._report_dropped_scopes({check.scope for check in checks})
         for part in in_commits(self.findings.filter(status=Status.NEW, first_seen__lt=self.started)):
-            with changing() as ids:
-                ids += part.values_list("id", flat=True)
+            with changing():
                 part.update(status=Status.OPEN)
         counts = Selection(store=(self.store.name,)).facets()["severity"]
         self.run.job.result = {
@@ -112,7 +111,7 @@ class Audit:
         faults.clear()
 
     def _resolve(self, checks: list[Check]) -> None:
-        """A row can slip between two pieces of a scan, so each finding that was not seen is looked up by itself."""
+        """Look up each finding that was not seen, because a row can slip between two ranges of a scan."""
         checked = {(check.scope, rule) for check in checks for rule in check.rules}
         checked -= {(scope, rule) for (scope, _), rules in self.unchecked.items() for rule in rules}
         for chunk in in_chunks(self.findings.filter(last_seen__lt=self.started).exclude(status=Status.RESOLVED)):
@@ -128,7 +127,7 @@ class Audit:
             except StoreError as error:
                 self._could_not_check(scope, {finding.rule for finding in there}, str(error))
 
-    def _report_vanished(self, scopes: set[str]) -> None:
+    def _report_dropped_scopes(self, scopes: set[str]) -> None:
         for scope, rule in self.findings.filter(status__in=ACTIVE).values_list("scope", "rule").distinct():
             if scope not in scopes:
                 self._could_not_check(
@@ -140,6 +139,6 @@ class Audit:
 
 
 def trend(store: str, most: int) -> list[tuple[datetime, int, int]]:
-    """When the latest audits ended, and the errors and warnings that each left open, oldest first."""
+    """Return when the latest audits ended, and the errors and warnings that each left open, oldest first."""
     done = audits_of(store).filter(status=Job.Status.DONE)[:most]
     return [(job.finished or job.created, job.result["errors"], job.result["warnings"]) for job in done][::-1]

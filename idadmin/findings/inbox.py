@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import Aggregate, Count, Max, Min, Q, QuerySet, Sum, TextField, Value
-from django.db.models.functions import Greatest, Left
+from django.db.models import Aggregate, Count, Max, Min, Q, QuerySet
+from django.db.models.functions import Left
 
-from idadmin.findings.models import ACTIVE, Finding, Tally
-from idadmin.findings.tallies import all_start_with, may_start_with
+from idadmin.findings.models import ACTIVE, Finding
 from idadmin.findings.writes import cached
 from idadmin.stores.base import Store
 from idadmin.stores.limits import PAGE_SIZE
@@ -19,7 +18,7 @@ FACETS = ("status", "store", "rule", "severity", "safe")
 
 @dataclass(frozen=True)
 class Selection:
-    """Which findings. An empty facet takes every value."""
+    """A filter on findings. An empty facet takes every value."""
 
     status: tuple[str, ...] = ACTIVE
     store: tuple[str, ...] = ()
@@ -32,7 +31,9 @@ class Selection:
     ids: tuple[str, ...] = ()
 
     def findings(self) -> QuerySet[Finding]:
-        found = Finding.objects.filter(self._coarsely())
+        found = Finding.objects.filter(**{f"{name}__in": getattr(self, name) for name in FACETS if getattr(self, name)})
+        if self.folder is not None:
+            found = found.filter(folder=self.folder)
         if self.prefix:
             # Not `startswith`, which ignores case on SQLite. A batch must not reach further than was asked.
             found = found.alias(stored=Left("address", len(self.prefix)), right=Left("canonical", len(self.prefix)))
@@ -41,35 +42,8 @@ class Selection:
             found = found.filter(id__in=self.ids)
         return found.filter(changed__gte=self.since) if self.since else found
 
-    def tallies(self) -> QuerySet[Tally]:
-        """They cover these findings, and others too if a prefix, a date or ids narrow the selection."""
-        found = Tally.objects.filter(self._coarsely())
-        if self.prefix:
-            found = found.filter(may_start_with(self.prefix))
-        return found.filter(last_changed__gte=self.since) if self.since else found
-
-    def counted(self, *columns: str, where: Q | None = None, **totals: Aggregate) -> list[Any]:
-        """These columns of each group, its `totals` and its number of findings. A group may come in two parts.
-
-        Findings are counted one by one only in the blocks that the prefix or the date cuts through.
-        """
-
-        def grouped(rows: QuerySet[Any], number: Aggregate) -> Any:
-            return rows.filter(where or Q()).values_list(*columns).annotate(**totals, number=number)
-
-        if self.ids:
-            return list(grouped(self.findings(), Count("*")))
-        if not (self.prefix or self.since):
-            return list(grouped(self.tallies(), Sum("findings")))
-        whole = all_start_with(self.prefix) if self.prefix else Q()
-        if self.since:
-            whole &= Q(first_changed__gte=self.since)
-        cut = self.tallies().exclude(whole).values("block")
-        tallied = grouped(self.tallies().exclude(block__in=cut), Sum("findings"))
-        return list(tallied.union(grouped(self.findings().filter(block__in=cut), Count("*")), all=True))
-
     def page(self, after: str = "", size: int = PAGE_SIZE) -> tuple[list[Finding], str]:
-        """Errors first, then by rule and address; and the `after` of the next page, if there is one."""
+        """Return a page, errors first and then by rule and address, and the `after` of the next page, if any."""
         found = _first(self, after, size + 1)
         return found[:size], found[size - 1].position if len(found) > size else ""
 
@@ -78,23 +52,19 @@ class Selection:
         return sum(stores.get(store, 0) for store in self.store or stores)
 
     def facets(self) -> dict[str, dict[Any, int]]:
-        """For each facet, how many findings each of its values would give, with the other facets as they are."""
+        """Count the findings that each value of each facet would give, with the other facets as they are."""
         counts: dict[str, Counter[Any]] = {facet: Counter() for facet in FACETS}
-        for *values, number in _tally(replace(self, status=(), store=(), rule=(), severity=(), safe=())):
-            row = dict(zip(FACETS, values, strict=True))
+        for group in _facet_counts(replace(self, status=(), store=(), rule=(), severity=(), safe=())):
+            row = group._asdict()
             misses = [facet for facet in FACETS if row[facet] not in (getattr(self, facet) or [row[facet]])]
             if len(misses) > 1:  # Choosing another value of one facet would not bring these findings in.
                 continue
             for facet in misses or FACETS:
-                counts[facet][row[facet]] += number
+                counts[facet][row[facet]] += group.findings
         return {facet: dict(sorted(values.items())) for facet, values in counts.items()}
 
-    def _coarsely(self) -> Q:
-        facets = Q(**{f"{facet}__in": getattr(self, facet) for facet in FACETS if getattr(self, facet)})
-        return facets if self.folder is None else facets & Q(folder=self.folder)
 
-
-class Group(NamedTuple):
+class WarningGroup(NamedTuple):
     """The findings of one warning in one folder or concept."""
 
     store: str
@@ -114,64 +84,61 @@ class Writer(NamedTuple):
     last: datetime | None
 
 
+def _grouped(findings: QuerySet[Finding], *columns: str, **totals: Aggregate) -> list[Any]:
+    """Count by scope, facets and `columns`. That is the order of the covering indexes, so SQLite need not sort."""
+    return list(findings.values_list("scope", *FACETS, *columns, named=True).annotate(findings=Count("*"), **totals))
+
+
 @cached
 def _first(selection: Selection, after: str, size: int) -> list[Finding]:
-    """The tallies say in which stretch of the order to look."""
-    remaining = selection.tallies().filter(last_position__gt=after)
-    first, last = remaining.aggregate(Min("first_position"), Max("last_position")).values()
-    if first is None:
-        return []
-    # Of two lower bounds, SQLite may start from the lesser.
-    start = Greatest(Value(first), Value(after), output_field=TextField())
-    found = selection.findings().filter(position__gte=start, position__lte=last).exclude(position=after)
+    found = selection.findings()
+    if selection.prefix or selection.since or selection.folder is not None:
+        # The index of positions lacks these columns. Find the range in one that has them, instead of reading each row.
+        first, last = found.aggregate(Min("position"), Max("position")).values()
+        found = found.filter(position__range=(max(first or "", after), last or "")).exclude(position=after)
+    else:
+        found = found.filter(position__gt=after)
     return list(found.order_by("position")[:size])
 
 
 @cached
-def _tally(selection: Selection) -> list[Any]:
-    return selection.counted(*FACETS)
+def _facet_counts(selection: Selection) -> list[Any]:
+    return _grouped(selection.findings())
 
 
 @cached
-def warning_groups(selection: Selection) -> list[Group]:
-    """The largest first."""
+def warning_groups(selection: Selection) -> list[WarningGroup]:
+    """Count the warnings by rule and folder, the largest group first."""
     if "warning" not in selection.facets()["severity"]:
         return []
-    groups: Counter[tuple[str, str, str]] = Counter()
-    for store, rule, folder, number in selection.counted("store", "rule", "folder", where=Q(severity="warning")):
-        groups[store, rule, folder] += number
-    return sorted((Group(*group, number) for group, number in groups.items()), key=lambda g: (-g.findings, g))
+    counts: Counter[tuple[str, str, str]] = Counter()
+    for row in _grouped(selection.findings().filter(severity="warning"), "folder"):
+        counts[row.store, row.rule, row.folder] += row.findings
+    return sorted((WarningGroup(*group, number) for group, number in counts.items()), key=lambda g: (-g.findings, g))
 
 
 @cached
 def writers(selection: Selection) -> list[Writer]:
-    """The latest writer first."""
-    dated, span = Q(last_written__isnull=False), {"first": Min("first_written"), "last": Max("last_written")}
+    """Return the authors of the faulty rows, by store and rule, the latest first."""
+    dated = selection.findings().filter(last_written__isnull=False)
     found: dict[tuple[str, str, str], Writer] = {}
-    for store, rule, authors, first, last, count in selection.counted("store", "rule", "authors", where=dated, **span):
-        for author in authors or [""]:
-            if seen := found.get((store, rule, author)):
-                times = [time for time in (seen.first, seen.last, first, last) if time]
-                found[store, rule, author] = seen._replace(
-                    findings=seen.findings + count, first=min(times), last=max(times)
-                )
-            else:
-                found[store, rule, author] = Writer(store, rule, author, count, first, last)
+    for row in _grouped(dated, "authors", first=Min("first_written"), last=Max("last_written")):
+        for author in row.authors or [""]:
+            key = row.store, row.rule, author
+            known = found.get(key, Writer(*key, 0, None, None))
+            times = [time for time in (known.first, known.last, row.first, row.last) if time]
+            found[key] = Writer(*key, known.findings + row.findings, min(times), max(times))
     return sorted(found.values(), key=lambda writer: (writer.last, writer.findings), reverse=True)
 
 
 @cached
 def open_below(store: Store) -> dict[str, int]:
-    """How many open findings lie in or below each folder. The root is the empty path."""
+    """Count the open findings in or below each folder. The root is the empty path."""
     below: Counter[str] = Counter()
-    for folder, count in Selection(store=(store.name,)).tallies().values_list("folder").annotate(Sum("findings")):
-        for path in {"", *(crumb.address for crumb in store.crumbs(folder))}:
-            below[path] += count
+    for row in _grouped(Selection(store=(store.name,)).findings(), "folder"):
+        for path in {"", *(crumb.address for crumb in store.crumbs(row.folder))}:
+            below[path] += row.findings
     return dict(below)
-
-
-def open_in(store: str, folder: str) -> Selection:
-    return Selection(store=(store,), folder=folder)
 
 
 @cached
@@ -180,7 +147,7 @@ def unresolved_count(*stores: str) -> int:
 
 
 def following(store: str, finding: Finding | None) -> Finding | None:
-    """The store's next open finding after this one, going round to the first."""
+    """Return the store's next open finding after this one, going round to the first."""
     for after in (finding.position if finding else "", ""):
         for found in Selection(store=(store,)).page(after, 1)[0]:
             return found if found != finding else None

@@ -1,4 +1,4 @@
-"""Findings and what people did with them. None of it holds a store's content."""
+"""Findings and what people did with them. No model holds a store's content."""
 
 from django.db import models
 from django.utils import timezone
@@ -39,7 +39,7 @@ class Mute(models.Model):
 
 
 class Finding(models.Model):
-    """A fault, followed over time. The fields from `rule` to `last_written` are those of its latest sighting."""
+    """A fault, followed over time. The fields from `rule` to `last_written` are as it was last seen."""
 
     id = models.TextField(primary_key=True)
     store = models.TextField()
@@ -64,7 +64,6 @@ class Finding(models.Model):
     last_written = models.DateTimeField(null=True)
     position = models.TextField()  # The inbox's order, as one short value to page by.
     sighting = models.TextField()  # A digest of the fields above.
-    block = models.IntegerField(db_index=True)  # Findings fill numbered blocks as they come, and are tallied by block.
     status = models.TextField(choices=Status)
     first_seen = models.DateTimeField()
     last_seen = models.DateTimeField()
@@ -75,6 +74,7 @@ class Finding(models.Model):
 
     class Meta:
         # With an index that starts with a facet, SQLite would sort all that facet's findings for each page or chunk.
+        # So the covering indexes of migration 0004 start with `scope`. Add them again if the table is rebuilt.
         indexes = [
             models.Index(fields=["position", "status", "store", "rule", "severity", "safe"], name="finding_order"),
             models.Index(
@@ -94,39 +94,17 @@ class Finding(models.Model):
         return self.status in ACTIVE
 
     @property
+    def missing_target(self) -> list[str] | None:
+        """The key that the node should have, unless one of its rows has it."""
+        return None if self.target in self.keys else self.target
+
+    @property
     def judgements(self) -> list[tuple[str, str]]:
         return [(need, NEEDS[need]) for need in self.needs]
 
 
-class Tally(models.Model):
-    """The findings of one block that are alike in all that is counted. A change recounts only the blocks it touches."""
-
-    block = models.IntegerField(db_index=True)
-    store = models.TextField()
-    rule = models.TextField()
-    severity = models.TextField()
-    status = models.TextField()
-    safe = models.BooleanField()
-    folder = models.TextField()
-    authors = models.JSONField()
-    findings = models.IntegerField()
-    first_written = models.DateTimeField(null=True)
-    last_written = models.DateTimeField(null=True)
-    first_position = models.TextField()
-    last_position = models.TextField()
-    first_changed = models.DateTimeField()
-    last_changed = models.DateTimeField()
-    first_address = models.TextField()  # These four are in the order of their bytes.
-    last_address = models.TextField()
-    first_canonical = models.TextField()
-    last_canonical = models.TextField()
-
-    def __str__(self) -> str:
-        return f"{self.findings} {self.status} {self.rule} in {self.folder}"
-
-
 class Activity(models.Model):
-    """One line of a finding's trail."""
+    """One event in a finding's history."""
 
     finding = models.ForeignKey(Finding, on_delete=models.CASCADE, related_name="trail")
     at = models.DateTimeField(default=timezone.now)
@@ -140,7 +118,7 @@ class Activity(models.Model):
 
 
 class Revision(models.Model):
-    """One row that every change to findings rewrites first. It orders the writers, and dates cached counts."""
+    """One row that every change to findings updates first, to serialise writers and invalidate cached counts."""
 
     token = models.TextField()
 

@@ -9,7 +9,6 @@ from typing import Any
 from django.utils import timezone
 
 from idadmin.batching import batched
-from idadmin.findings import tallies
 from idadmin.findings.models import Activity, Finding, Mute, Status, finding_id
 from idadmin.findings.writes import NOT_IGNORED, PER_COMMIT, SYSTEM, changing, insert, transition
 from idadmin.stores.base import Store
@@ -17,27 +16,26 @@ from idadmin.stores.types.faults import Fault
 
 UPDATED = [field.name for field in Finding._meta.fields if not field.primary_key]
 
-Sighted = dict[str, dict[str, Any]]  # The fields of each sighting, by its finding's id.
+FieldsById = dict[str, dict[str, Any]]  # The columns that a fault fills, by its finding's id.
 Mutes = dict[tuple[str, str], Mute]
 
 
 def record(store: str, faults: Iterable[Fault], seen_at: datetime, may_lag: bool = False) -> list[Finding]:
-    """Note the faults that a read begun at `seen_at` found.
+    """Record the faults that a read begun at `seen_at` found.
 
     A read that `may_lag` can predate a repair, so it regresses nothing: the resolved findings that it saw are returned,
     to be rechecked.
     """
-    sighted = {finding_id(store, fault): fault for fault in faults}
-    doubted: list[Finding] = []
-    for part in batched(sighted.items(), PER_COMMIT):
+    found = {finding_id(store, fault): fault for fault in faults}
+    to_recheck: list[Finding] = []
+    for part in batched(found.items(), PER_COMMIT):
         unknown = {id_: _fields(id_, fault) for id_, fault in part}
-        with changing() as written:
+        with changing():
             mutes = {(mute.rule, mute.folder): mute for mute in Mute.objects.filter(store=store)}
-            differing = _see_again(unknown, seen_at)
-            written += [*unknown, *differing]
+            differing = _mark_seen(unknown, seen_at)
             _add(store, unknown, seen_at, mutes)
-            doubted += _revise(differing, seen_at, may_lag, mutes)
-    return doubted
+            to_recheck += _revise(differing, seen_at, may_lag, mutes)
+    return to_recheck
 
 
 def recheck(store: Store, findings: Iterable[Finding], also: Iterable[tuple[str, str]] = ()) -> list[Fault]:
@@ -59,12 +57,12 @@ def _resolve(ids: Collection[str], looked_at: datetime) -> None:
     transition(unseen, Status.RESOLVED, Activity(by=SYSTEM, verb="resolved", text="A check no longer finds it."))
 
 
-def _see_again(sighted: Sighted, seen_at: datetime) -> Sighted:
-    """Take the known findings out of `sighted`, and return those that are resolved or look different now."""
+def _mark_seen(found: FieldsById, seen_at: datetime) -> FieldsById:
+    """Take the known findings out of `found`, and return those that are resolved or look different now."""
     unchanged, differing = [], {}
-    for id_, status, sighting in Finding.objects.filter(id__in=list(sighted)).values_list("id", "status", "sighting"):
-        fields = sighted.pop(id_)
-        if status != Status.RESOLVED and sighting == fields["sighting"]:
+    for id_, status, digest in Finding.objects.filter(id__in=list(found)).values_list("id", "status", "sighting"):
+        fields = found.pop(id_)
+        if status != Status.RESOLVED and digest == fields["sighting"]:
             unchanged.append(id_)
         else:
             differing[id_] = fields
@@ -72,38 +70,25 @@ def _see_again(sighted: Sighted, seen_at: datetime) -> Sighted:
     return differing
 
 
-def _add(store: str, sighted: Sighted, seen_at: datetime, mutes: Mutes) -> None:
-    if not sighted:
-        return
+def _add(store: str, found: FieldsById, seen_at: datetime, mutes: Mutes) -> None:
     times = {"first_seen": seen_at, "last_seen": seen_at, "changed": seen_at}
-    new = {
-        "store": store,
-        **times,
-        "status": Status.NEW.value,
-        "ignored_because": "",
-        "ignored_until": None,
-        "mute_id": None,
-    }
-    rows = [
-        {"id": id_, "block": block, **fields, **new, **_muted(fields, mutes)}
-        for (id_, fields), block in zip(sighted.items(), tallies.free_blocks(), strict=False)
-    ]
-    insert(Finding, rows)
+    new = {"store": store, "status": Status.NEW.value, **times, **NOT_IGNORED}
+    insert(Finding, [{"id": id_, **fields, **new, **_muted(fields, mutes)} for id_, fields in found.items()])
 
 
-def _revise(sighted: Sighted, seen_at: datetime, may_lag: bool, mutes: Mutes) -> list[Finding]:
-    written, doubted, trail = [], [], []
-    for finding in Finding.objects.filter(id__in=list(sighted)):
+def _revise(found: FieldsById, seen_at: datetime, may_lag: bool, mutes: Mutes) -> list[Finding]:
+    written, to_recheck, trail = [], [], []
+    for finding in Finding.objects.filter(id__in=list(found)):
         if finding.status == Status.RESOLVED and (may_lag or finding.changed > seen_at):
-            doubted.append(finding)
+            to_recheck.append(finding)
             continue
-        trail += _update(finding, sighted[finding.id] | {"last_seen": seen_at})
+        trail += _update(finding, found[finding.id] | {"last_seen": seen_at})
         if finding.status in (Status.NEW, Status.REGRESSED):
-            _assign(finding, _muted(sighted[finding.id], mutes))
+            _assign(finding, _muted(found[finding.id], mutes))
         written.append(finding)
     Finding.objects.bulk_create(written, update_conflicts=True, unique_fields=["id"], update_fields=UPDATED)
     Activity.objects.bulk_create(trail)
-    return doubted
+    return to_recheck
 
 
 def _muted(fields: dict[str, Any], mutes: Mutes) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Runs a store's checks in threads, and hands their pieces to the one thread that records them."""
+"""Runs a store's checks in threads, and hands their results to the one thread that records them."""
 
 import threading
 import time
@@ -14,7 +14,7 @@ Event = tuple[Check, Piece[Fault] | Exception | None]  # None: the check is comp
 
 
 def run_checks(checks: Sequence[Check], throttle: int) -> Generator[Event | None, None, None]:
-    """Yield what the checks find, and None while waiting. Below a `throttle` of 100, one thread reads and rests."""
+    """Yield what the checks find, and None while waiting. Below a `throttle` of 100, one thread reads and sleeps."""
     waiting = deque(sorted(checks, key=lambda check: -check.weight))
     events: Queue[Event | None] = Queue(maxsize=4)
     ending = threading.Event()
@@ -53,7 +53,7 @@ def run_checks(checks: Sequence[Check], throttle: int) -> Generator[Event | None
                 continue
             if event is None:
                 working -= 1
-            elif isinstance(event[1], Exception) and not _spares_the_rest(event[1]):
+            elif isinstance(event[1], Exception) and not _affects_one_check(event[1]):
                 raise event[1]
             else:
                 yield event
@@ -63,5 +63,5 @@ def run_checks(checks: Sequence[Check], throttle: int) -> Generator[Event | None
             working -= events.get() is None
 
 
-def _spares_the_rest(error: Exception) -> bool:
+def _affects_one_check(error: Exception) -> bool:
     return isinstance(error, StoreError) and not isinstance(error, Unavailable)

@@ -12,7 +12,6 @@ from django.db.models import Model, QuerySet
 from django.utils import timezone
 
 from idadmin.batching import batched
-from idadmin.findings import tallies
 from idadmin.findings.models import Activity, Finding, Revision
 
 P = ParamSpec("P")
@@ -21,22 +20,20 @@ T = TypeVar("T")
 SYSTEM = "idadmin"
 CHUNK = 500
 PER_COMMIT = 4000  # A commit rewrites most of the index of ids, however few findings it has.
-NOT_IGNORED: dict[str, Any] = {"ignored_because": "", "ignored_until": None, "mute": None}
+NOT_IGNORED: dict[str, Any] = {"ignored_because": "", "ignored_until": None, "mute_id": None}
 
 
 @contextmanager
-def changing() -> Iterator[list[str]]:
-    """Add to the list the id of each finding that is written, unless nothing that is tallied can differ."""
-    written: list[str] = []
+def changing() -> Iterator[None]:
+    """Open a transaction that locks out other writers of findings, and invalidates the cached counts."""
     with transaction.atomic():
         revision = Revision(id=1, token=secrets.token_hex(8))
         Revision.objects.bulk_create([revision], update_conflicts=True, unique_fields=["id"], update_fields=["token"])
-        yield written
-        tallies.recount(written)
+        yield
 
 
 def cached(count: Callable[P, T]) -> Callable[P, T]:
-    """Remember a function of the findings until they change. Callers must not alter what it returns."""
+    """Cache a function of the findings until they change. Callers must not alter what it returns."""
 
     @lru_cache(maxsize=32)
     def at_revision(token: Hashable, /, *args: Any, **kwargs: Any) -> T:
@@ -53,7 +50,7 @@ def cached(count: Callable[P, T]) -> Callable[P, T]:
 
 
 def in_chunks(findings: QuerySet[Finding, Any]) -> Iterator[list[Any]]:
-    """In the inbox's order, with no cursor held between chunks, so that the caller may change them."""
+    """Yield chunks in the inbox's order. No cursor is held between them, so the caller may change the findings."""
     after = ""
     while chunk := list(findings.filter(position__gt=after).order_by("position")[:CHUNK]):
         after = chunk[-1].position
@@ -61,8 +58,8 @@ def in_chunks(findings: QuerySet[Finding, Any]) -> Iterator[list[Any]]:
 
 
 def in_commits(findings: QuerySet[Finding]) -> Iterator[QuerySet[Finding]]:
-    """The findings that match now, in parts. Each part tests the conditions again when it is used."""
-    ids = list(findings.order_by("block").values_list("id", flat=True))
+    """Split the findings that match now into parts. Each part tests the conditions again when it is used."""
+    ids = list(findings.values_list("id", flat=True))
     return (findings.filter(id__in=part) for part in batched(ids, PER_COMMIT))
 
 
@@ -71,8 +68,8 @@ def transition(findings: QuerySet[Finding], status: str, note: Activity, **field
     line = {"at": note.at, "by": note.by, "verb": note.verb, "text": note.text, "entry": note.entry}
     moved = 0
     for part in in_commits(findings):
-        with changing() as ids:
-            ids += part.values_list("id", flat=True)
+        with changing():
+            ids = list(part.values_list("id", flat=True))
             changes = {"status": status, "changed": timezone.now()} | NOT_IGNORED | fields
             moved += Finding.objects.filter(id__in=ids).update(**changes)
             insert(Activity, [{"finding_id": id_, **line} for id_ in ids])
@@ -80,7 +77,7 @@ def transition(findings: QuerySet[Finding], status: str, note: Activity, **field
 
 
 def insert(model: type[Model], rows: Sequence[dict[str, Any]]) -> None:
-    """Like `bulk_create`, which takes ten times as long. Every row has the same columns, in the same order."""
+    """Insert rows in a tenth of `bulk_create`'s time. Every row has the same columns, in the same order."""
     if not rows:
         return
     encoders: dict[str, Callable[[Any], Any]] = {

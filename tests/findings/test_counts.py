@@ -3,9 +3,11 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from idadmin.findings import inbox, record, tallies, triage
+from idadmin.findings import inbox, record, triage
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import Activity, Finding, Status
 from idadmin.findings.writes import transition
@@ -62,8 +64,7 @@ def paged(selection):
 
 
 @pytest.mark.parametrize("seed", [0, pytest.param(1, marks=pytest.mark.slow)])
-def test_counts_writers_and_pages_agree_with_the_findings_after_any_change(db, monkeypatch, seed):
-    monkeypatch.setattr(tallies, "BLOCK", 7)
+def test_counts_writers_and_pages_agree_with_the_findings_after_any_change(db, seed):
     chance = random.Random(seed)
     starts = []
     for _ in range(12):
@@ -86,4 +87,18 @@ def test_counts_writers_and_pages_agree_with_the_findings_after_any_change(db, m
             assert {writer[:3]: writer[3:] for writer in inbox.writers(selection)} == {
                 writer: (len(each), min(each), max(each)) for writer, each in times.items()
             }
-    assert max(Counter(Finding.objects.values_list("block", flat=True)).values()) == 7
+
+
+@pytest.mark.parametrize("selection", SELECTIONS)
+def test_sqlite_counts_from_an_index_and_never_sorts_for_a_page(db, selection):
+    change_something(random.Random(0))
+    with CaptureQueriesContext(connection) as queries:
+        inbox.warning_groups(selection)
+        inbox.writers(Selection(store=selection.store, rule=selection.rule))
+        selection.page()
+    statements = [query["sql"] for query in queries if "findings_finding" in query["sql"]]
+    assert statements
+    for sql in statements:
+        plan = str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall())
+        assert "FOR ORDER BY" not in plan, sql
+        assert "COUNT(" not in sql or "COVERING INDEX" in plan, sql

@@ -1,0 +1,24 @@
+from django.apps.registry import Apps
+from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+
+COVERING = {
+    "finding_writers": "authors, first_written, last_written",
+    "finding_folders": "folder, changed, address, canonical, position",
+}
+
+
+def add_indexes(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
+    """Cover the queries of `inbox.py`. PostgreSQL is left to scan, because it cannot index a long address."""
+    for name, columns in COVERING.items() if editor.connection.vendor == "sqlite" else ():
+        editor.execute(f"CREATE INDEX {name} ON findings_finding (scope, status, store, rule, severity, safe, {columns})")
+
+
+class Migration(migrations.Migration):
+    dependencies = [("findings", "0003_content_stamp")]
+
+    operations = [
+        migrations.DeleteModel("Tally"),
+        migrations.RemoveField("finding", "block"),
+        migrations.RunPython(add_indexes),
+    ]
