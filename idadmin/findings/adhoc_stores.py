@@ -19,12 +19,12 @@ def adopt(url: str) -> StoreConfig:
     """Add a read-only store, named after its database. A name that another database has gets a number."""
     server, database = locate_store(url)
     base = re.sub(r"[^\w-]+", "-", database.lower()) or "store"
-    name = next(name for name in chain([base], (f"{base}-{n}" for n in count(2))) if _claim_name(name, server, database))
+    name = next(name for name in chain([base], (f"{base}-{n}" for n in count(2))) if _claim(name, server, database))
     configs()[name] = StoreConfig(name, url, recipes=configs()[name].recipes if name in configs() else "")
     return configs()[name]
 
 
-def _claim_name(name: str, server: str, database: str) -> bool:
+def _claim(name: str, server: str, database: str) -> bool:
     if name in configs():
         return locate_store(configs()[name].url) == (server, database)
     if not Origin.objects.filter(name=name).exists() and Finding.objects.filter(store=name).exists():

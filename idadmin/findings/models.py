@@ -99,6 +99,10 @@ class Finding(models.Model):
         return None if self.target in self.keys else self.target
 
     @property
+    def is_certain(self) -> bool:
+        return "key" not in self.needs
+
+    @property
     def judgements(self) -> list[tuple[str, str]]:
         return [(need, NEEDS[need]) for need in self.needs]
 

@@ -1,20 +1,21 @@
 """Who may call a view. Every view needs a sign-in unless it is marked `login_not_required`."""
 
 from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar, cast
+from functools import partial
+from typing import Any
 
+from django.contrib.auth.decorators import user_passes_test
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import DisallowedHost, PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.middleware.common import CommonMiddleware
-from django.shortcuts import render
+from django.views.decorators.http import require_http_methods
 
 from idadmin.accounts.roles import Visitor, is_admin, is_operator
+from idadmin.web.middleware import show_error
 
-View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 PROBES = ("/health", "/metrics")
 
 
@@ -47,22 +48,17 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     message = f"Nothing was done, because the form is out of date. Reload its page and try again. ({reason})"
     if "HX-Request" in request.headers:
         return plain(message, 403)
-    return render(request, "403.html", {"exception": message}, status=403)
+    return show_error(request, 403, "Not allowed", message)
 
 
-def operator_required(view: View) -> View:
-    return _guarded(view, is_operator, "Only an operator can do this. An admin can give you that role.")
+def _require(allows: Callable[[Visitor], bool], refusal: str, user: Any) -> bool:
+    if not allows(user):
+        raise PermissionDenied(refusal)
+    return True
 
 
-def admin_required(view: View) -> View:
-    return _guarded(view, is_admin, "Only an admin can do this.")
-
-
-def _guarded(view: View, allows: Callable[[Visitor], bool], refusal: str) -> View:
-    @wraps(view)
-    def guard(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-        if not allows(request.user):
-            raise PermissionDenied(refusal)
-        return view(request, *args, **kwargs)
-
-    return cast(View, guard)
+operator_required = user_passes_test(
+    partial(_require, is_operator, "Only an operator can do this. An admin can give you that role.")
+)
+admin_required = user_passes_test(partial(_require, is_admin, "Only an admin can do this."))
+get_or_post = require_http_methods(["GET", "HEAD", "POST"])

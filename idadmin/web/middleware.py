@@ -1,14 +1,24 @@
 """What holds for every page: errors name their cause, forms keep ids exact, and nothing is cached."""
 
+from dataclasses import dataclass
+
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
-from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers, patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.middleware import HtmxDetails
 
 from idadmin.stores.errors import NotFound, Refused, StoreError
+from idadmin.web.render.page import render_page
 
 CARRIED = "carried"
+ERRORS = ((NotFound, 404, "Not found"), (Refused, 400, "Refused"), (StoreError, 503, "The store cannot be used"))
+
+
+@dataclass(frozen=True)
+class ErrorPage:
+    status: int
+    heading: str
+    message: str
 
 
 def wants_fragment(request: HttpRequest) -> bool:
@@ -29,12 +39,9 @@ class DashboardMiddleware(MiddlewareMixin):
         return HttpResponse(status=302, headers={"Location": f"?{query.urlencode(safe='/:')}"})
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, NotFound):
-            return _problem(request, 404, "Not found", str(error))
-        if isinstance(error, Refused):
-            return _problem(request, 400, "Refused", str(error))
-        if isinstance(error, StoreError):
-            return _problem(request, 503, "The store cannot be used", str(error))
+        for kind, status, heading in ERRORS:
+            if isinstance(error, kind):
+                return show_error(request, status, heading, str(error))
         return None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
@@ -43,6 +50,6 @@ class DashboardMiddleware(MiddlewareMixin):
         return response
 
 
-def _problem(request: HttpRequest, status: int, heading: str, message: str) -> HttpResponse:
+def show_error(request: HttpRequest, status: int, heading: str, message: str) -> HttpResponse:
     template = "parts/problem.html" if wants_fragment(request) else "error.html"
-    return render(request, template, {"status": status, "heading": heading, "message": message}, status=status)
+    return render_page(request, template, ErrorPage(status, heading, message), status=status)

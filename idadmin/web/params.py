@@ -1,5 +1,6 @@
 """Reads a page's query string, within the stated limits."""
 
+from django import forms
 from django.http import HttpRequest
 
 from idadmin.stores.errors import Refused
@@ -21,7 +22,7 @@ def address(request: HttpRequest) -> str:
 
 
 def token(request: HttpRequest, name: str) -> str:
-    """A cursor or a ref, which only its store can read."""
+    """Return a cursor or a ref, which only its store can read."""
     given = request.GET.get(name, "")
     if len(given) > _TOKEN_LENGTH or UNSTORABLE.search(given):
         raise Refused(f"This link is damaged: idadmin did not write its “{name}”.")
@@ -29,7 +30,7 @@ def token(request: HttpRequest, name: str) -> str:
 
 
 def number(request: HttpRequest, name: str) -> int:
-    given = request.GET.get(name, "0")
-    if not (given.isdecimal() and len(given) < 18):
-        raise Refused(f"This link is damaged: its “{name}” is no number.")
-    return int(given)
+    try:
+        return forms.IntegerField(min_value=0, max_value=10**17).clean(request.GET.get(name, "0")) or 0
+    except forms.ValidationError:
+        raise Refused(f"This link is damaged: its “{name}” is no number.") from None

@@ -19,7 +19,7 @@ GLM = f"/stores/portal/node/?path={PATH}&place=provider.mesh_nodes"
 @pytest.fixture(autouse=True)
 def patient(monkeypatch):
     """A busy machine must not decide which stores are in the first response."""
-    monkeypatch.setattr(search, "PATIENCE_SECONDS", 30)
+    monkeypatch.setattr(search, "WAIT_SECONDS", 30)
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ def test_a_store_that_is_down_only_shows_its_own_message(viewer, portal, setting
 
 
 def test_a_store_that_hangs_is_asked_again_by_the_page(viewer, settings, monkeypatch):
-    monkeypatch.setattr(search, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(search, "WAIT_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         settings.STORES = {"slow": StoreConfig("slow", f"host=127.0.0.1 port={silent.getsockname()[1]}")}
         page = visit(viewer, "/search/", q=PATH)

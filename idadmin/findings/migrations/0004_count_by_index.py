@@ -2,6 +2,7 @@ from django.apps.registry import Apps
 from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
+FACETS = "scope, status, store, rule, severity, safe"
 COVERING = {
     "finding_writers": "authors, first_written, last_written",
     "finding_folders": "folder, changed, address, canonical, position",
@@ -11,7 +12,7 @@ COVERING = {
 def add_indexes(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """Cover the queries of `inbox.py`. PostgreSQL is left to scan, because it cannot index a long address."""
     for name, columns in COVERING.items() if editor.connection.vendor == "sqlite" else ():
-        editor.execute(f"CREATE INDEX {name} ON findings_finding (scope, status, store, rule, severity, safe, {columns})")
+        editor.execute(f"CREATE INDEX {name} ON findings_finding ({FACETS}, {columns})")
 
 
 class Migration(migrations.Migration):

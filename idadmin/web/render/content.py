@@ -7,7 +7,7 @@ from django.utils.safestring import SafeString
 from idadmin.content import Rendered, Run, Token
 
 
-def lines(rendered: Rendered) -> SafeString:
+def content_lines(rendered: Rendered) -> SafeString:
     return SafeString("\n".join([line.indent + "".join(map(_token, line.tokens)) for line in rendered.lines]))
 
 

@@ -1,41 +1,60 @@
 """A folder's children as the lines of a table, prepared here so that the template has little to do per row."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from html import escape
-from typing import Any
+from typing import NamedTuple
 
 from django.utils.safestring import SafeString
 
-from idadmin.stores.types.faults import Fault, Rule
+from idadmin.stores.types.faults import Fault, Key, Rule
 from idadmin.stores.types.nodes import Browse, Child, Row
 from idadmin.text.escape import visible
 from idadmin.web.render import links, markup
 
 
-def lines(store: str, asked: Browse, children: Sequence[Child], below: Mapping[str, int]) -> list[dict[str, Any]]:
-    return [_line(store, asked, child, below) for child in children]
+class KeyLine(NamedTuple):
+    """One key of a faulty node, with the key that it should have, unless a neighbour shows that one."""
+
+    row: Row
+    url: str
+    cells: str
+    should_be: Key | None
+    is_title: bool
+    is_target: bool
+    is_certain: bool
+    shows_place: bool
+
+
+class FolderLine(NamedTuple):
+    title: str
+    path: str
+    copy: str
+    rules: list[Rule]
+    findings: int
+    vanished: bool
+    cells: str
+    keys: list[KeyLine]
 
 
 def broken_rules(faults: Iterable[Fault]) -> list[Rule]:
-    """Errors first."""
+    """Return the rules of these faults, errors first."""
     return sorted({fault.rule for fault in faults}, key=lambda rule: (rule.severity, rule.name))
 
 
-def _line(store: str, asked: Browse, child: Child, below: Mapping[str, int]) -> dict[str, Any]:
+def folder_line(store: str, asked: Browse, child: Child, below: Mapping[str, int]) -> FolderLine:
     rules = broken_rules(fault for row in child.rows for fault in row.faults)
-    keys = [_keyed(store, row, child) for row in child.rows] if rules or len(child.rows) > 1 else []
-    return {
-        "title": _title(store, asked, child),
-        "path": child.path,
-        "copy": markup.copy_button(child.path if child.is_folder else child.rows[0].address),
-        "rules": rules,
-        "severity": rules[0].severity if rules else "",
-        "findings": below.get(child.path, 0) if child.is_folder else 0,
-        "vanished": bool(child.rows) and not any(row.live for row in child.rows),
-        "cells": _cells(child.rows[0]) if len(child.rows) == 1 else _NO_CELLS,
-        "keys": [each for each in keys if each["should_be"] or not each["is_title"]],
-    }
+    keys = [_key_line(store, row, child) for row in child.rows] if rules or len(child.rows) > 1 else []
+    return FolderLine(
+        title=_title(store, asked, child),
+        path=child.path,
+        copy=markup.copy_button(child.path if child.is_folder else child.rows[0].address),
+        rules=rules,
+        findings=below.get(child.path, 0) if child.is_folder else 0,
+        vanished=bool(child.rows) and not any(row.live for row in child.rows),
+        cells=_cells(child.rows[0]) if len(child.rows) == 1 else _NO_CELLS,
+        keys=[each for each in keys if each.should_be or not each.is_title],
+    )
 
 
 def _title(store: str, asked: Browse, child: Child) -> SafeString:
@@ -58,20 +77,19 @@ def _is_titled_by_key(child: Child) -> bool:
     return [row.key for row in child.rows] == [(child.label,)]
 
 
-def _keyed(store: str, row: Row, child: Child) -> dict[str, Any]:
-    """One key of a faulty node, with the key that it should have, unless a neighbour shows that one."""
+def _key_line(store: str, row: Row, child: Child) -> KeyLine:
     fault = next((fault for fault in row.faults if fault.target), None)
     target = fault.target if fault else None
-    return {
-        "row": row,
-        "url": links.node_url(store, row.address, row.place),
-        "cells": _cells(row) if len(child.rows) > 1 else "",
-        "should_be": None if any(other.key == target for other in child.rows) else target,
-        "is_title": _is_titled_by_key(child),
-        "is_target": row.key == target and len(child.rows) > 1,
-        "is_certain": fault and "key" not in fault.needs,
-        "shows_place": any(other.place != row.place for other in child.rows),
-    }
+    return KeyLine(
+        row=row,
+        url=links.node_url(store, row.address, row.place),
+        cells=_cells(row) if len(child.rows) > 1 else "",
+        should_be=None if any(other.key == target for other in child.rows) else target,
+        is_title=_is_titled_by_key(child),
+        is_target=row.key == target and len(child.rows) > 1,
+        is_certain=fault is not None and "key" not in fault.needs,
+        shows_place=any(other.place != row.place for other in child.rows),
+    )
 
 
 def _cells(row: Row) -> SafeString:

@@ -1,28 +1,40 @@
-"""The URLs of a store's pages. A folder links to a hundred of them, so they are built without the resolver."""
+"""The URLs of a store's pages. Where a function takes a store, its name will do too."""
 
 from functools import lru_cache
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
-_quoted = lru_cache(maxsize=256)(quote)  # A page's links repeat its store, place and address.
+from django.urls import reverse
 
+from idadmin.stores.base import Store
+from idadmin.stores.config import StoreConfig
 
-def store_url(store: str, page: str, /, **query: str | None) -> str:
-    """None leaves a parameter out. The empty text stays, because it can be an id."""
-    pairs = "&".join([f"{name}={_quoted(value, '/:')}" for name, value in query.items() if value is not None])
-    return f"/stores/{_quoted(store, '')}/{page}/{'?' if pairs else ''}{pairs}"
+Named = Store | StoreConfig | str
 
-
-def browse_url(store: str, path: str = "") -> str:
-    return store_url(store, "browse", path=path or None)
+_reverse = lru_cache(maxsize=256)(reverse)  # A folder links to the same page a hundred times.
 
 
-def node_url(store: str, address: str, place: str | None = None) -> str:
+def name_of(store: Named) -> str:
+    return store if isinstance(store, str) else store.name
+
+
+def store_url(store: Named, page: str, /, **query: str | None) -> str:
+    """Return the URL of a named page. None leaves a parameter out; the empty text stays, because it can be an id."""
+    # `reverse(query=…)` would encode each slash and colon, and an address would no longer be readable in its URL.
+    pairs = urlencode([pair for pair in query.items() if pair[1] is not None], safe="/:", quote_via=quote)
+    return _reverse(page, args=(name_of(store),)) + (pairs and f"?{pairs}")
+
+
+def browse_url(store: Named, path: str = "", problems: bool = False) -> str:
+    return store_url(store, "browse", path=path or None, problems="1" if problems else None)
+
+
+def node_url(store: Named, address: str, place: str | None = None) -> str:
     return store_url(store, "node", path=address, place=place or None)
 
 
-def repair_url(store: str, address: str, place: str | None = None) -> str:
+def repair_url(store: Named, address: str, place: str | None = None) -> str:
     return store_url(store, "repair", path=address, place=place or None)
 
 
-def entry_url(store: str, entry: str) -> str:
-    return store_url(store, f"journal/{quote(entry, safe='')}")
+def entry_url(store: Named, entry: str) -> str:
+    return reverse("entry", args=(name_of(store), entry))

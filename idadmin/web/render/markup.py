@@ -1,4 +1,4 @@
-"""Stored text as HTML. It stays text, what is invisible gets a label, and no id can reorder its neighbours."""
+"""Stored text as escaped HTML. Invisible characters get a label, and no id can reorder its neighbours."""
 
 import json
 import re

@@ -8,10 +8,9 @@ from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from idadmin import content as contents
 from idadmin.accounts.roles import is_operator
 from idadmin.config.stores import configs
-from idadmin.stores.base import Store
+from idadmin.content import Content, Rendered, diff, render
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.types.faults import Key
 from idadmin.stores.types.nodes import Row
@@ -19,51 +18,30 @@ from idadmin.stores.types.plans import Move
 from idadmin.text.escape import visible
 from idadmin.text.phrases import write_key
 from idadmin.web.middleware import CARRIED
-from idadmin.web.render import content as payloads
 from idadmin.web.render import folder_rows, links, markup
+from idadmin.web.render.content import content_lines, diff_rows
 from idadmin.web.render.history_graph import Lanes
-
-Named = Store | StoreConfig | str
 
 register = template.Library()
 register.filter("shown", markup.shown)
+register.filter("shown_list", lambda texts: SafeString(", ".join(map(markup.shown, texts))))
 register.filter("visible", visible)
 register.filter("prose", markup.prose)
 register.filter("address", markup.address)
 register.filter("key", markup.key)
 register.filter("typed_key", write_key)
 register.filter("operates", is_operator)
+register.filter("number", lambda value: f"{value:,}" if isinstance(value, int) else value)
 register.filter("when", markup.when)
 register.filter("age", markup.age)
 register.filter("broken_rules", folder_rows.broken_rules)
-register.filter("diff_rows", payloads.diff_rows)
+register.filter("diff_rows", diff_rows)
 register.simple_tag(markup.icon, name="icon")
 register.simple_tag(markup.copy_button, name="copy")
-
-
-@register.filter
-def number(value: int) -> str:
-    return f"{value:,}" if isinstance(value, int) else value
-
-
-@register.simple_tag
-def browse_url(store: Named, path: str = "") -> str:
-    return links.browse_url(_name(store), path)
-
-
-@register.simple_tag
-def node_url(store: Named, address: str, place: str | None = None) -> str:
-    return links.node_url(_name(store), address, place)
-
-
-@register.simple_tag
-def repair_url(store: Named, address: str, place: str | None = None) -> str:
-    return links.repair_url(_name(store), address, place)
-
-
-@register.simple_tag
-def entry_url(store: Named, entry: str) -> str:
-    return links.entry_url(_name(store), entry)
+register.simple_tag(links.browse_url)
+register.simple_tag(links.node_url)
+register.simple_tag(links.repair_url)
+register.simple_tag(links.entry_url)
 
 
 @register.simple_tag
@@ -78,21 +56,19 @@ def current_store(context: template.Context) -> StoreConfig | None:
     """The store that the page is about: its `store` variable, or else the `name` in its URL."""
     match = getattr(context.get("request"), "resolver_match", None)
     store = context.get("store") or (match and match.kwargs.get("name")) or ""
-    return configs().get(_name(store).strip().lower())
+    return configs().get(links.name_of(store).strip().lower())
 
 
 @register.inclusion_tag("parts/content.html")
-def content(stored: contents.Content | contents.Rendered) -> dict[str, Any]:
+def content(stored: Content | Rendered) -> dict[str, Any]:
     """Content with its secrets masked, or what a view has rendered already."""
-    rendered = stored if isinstance(stored, contents.Rendered) else contents.render(stored)
-    return {"lines": payloads.lines(rendered)}
+    rendered = stored if isinstance(stored, Rendered) else render(stored)
+    return {"lines": content_lines(rendered)}
 
 
-@register.inclusion_tag("parts/diff.html")
-def diff(
-    left: contents.Content, right: contents.Content, left_label: str = "Before", right_label: str = "After"
-) -> dict[str, Any]:
-    return {"diff": contents.diff(left, right), "left_label": left_label, "right_label": right_label}
+@register.inclusion_tag("parts/diff.html", name="diff")
+def diff_table(left: Content, right: Content, left_label: str = "Before", right_label: str = "After") -> dict[str, Any]:
+    return {"diff": diff(left, right), "left_label": left_label, "right_label": right_label}
 
 
 @register.inclusion_tag("parts/row.html")
@@ -114,7 +90,3 @@ def merge_lanes(moves: Sequence[Move], target: Sequence[str] | None) -> dict[str
     # Versions that have no numbers go by their times, which need no second column.
     needs_times = any(move.written and move.written.date().isoformat() not in move.old for move in moves)
     return {"rows": rows, "join": lanes.join(), "target": target, "needs_times": needs_times}
-
-
-def _name(store: Named) -> str:
-    return store if isinstance(store, str) else store.name

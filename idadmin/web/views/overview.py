@@ -1,68 +1,107 @@
 """The home page: each store's health, and who is writing its faults."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST, require_safe
 
 from idadmin.config.stores import configs, get_config, get_store
 from idadmin.findings import audits, inbox
 from idadmin.findings.inbox import Selection
+from idadmin.jobs.models import Job
+from idadmin.stores.base import Store
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import StoreError
 from idadmin.stores.registry import RULES
+from idadmin.stores.types.faults import Rule
 from idadmin.web.access import operator_required
 from idadmin.web.render import trend_chart
+from idadmin.web.render.page import render_page
 
 GENTLE = 25
 LISTED_WRITERS = 12
 
 
+@dataclass(frozen=True)
+class StoreCard:
+    """A store's open findings, its `latest` audit, and the last `full` one."""
+
+    config: StoreConfig
+    counts: dict[str, dict[Any, int]]  # By facet and value.
+    latest: Job | None
+    full: Job | None
+    trend: list[trend_chart.Bar]
+
+    @property
+    def rules(self) -> list[tuple[Rule, int, int]]:
+        """Each broken rule, its count, and that as a percentage of the highest count."""
+        counts = self.counts["rule"]
+        rules = [(RULES[name], count, round(100 * count / max(counts.values()))) for name, count in counts.items()]
+        return sorted(rules, key=lambda rule: (rule[0].severity, -rule[1]))
+
+    @property
+    def safe(self) -> int:
+        return self.counts["safe"].get(True, 0)
+
+    @property
+    def is_clean(self) -> bool:
+        return bool(self.full and audits.is_complete(self.full)) and "error" not in self.counts["severity"]
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.latest is not None and self.latest.state not in (*Job.OPEN, Job.Status.DONE)
+
+
+@dataclass(frozen=True)
+class OverviewPage:
+    cards: list[StoreCard]
+    writers: list[inbox.Writer]
+    gentle: int = GENTLE
+
+
+@dataclass(frozen=True)
+class StoreStatus:
+    """A connected store, or the `problem` with connecting. Only a replica has a `lag`, in seconds."""
+
+    store: Store | None = None
+    lag: int | None = None
+    journal_missing: bool = False
+    problem: str = ""
+
+
 @require_safe
-def show(request: HttpRequest) -> HttpResponse:
-    """Asks no store, so that one that is down cannot hold up the page."""
+def show_overview(request: HttpRequest) -> HttpResponse:
+    """Query no store, so that one that is down cannot hold up the page."""
     writers = inbox.writers(Selection(store=tuple(configs()), severity=("error",)))
-    context = {"cards": list(map(_card, configs().values())), "writers": writers[:LISTED_WRITERS], "gentle": GENTLE}
-    return render(request, "overview/overview.html", context)
+    page = OverviewPage(list(map(_card, configs().values())), writers[:LISTED_WRITERS])
+    return render_page(request, "overview/overview.html", page)
 
 
 @require_safe
-def status(request: HttpRequest, name: str) -> HttpResponse:
+def show_status(request: HttpRequest, name: str) -> HttpResponse:
     config = get_config(name)
     try:
         store = get_store(name)
         lag = store.lag()
         journal_missing = config.writable and store.has_repairs and not store.journal.exists()
+        status = StoreStatus(store, None if lag is None else round(lag.total_seconds()), journal_missing)
     except StoreError as error:
-        return render(request, "overview/status.html", {"problem": str(error)})
-    context = {"store": store, "lag": lag and round(lag.total_seconds()), "replica": lag is not None}
-    return render(request, "overview/status.html", context | {"journal_missing": journal_missing})
+        status = StoreStatus(problem=str(error))
+    return render_page(request, "overview/status.html", status)
 
 
 @require_POST
 @operator_required
-def audit(request: HttpRequest, name: str) -> HttpResponse:
+def start_audit(request: HttpRequest, name: str) -> HttpResponse:
     throttle = min(GENTLE if "gently" in request.POST else 100, settings.AUDIT_THROTTLE)
     audits.start(get_config(name).name, request.user.get_username(), throttle=throttle)
     return redirect("overview")
 
 
-def _card(config: StoreConfig) -> dict[str, Any]:
-    facets = Selection(store=(config.name,)).facets()
-    full = audits.last_full(config.name)
-    rules = sorted(facets["rule"].items(), key=lambda rule: (RULES[rule[0]].severity, -rule[1]))
-    return {
-        "config": config,
-        "errors": facets["severity"].get("error", 0),
-        "warnings": facets["severity"].get("warning", 0),
-        "regressed": facets["status"].get("regressed", 0),
-        "safe": facets["safe"].get(True, 0),
-        "rules": [(RULES[name], count) for name, count in rules],
-        "most": max(facets["rule"].values(), default=1),
-        "latest": audits.audits_of(config.name).first(),
-        "full": full,
-        "complete": full and audits.is_complete(full),
-        "trend": trend_chart.bars(audits.trend(config.name, trend_chart.SLOTS)),
-    }
+def _card(config: StoreConfig) -> StoreCard:
+    counts = Selection(store=(config.name,)).facets()
+    trend = trend_chart.bars(audits.trend(config.name, trend_chart.SLOTS))
+    return StoreCard(config, counts, audits.audits_of(config.name).first(), audits.last_full(config.name), trend)

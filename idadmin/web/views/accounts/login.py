@@ -2,6 +2,7 @@
 
 import logging
 import re
+from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
@@ -14,16 +15,23 @@ from django.core.exceptions import PermissionDenied
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_http_methods
+from django.views.decorators.http import require_GET
 
 from idadmin.accounts import links, oidc
 from idadmin.accounts.backends import SESSION_BACKEND
 from idadmin.accounts.roles import role_of
+from idadmin.web.access import get_or_post
+from idadmin.web.render.page import render_page
 
 CAME_BY_LINK = "came_by_link"
 PREVIEWERS = re.compile(r"bot\b|preview|crawler|spider|slack|externalhit|whatsapp|ms-office", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SignInRefusal:
+    message: str
 
 
 class PasswordForm(AuthenticationForm):
@@ -40,9 +48,9 @@ class SignIn(LoginView):
 
 
 @login_not_required
-@require_http_methods(["GET", "HEAD", "POST"])
+@get_or_post
 def follow_link(request: HttpRequest, token: str) -> HttpResponse:
-    if request.method != "POST" and _only_looks(request):
+    if request.method != "POST" and _is_preview(request):
         # A browser throws away a prefetched error, and asks again when the person really opens the link.
         return render(request, "accounts/link.html", status=503 if _prefetches(request) else 200)
     if user := links.redeem(token):
@@ -79,12 +87,12 @@ def locked_out(request: HttpRequest, *details: Any) -> HttpResponse:
 
 
 @receiver(auth.user_logged_in)
-def note_sign_in(request: HttpRequest, user: User, **details: Any) -> None:
+def log_sign_in(request: HttpRequest, user: User, **details: Any) -> None:
     log.info("%s signed in as %s", user, role_of(user))
     request.session.clear_expired()
 
 
-def _only_looks(request: HttpRequest) -> bool:
+def _is_preview(request: HttpRequest) -> bool:
     """Chat programs and browsers fetch a pasted link before anyone opens it."""
     agent = request.headers.get("User-Agent", "")
     return request.method == "HEAD" or _prefetches(request) or bool(PREVIEWERS.search(agent))
@@ -95,4 +103,4 @@ def _prefetches(request: HttpRequest) -> bool:
 
 
 def _refuse(request: HttpRequest, message: str, status: int = 403) -> HttpResponse:
-    return render(request, "accounts/refused.html", {"message": message}, status=status)
+    return render_page(request, "accounts/refused.html", SignInRefusal(message), status=status)

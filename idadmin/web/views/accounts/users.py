@@ -1,6 +1,7 @@
 """A user's own account, and the admins' pages: users and the record of reveals."""
 
 import logging
+from dataclasses import dataclass
 from typing import cast
 
 from django.conf import settings
@@ -9,23 +10,57 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.http import require_http_methods, require_POST, require_safe
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST, require_safe
 
 from idadmin.accounts.forms import NewUserForm, RightsForm
 from idadmin.accounts.links import make_link
 from idadmin.accounts.models import Reveal
-from idadmin.accounts.roles import account_of, may_reveal, role_of
+from idadmin.accounts.roles import Role, account_of, may_reveal, role_of
 from idadmin.stores.limits import PAGE_SIZE
-from idadmin.web.access import admin_required
+from idadmin.web import params
+from idadmin.web.access import admin_required, get_or_post
+from idadmin.web.render.page import render_page
 from idadmin.web.views.accounts.login import CAME_BY_LINK
 
 log = logging.getLogger(__name__)
-form_page = require_http_methods(["GET", "HEAD", "POST"])
 
 
-@form_page
+@dataclass(frozen=True)
+class UserPage:
+    """A page about one user, with its form or a new sign-in link."""
+
+    person: User
+    form: BaseForm | None = None
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class AccountPage:
+    """One's own rights, and the password form, unless the identity provider signs one in."""
+
+    form: BaseForm | None
+    role: Role
+    reveals: bool
+
+
+@dataclass(frozen=True)
+class UsersPage:
+    """Each user with their role and whether they may reveal, and the form that adds one."""
+
+    rows: list[tuple[User, Role, bool]]
+    form: NewUserForm
+
+
+@dataclass(frozen=True)
+class RevealsPage:
+    reveals: list[Reveal]
+    older: int | None  # The `before` of the next page.
+
+
+@get_or_post
 def show_account(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
     # A link is also the way back from a forgotten password.
@@ -37,12 +72,11 @@ def show_account(request: HttpRequest) -> HttpResponse:
         request.session.pop(CAME_BY_LINK, None)
         messages.success(request, "Your password is set.")
         return redirect("account")
-    context = {"form": form, "role": role_of(user), "reveals": may_reveal(user)}
-    return render(request, "accounts/account.html", context)
+    return render_page(request, "accounts/account.html", AccountPage(form, role_of(user), may_reveal(user)))
 
 
 @admin_required
-@form_page
+@get_or_post
 def list_users(request: HttpRequest) -> HttpResponse:
     form = NewUserForm(_posted(request))
     if form.is_valid():
@@ -51,11 +85,11 @@ def list_users(request: HttpRequest) -> HttpResponse:
         return _show_link(request, user)
     users = User.objects.select_related("account").order_by("-is_active", "username")
     rows = [(user, role_of(user), may_reveal(user)) for user in users]
-    return render(request, "accounts/users.html", {"form": form, "rows": rows})
+    return render_page(request, "accounts/users.html", UsersPage(rows, form))
 
 
 @admin_required
-@form_page
+@get_or_post
 def edit_user(request: HttpRequest, user_id: int) -> HttpResponse:
     user = get_object_or_404(User, pk=user_id)
     form = RightsForm(user, cast(User, request.user), _posted(request))
@@ -64,7 +98,7 @@ def edit_user(request: HttpRequest, user_id: int) -> HttpResponse:
         log.info("%s set the rights of %s to %s", request.user, user, form.cleaned_data)
         messages.success(request, f"The rights of {user} are saved.")
         return redirect("users")
-    return render(request, "accounts/user.html", {"form": form, "person": user})
+    return render_page(request, "accounts/user.html", UserPage(user, form))
 
 
 @admin_required
@@ -81,12 +115,11 @@ def give_link(request: HttpRequest, user_id: int) -> HttpResponse:
 @require_safe
 def list_reveals(request: HttpRequest) -> HttpResponse:
     reveals = Reveal.objects.order_by("-id")
-    before = request.GET.get("before", "")
-    if before.isdecimal() and len(before) < 19:
-        reveals = reveals.filter(id__lt=int(before))
+    if before := params.number(request, "before"):
+        reveals = reveals.filter(id__lt=before)
     found = list(reveals[: PAGE_SIZE + 1])
     older = found[PAGE_SIZE - 1].pk if len(found) > PAGE_SIZE else None
-    return render(request, "accounts/reveals.html", {"reveals": found[:PAGE_SIZE], "older": older})
+    return render_page(request, "accounts/reveals.html", RevealsPage(found[:PAGE_SIZE], older))
 
 
 def _posted(request: HttpRequest) -> QueryDict | None:
@@ -96,4 +129,4 @@ def _posted(request: HttpRequest) -> QueryDict | None:
 def _show_link(request: HttpRequest, user: User) -> HttpResponse:
     link = make_link(user, settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}")
     log.info("%s made a sign-in link for %s", request.user, user)
-    return render(request, "accounts/new_link.html", {"person": user, "link": link})
+    return render_page(request, "accounts/new_link.html", UserPage(user, link=link))

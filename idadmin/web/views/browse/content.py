@@ -1,82 +1,95 @@
 """One version's content, to read or to download. A GET masks its secrets; a POST reveals them, and is recorded."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
-from django.views.decorators.http import require_http_methods
 
-from idadmin import content as contents
 from idadmin.accounts.reveals import record_reveal
 from idadmin.accounts.roles import may_reveal
 from idadmin.config.stores import get_store
-from idadmin.stores.base import Store
-from idadmin.stores.types.nodes import Node
+from idadmin.content import Content, Rendered, as_json, render
+from idadmin.stores.types.nodes import Version
 from idadmin.web import params
+from idadmin.web.access import get_or_post
 from idadmin.web.middleware import wants_fragment
-from idadmin.web.views.browse import history
-from idadmin.web.views.browse.history import Pick
+from idadmin.web.render.page import render_page
+from idadmin.web.views.browse.history import NodeContext, VersionRef
 
 _FILE_NAME_LENGTH = 80
+Masking = Literal["none", "masked", "revealable", "revealed"]
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
-def show(request: HttpRequest, name: str) -> HttpResponse:
-    store, node, pick = _named(request, name)
-    context = {
-        "store": store,
-        "node": node,
-        "content": card(request, store, node, pick, read(request, store, node, pick)),
-    }
+class ContentCard(NamedTuple):
+    rendered: Rendered
+    masking: Masking
+    url: str
+    download: str
+
+
+@dataclass(frozen=True)
+class ContentPage(NodeContext):
+    """One version's content. A fragment has no heading, and so no `version`."""
+
+    content: ContentCard
+    version: Version | None = None
+
+
+@get_or_post
+def show_content(request: HttpRequest, name: str) -> HttpResponse:
+    about, version = get_node(request, name), get_version(request, "ref", "page")
+    card = content_card(request, about, version, read_content(request, about, version))
     if wants_fragment(request):
-        return render(request, "browse/content_card.html", context)
-    context |= {"crumbs": store.crumbs(node.folder), "version": history.describe(store, node, pick)}
-    return render(request, "browse/content.html", context)
+        return render_page(request, "browse/content_card.html", ContentPage(about.store, about.node, card))
+    page = ContentPage(about.store, about.node, card, about.describe(version))
+    return render_page(request, "browse/content.html", page)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
-def download(request: HttpRequest, name: str) -> HttpResponse:
-    store, node, pick = _named(request, name)
-    text = contents.as_json(read(request, store, node, pick), reveals(request))
-    stem = slugify(node.address.replace(store.separator, " "))[-_FILE_NAME_LENGTH:] or "content"
-    disposition = content_disposition_header(True, f"{stem}.json")
-    return HttpResponse(
-        text.encode(errors="backslashreplace"), "application/json", headers={"Content-Disposition": disposition}
-    )
+@get_or_post
+def download_content(request: HttpRequest, name: str) -> HttpResponse:
+    about = get_node(request, name)
+    text = as_json(read_content(request, about, get_version(request, "ref", "page")), reveals(request))
+    stem = slugify(about.node.address.replace(about.store.separator, " "))[-_FILE_NAME_LENGTH:] or "content"
+    headers = {"Content-Disposition": content_disposition_header(True, f"{stem}.json")}
+    return HttpResponse(text.encode(errors="backslashreplace"), "application/json", headers=headers)
 
 
-def get_node(request: HttpRequest, store: Store) -> Node:
-    return store.node(params.address(request), params.text(request, "place") or None)
+def get_node(request: HttpRequest, name: str) -> NodeContext:
+    store = get_store(name)
+    return NodeContext(store, store.node(params.address(request), params.text(request, "place") or None))
+
+
+def get_version(request: HttpRequest, name: str, page: str = "") -> VersionRef:
+    return VersionRef(params.token(request, name), params.token(request, page or f"{name}_page"))
 
 
 def reveals(request: HttpRequest) -> bool:
     return request.method == "POST"
 
 
-def read(request: HttpRequest, store: Store, node: Node, pick: Pick) -> contents.Content:
-    """The content of a version, after checking and recording a request to reveal it."""
+def masking(request: HttpRequest, has_secrets: bool) -> Masking:
+    if reveals(request):
+        return "revealed"
+    if not has_secrets:
+        return "none"
+    return "revealable" if may_reveal(request.user) else "masked"
+
+
+def read_content(request: HttpRequest, about: NodeContext, version: VersionRef) -> Content:
+    """Read a version's content, after checking and recording a request to reveal it."""
     if reveals(request) and not may_reveal(request.user):
         raise PermissionDenied("Revealing masked values takes a permission, which an admin can give you.")
-    stored = store.content(node.place, pick.ref)
+    stored = about.store.content(about.node.place, version.ref)
     if reveals(request):
         # Only the ref says for certain what was read: a link can pair it with any address.
-        record_reveal(request.user, store.name, node.place, f"{node.address} ({pick.ref})")
+        record_reveal(request.user, about.store.name, about.node.place, f"{about.node.address} ({version.ref})")
     return stored
 
 
-def card(request: HttpRequest, store: Store, node: Node, pick: Pick, stored: contents.Content) -> dict[str, Any]:
-    return {
-        "rendered": contents.render(stored, reveals(request)),
-        "url": history.content_url(store, node, pick),
-        "download": history.content_url(store, node, pick, "download"),
-        "revealed": reveals(request),
-        "may_reveal": may_reveal(request.user),
-    }
-
-
-def _named(request: HttpRequest, name: str) -> tuple[Store, Node, Pick]:
-    store = get_store(name)
-    return store, get_node(request, store), Pick(params.token(request, "ref"), params.token(request, "page"))
+def content_card(request: HttpRequest, about: NodeContext, version: VersionRef, stored: Content) -> ContentCard:
+    rendered = render(stored, reveals(request))
+    urls = about.content_url(version), about.content_url(version, "download")
+    return ContentCard(rendered, masking(request, bool(rendered.masked)), *urls)

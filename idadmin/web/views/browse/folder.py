@@ -3,26 +3,61 @@
 from bisect import bisect_right
 from collections import defaultdict
 from contextlib import suppress
-from typing import Any
+from dataclasses import dataclass
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from idadmin.config.stores import get_store
 from idadmin.findings import audits, inbox
+from idadmin.findings.models import Finding
 from idadmin.findings.writes import cached
 from idadmin.identity.pasted import readings
+from idadmin.jobs.models import Job
 from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.types.nodes import Browse, Link, Listing
 from idadmin.web import params
-from idadmin.web.render import folder_rows, links
+from idadmin.web.render import links
+from idadmin.web.render.folder_rows import FolderLine, folder_line
+from idadmin.web.render.page import render_page
+
+
+@dataclass(frozen=True)
+class FolderContext:
+    """The heading and the tabs of a folder. `open` counts the findings in and below it."""
+
+    store: Store
+    asked: Browse
+    crumbs: list[Link]
+    open: int
+
+
+@dataclass(frozen=True)
+class FolderPage(FolderContext):
+    """The children that the store lists, and their types for the filter."""
+
+    listing: Listing
+    lines: list[FolderLine]
+    types: list[str]
+
+
+@dataclass(frozen=True)
+class ProblemsPage(FolderContext):
+    """First the folders with findings below them, then this folder's own findings."""
+
+    audit: Job | None
+    is_later_page: bool
+    folders: list[tuple[Link, int]]
+    findings: list[Finding]
+    next_folder: str
+    next: str
+    problems: bool = True
 
 
 @require_safe
-def browse(request: HttpRequest, name: str) -> HttpResponse:
+def show_folder(request: HttpRequest, name: str) -> HttpResponse:
     store = get_store(name)
     asked = Browse(
         path=params.text(request, "path"),
@@ -30,20 +65,19 @@ def browse(request: HttpRequest, name: str) -> HttpResponse:
         type=params.text(request, "type"),
         vanished=request.GET.get("vanished") == "1",
     )
-    crumbs = store.crumbs(asked.path)
     below = inbox.open_below(store)
-    context = {"store": store, "asked": asked, "crumbs": crumbs, "open": below.get(asked.path, 0)}
+    heading = store, asked, store.crumbs(asked.path), below.get(asked.path, 0)
     if request.GET.get("problems") == "1":
-        problems = _problems(store, asked, params.text(request, "after_folder", "folder"))
-        return render(request, "browse/problems.html", context | problems)
+        page = _problems_page(*heading, params.text(request, "after_folder", "folder"))
+        return render_page(request, "browse/problems.html", page)
 
     found = _list(store, asked)
     is_no_folder = asked.path and not (found.children or found.next or asked.after or asked.type)
-    if is_no_folder and (meant := _meant(store, asked)):
-        return HttpResponseRedirect(meant)
+    if is_no_folder and (url := _corrected_url(store, asked)):
+        return HttpResponseRedirect(url)
     types = sorted({row.type for child in found.children for row in child.rows if row.type})
-    lines = folder_rows.lines(store.name, asked, found.children, below)
-    return render(request, "browse/folder.html", context | {"listing": found, "lines": lines, "types": types})
+    lines = [folder_line(store.name, asked, child, below) for child in found.children]
+    return render_page(request, "browse/folder.html", FolderPage(*heading, found, lines, types))
 
 
 def _list(store: Store, asked: Browse) -> Listing:
@@ -53,8 +87,8 @@ def _list(store: Store, asked: Browse) -> Listing:
         return Listing((), notes=(str(error),))
 
 
-def _meant(store: Store, asked: Browse) -> str:
-    """Where a path leads that is no folder: to its node, or to the folder without stray slashes or quotes."""
+def _corrected_url(store: Store, asked: Browse) -> str:
+    """Return where a path leads that is no folder: to its node, or to the folder without stray slashes or quotes."""
     with suppress(NotFound):
         store.node(asked.path)
         return links.node_url(store.name, asked.path)
@@ -64,25 +98,22 @@ def _meant(store: Store, asked: Browse) -> str:
     return ""
 
 
-def _problems(store: Store, asked: Browse, after_folder: str) -> dict[str, Any]:
-    """First the folders with findings below them, then this folder's own findings."""
-    tree, below = _troubled_tree(store), inbox.open_below(store)
+def _problems_page(store: Store, asked: Browse, crumbs: list[Link], total: int, after_folder: str) -> ProblemsPage:
+    tree, below = _folders_with_findings(store), inbox.open_below(store)
     folders = [] if asked.after else tree.get(asked.path, [])
     if after_folder:
         folders = folders[bisect_right(folders, after_folder, key=lambda folder: folder.address) :]
-    page: dict[str, Any] = {"problems": True, "audit": audits.last_full(store.name)}
-    page["is_later_page"] = bool(asked.after or after_folder)
-    page["folders"] = [(_shortcut(store, each, tree, below), below.get(each.address)) for each in folders[:PAGE_SIZE]]
-    if len(folders) > PAGE_SIZE:
-        page["next_folder"] = folders[PAGE_SIZE - 1].address
-    else:
-        page["findings"], page["next"] = inbox.open_in(store.name, asked.path).page(asked.after)
-    return page
+    listed = [(_shortcut(store, each, tree, below), below.get(each.address, 0)) for each in folders[:PAGE_SIZE]]
+    next_folder = folders[PAGE_SIZE - 1].address if len(folders) > PAGE_SIZE else ""
+    own = inbox.Selection(store=(store.name,), folder=asked.path)
+    findings, after = ([], "") if next_folder else own.page(asked.after)
+    audit, is_later_page = audits.last_full(store.name), bool(asked.after or after_folder)
+    return ProblemsPage(store, asked, crumbs, total, audit, is_later_page, listed, findings, next_folder, after)
 
 
 @cached
-def _troubled_tree(store: Store) -> dict[str, list[Link]]:
-    """For each folder, its subfolders that have open findings below them, by path."""
+def _folders_with_findings(store: Store) -> dict[str, list[Link]]:
+    """Map each folder to its subfolders that have open findings below them, by path."""
     tree = defaultdict(list)
     for path in sorted(filter(None, inbox.open_below(store))):
         *above, folder = store.crumbs(path)

@@ -1,11 +1,9 @@
 """A node's page: its faults, keys, content, history, neighbours and repairs."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from idadmin.config.stores import get_store
@@ -13,108 +11,127 @@ from idadmin.findings.models import Finding, finding_id
 from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound, StoreError
 from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.types.faults import NEEDS
+from idadmin.stores.types.faults import NEEDS, Fault
 from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Node
+from idadmin.stores.types.nodes import Fact, Row
 from idadmin.web import params
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render import links
 from idadmin.web.render.history_graph import Lanes
-from idadmin.web.views.browse import content, diff, history
-from idadmin.web.views.browse.history import Pick
+from idadmin.web.render.page import render_page
+from idadmin.web.views.browse.content import ContentCard, content_card, get_node, get_version
+from idadmin.web.views.browse.diff import DiffCard, diff_card, diff_side
+from idadmin.web.views.browse.history import HistoryCard, NodeContext, VersionRef, history_card
 
 MOST_HOPS = 20
 
 
+@dataclass(frozen=True)
+class NodePage(NodeContext):
+    """A node. The fragment shows only its history, and leaves the other fields empty."""
+
+    history: HistoryCard
+    faults: Sequence[tuple[Fault, Finding | None, list[str]]] = ()  # Each with what an operator must decide.
+    content: ContentCard | None = None  # If only one row has content,
+    diffs: Sequence[DiffCard] = ()  # or else the first row's beside each of the others.
+    entries: Sequence[Entry] = ()
+    was: str = ""  # The id that was asked for,
+    trail: Sequence[Entry] = ()  # and the repairs that made it this node.
+    journal_problem: str = ""
+
+    @property
+    def keys(self) -> list[tuple[Row, str, str]]:
+        """Each row, its lane's colour and the URL of its content."""
+        lanes = Lanes([row.key for row in self.node.rows])
+        return [(row, lanes.colour(row.key), self.content_url(VersionRef(row.ref))) for row in self.node.rows]
+
+    @property
+    def action(self) -> str:
+        """The repair to offer for a node whose faults offer none."""
+        if not self.store.has_repairs or any(fault.rule.repair for fault in self.node.faults):
+            return ""
+        return "Rekey" if any(row.live for row in self.node.rows) else "Restore"
+
+
+@dataclass(frozen=True)
+class MissingPage:
+    """An address that has no node, and how its store parses it."""
+
+    store: Store
+    address: str
+    place: str
+    message: str
+    facts: list[Fact]
+    journal_problem: str
+
+
 @require_safe
-def show(request: HttpRequest, name: str) -> HttpResponse:
-    store, address, place = get_store(name), params.address(request), params.text(request, "place")
+def show_node(request: HttpRequest, name: str) -> HttpResponse:
+    """A history or a journal that cannot be read says why, and the rest is still shown."""
+    store, address = get_store(name), params.address(request)
     try:
-        node = store.node(address, place or None)
+        about = get_node(request, name)
     except NotFound as error:
-        return _missing(request, store, address, place, error)
+        return _show_missing(request, store, address, error)
 
-    pick = Pick(params.token(request, "pick"), params.token(request, "pick_page")) if "pick" in request.GET else None
-    after = params.token(request, "after")
-    context: dict[str, Any] = {"store": store, "node": node}
-    with _apart(context, "history_problem"):
-        context["history"] = history.history(store, node, after, pick)
-    if wants_fragment(request):
-        return render(request, "browse/history.html", context)
-
-    with _apart(context, "journal_problem"):
-        context |= _journal(store, node, params.text(request, "was") or address)
-    context |= {"crumbs": store.crumbs(node.folder), "faults": _faults(store, node), "action": _action(store, node)}
-    return render(request, "browse/node.html", context | _keys(request, store, node))
-
-
-@contextmanager
-def _apart(context: dict[str, Any], problem: str) -> Iterator[None]:
-    """A part of the page that cannot be read says why, and the rest is still shown."""
+    pick, after = get_version(request, "pick") if "pick" in request.GET else None, params.token(request, "after")
     try:
-        yield
+        page = NodePage(store, about.node, history_card(about, after, pick))
     except StoreError as error:
-        context[problem] = str(error)
+        page = NodePage(store, about.node, HistoryCard(problem=str(error)))
+    if wants_fragment(request):
+        return render_page(request, "browse/history.html", page)
+
+    try:
+        page = _with_journal(page, params.text(request, "was") or address)
+    except StoreError as error:
+        page = replace(page, journal_problem=str(error))
+    return render_page(request, "browse/node.html", _with_faults(_with_content(request, page)))
+
+
+def _with_journal(page: NodePage, was: str) -> NodePage:
+    """Add the node's entries and, if the journal bears it out, how the id that was asked for became this node."""
+    stored = {row.address for row in page.node.rows}
+    trail = [] if was in stored else _trail(page.store, was)
+    if not trail or trail[-1].address not in stored:
+        return replace(page, entries=_entries(page.store, {page.node.address, *stored}))
+    entries = _entries(page.store, {was, *stored, *(step.address for step in trail)})
+    return replace(page, entries=entries, was=was, trail=trail)
+
+
+def _with_faults(page: NodePage) -> NodePage:
+    faults = sorted(page.node.faults, key=lambda fault: fault.rule.severity)
+    ids = [finding_id(page.store.name, fault) for fault in faults]
+    findings, needs = Finding.objects.in_bulk(ids), ([NEEDS[need] for need in fault.needs] for fault in faults)
+    return replace(page, faults=list(zip(faults, map(findings.get, ids), needs, strict=True)))
+
+
+def _with_content(request: HttpRequest, page: NodePage) -> NodePage:
+    filled = [(VersionRef(row.ref), row.content) for row in page.node.rows if row.content]
+    if len(filled) == 1:
+        return replace(page, content=content_card(request, page, *filled[0]))
+    sides = [diff_side(page, *each) for each in filled]
+    return replace(page, diffs=[diff_card(request, page, sides[0], other) for other in sides[1:]])
+
+
+def _show_missing(request: HttpRequest, store: Store, address: str, missing: NotFound) -> HttpResponse:
+    try:
+        trail, problem = _trail(store, address), ""
+    except StoreError as error:
+        trail, problem = [], str(error)
+    if trail:
+        url = links.store_url(store, "node", path=trail[-1].address, place=trail[-1].place, was=address)
+        return HttpResponseRedirect(url)
+    page = MissingPage(store, address, params.text(request, "place"), str(missing), store.parse(address), problem)
+    return render_page(request, "browse/missing.html", page, status=404)
 
 
 def _entries(store: Store, addresses: set[str]) -> list[Entry]:
     return store.journal.entries(addresses=addresses, limit=PAGE_SIZE) if store.has_repairs else []
 
 
-def _journal(store: Store, node: Node, was: str) -> dict[str, Any]:
-    """The node's entries; and, if the journal bears it out, how the id that was asked for became this node."""
-    stored = {row.address for row in node.rows}
-    trail = [] if was in stored else _trail(store, was)
-    if not trail or trail[-1].address not in stored:
-        return {"entries": _entries(store, {node.address, *stored})}
-    return {"entries": _entries(store, {was, *stored, *(step.address for step in trail)}), "was": was, "trail": trail}
-
-
-def _faults(store: Store, node: Node) -> list[dict[str, Any]]:
-    faults = sorted(node.faults, key=lambda fault: fault.rule.severity)
-    findings = Finding.objects.in_bulk([finding_id(store.name, fault) for fault in faults])
-    return [
-        {
-            "fault": fault,
-            "finding": findings.get(finding_id(store.name, fault)),
-            "needs": [NEEDS[need] for need in fault.needs],
-        }
-        for fault in faults
-    ]
-
-
-def _action(store: Store, node: Node) -> str:
-    """What can be done with a node that no fault offers a repair for."""
-    if not store.has_repairs or any(fault.rule.repair for fault in node.faults):
-        return ""
-    return "Rekey" if any(row.live for row in node.rows) else "Restore"
-
-
-def _keys(request: HttpRequest, store: Store, node: Node) -> dict[str, Any]:
-    """Each key's row, and the content: alone, or the first row's beside each of the others."""
-    lanes = Lanes([row.key for row in node.rows])
-    keys = [(row, lanes.colour(row.key), history.content_url(store, node, Pick(row.ref))) for row in node.rows]
-    filled = [(row, row.content) for row in node.rows if row.content]
-    if len(filled) == 1:
-        row, stored = filled[0]
-        return {"keys": keys, "content": content.card(request, store, node, Pick(row.ref), stored)}
-    sides = [diff.side(store, node, Pick(row.ref), stored) for row, stored in filled]
-    return {"keys": keys, "diffs": [diff.card(request, store, node, sides[0], other) for other in sides[1:]]}
-
-
-def _missing(request: HttpRequest, store: Store, address: str, place: str, error: NotFound) -> HttpResponse:
-    context: dict[str, Any] = {"store": store, "address": address, "message": str(error)}
-    with _apart(context, "journal_problem"):
-        if trail := _trail(store, address):
-            url = links.store_url(store.name, "node", path=trail[-1].address, place=trail[-1].place, was=address)
-            return HttpResponseRedirect(url)
-    context["facts"] = store.parse(address)
-    context["place"] = place
-    return render(request, "browse/missing.html", context, status=404)
-
-
 def _trail(store: Store, address: str) -> list[Entry]:
-    """The repairs and undos that led from an old id to the node that it became, oldest first."""
+    """Return the repairs and undos that led from an old id to the node that it became, oldest first."""
     trail: list[Entry] = []
     while len(trail) < MOST_HOPS:
         newest = _entries(store, {address})[:1]

@@ -1,15 +1,30 @@
 """One finding: its evidence, and what people have done about it."""
 
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from idadmin.findings import inbox
-from idadmin.findings.models import Finding
+from idadmin.findings.models import Activity, Finding
 from idadmin.stores.errors import NotFound
 from idadmin.stores.limits import check_text
+from idadmin.web.render.page import render_page
 
 LISTED_ACTIVITY = 200
+REOPEN_LABELS = {"ignored": "Stop ignoring", "new": "Mark as open", "regressed": "Mark as open"}
+
+
+@dataclass(frozen=True)
+class FindingPage:
+    """A finding, its latest activity, and the store's next open finding."""
+
+    finding: Finding
+    store: str
+    trail: QuerySet[Activity]
+    next: Finding | None
+    reopen_label: str  # Empty if the finding cannot be marked as open.
 
 
 def get_finding(id: str) -> Finding:
@@ -19,12 +34,8 @@ def get_finding(id: str) -> Finding:
 
 
 @require_safe
-def show(request: HttpRequest, id: str) -> HttpResponse:
+def show_finding(request: HttpRequest, id: str) -> HttpResponse:
     finding = get_finding(id)
-    context = {
-        "finding": finding,
-        "store": finding.store,
-        "trail": finding.trail.order_by("-id")[:LISTED_ACTIVITY],
-        "next": inbox.following(finding.store, finding),
-    }
-    return render(request, "findings/finding.html", context)
+    trail, following = finding.trail.order_by("-id")[:LISTED_ACTIVITY], inbox.following(finding.store, finding)
+    page = FindingPage(finding, finding.store, trail, following, REOPEN_LABELS.get(finding.status, ""))
+    return render_page(request, "findings/detail.html", page)

@@ -1,65 +1,85 @@
-"""The inbox's filters, as they stand in a URL."""
+"""The inbox's filters, read from a URL and offered as links."""
 
 from collections.abc import Collection
+from datetime import datetime
 from typing import Any, NamedTuple
 
+from django import forms
 from django.http import HttpRequest
 
 from idadmin.config.stores import configs
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import ACTIVE, Status
 from idadmin.stores.errors import BadInput
+from idadmin.stores.limits import check_text
 from idadmin.stores.registry import RULES
 from idadmin.text.parse import read_date
-from idadmin.web import params as query
 
-SHOWN = ("status", "severity", "safe", "store", "rule")
+TITLES = {"status": "Status", "severity": "Severity", "safe": "Safe to repair", "store": "Store", "rule": "Rule"}
 SAFE = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
-class Choice(NamedTuple):
+class FacetField(forms.MultipleChoiceField):
+    """Any number of known values, in any case and with any padding."""
+
+    def __init__(self, known: Collection[str]) -> None:
+        super().__init__(choices=[(value, value) for value in known], required=False)
+        self.error_messages["invalid_choice"] = f"takes: {', '.join(known)}"
+
+    def to_python(self, value: Any) -> Any:
+        return tuple(dict.fromkeys(each.strip().lower() for each in value or () if each))
+
+
+class FilterForm(forms.Form):
+    status = FacetField(Status.values)
+    rule = FacetField(RULES)
+    severity = FacetField(("error", "warning"))
+    safe = FacetField(SAFE)
+    since = forms.CharField(required=False, validators=[lambda text: check_text(text, "since")])
+    prefix = forms.CharField(required=False, strip=False, validators=[lambda text: check_text(text, "prefix")])
+    folder = forms.CharField(required=False, strip=False, validators=[lambda text: check_text(text, "folder")])
+
+    def clean_since(self) -> datetime | None:
+        return read_date(self.cleaned_data["since"]) if self.cleaned_data["since"] else None
+
+    def clean_folder(self) -> str | None:
+        return self.cleaned_data["folder"] if "folder" in self.data else None  # The empty folder is the root.
+
+    def clean_safe(self) -> tuple[bool, ...]:
+        return tuple(SAFE[word] for word in self.cleaned_data["safe"])
+
+
+class FacetLink(NamedTuple):
     label: str
     findings: int
     query: str
     chosen: bool
 
 
-def from_url(request: HttpRequest) -> Selection:
-    since = query.text(request, "since").strip()
-    return Selection(
-        status=_values(request, "status", Status.values) or ACTIVE,
-        store=_values(request, "store", configs()) or tuple(configs()),
-        rule=_values(request, "rule", RULES),
-        severity=_values(request, "severity", ("error", "warning")),
-        safe=tuple(SAFE[text] for text in _values(request, "safe", SAFE)),
-        prefix=query.text(request, "prefix"),
-        folder=query.text(request, "folder") if "folder" in request.GET else None,
-        since=read_date(since) if since else None,
-    )
+def get_selection(request: HttpRequest) -> Selection:
+    form = FilterForm(request.GET)
+    form.fields["store"] = FacetField(configs())
+    for name, errors in form.errors.items():
+        raise BadInput(f"The filter “{name}” {errors[0]}.")
+    given = form.cleaned_data
+    return Selection(**given | {"status": given["status"] or ACTIVE, "store": given["store"] or tuple(configs())})
 
 
-def facets(request: HttpRequest, selection: Selection) -> dict[str, list[Choice]]:
-    """Each facet's values, as links that choose one, or drop it if it is chosen."""
+def facet_links(request: HttpRequest, selection: Selection) -> dict[str, list[FacetLink]]:
+    """Return each facet's values by its title, as links that choose one, or drop it if it is chosen."""
     counts = selection.facets()
     counts["status"] = {status: counts["status"].get(status, 0) for status in Status.values}
     counts["store"] = {store: counts["store"].get(store, 0) for store in configs()}
     counts["safe"] = {"yes" if safe else "no": count for safe, count in sorted(counts["safe"].items(), reverse=True)}
-    return {facet: _choices(request, facet, counts[facet]) for facet in SHOWN}
+    return {title: _links(request, facet, counts[facet]) for facet, title in TITLES.items()}
 
 
-def _choices(request: HttpRequest, facet: str, counts: dict[Any, int]) -> list[Choice]:
+def _links(request: HttpRequest, facet: str, counts: dict[Any, int]) -> list[FacetLink]:
     chosen = [value.strip().lower() for value in request.GET.getlist(facet) if value]
-    choices = []
+    links = []
     for value, count in (counts | {value: 0 for value in chosen if value not in counts}).items():
-        link = request.GET.copy()
-        link.pop("after", None)
-        link.setlist(facet, [other for other in chosen if other != value] if value in chosen else [value])
-        choices.append(Choice(value, count, link.urlencode(), value in chosen))
-    return choices
-
-
-def _values(request: HttpRequest, name: str, known: Collection[str]) -> tuple[str, ...]:
-    values = tuple(dict.fromkeys(value.strip().lower() for value in request.GET.getlist(name) if value))
-    if not set(values) <= set(known):
-        raise BadInput(f"The filter “{name}” takes: {', '.join(known)}.")
-    return values
+        query = request.GET.copy()
+        query.pop("after", None)
+        query.setlist(facet, [other for other in chosen if other != value] if value in chosen else [value])
+        links.append(FacetLink(value, count, query.urlencode(), value in chosen))
+    return links

@@ -24,8 +24,8 @@ from idadmin.web.views.findings.detail import get_finding
 
 
 def ticked(request: HttpRequest) -> Selection:
-    """The findings that the inbox's form names: the ticked ones, or all that its filters give."""
-    selection = filters.from_url(request)
+    """Return the findings that the inbox's form names: the ticked ones, or all that its filters give."""
+    selection = filters.get_selection(request)
     if "everything" in request.POST:
         return selection
     if ids := tuple(check_text(id, "id") for id in request.POST.getlist("finding")):
@@ -35,14 +35,14 @@ def ticked(request: HttpRequest) -> Selection:
 
 @require_POST
 @operator_required
-def decide(request: HttpRequest) -> HttpResponse:
+def triage_ticked(request: HttpRequest) -> HttpResponse:
     _decide(request, ticked(request))
-    return _back_to_inbox(request)
+    return redirect(reverse("inbox", query=request.GET))
 
 
 @require_POST
 @operator_required
-def act(request: HttpRequest, id: str) -> HttpResponse:
+def triage_finding(request: HttpRequest, id: str) -> HttpResponse:
     finding = get_finding(id)
     if request.POST.get("act") == "note":
         triage.add_note(finding, request.user.get_username(), request.POST.get("note", ""))
@@ -57,7 +57,7 @@ def act(request: HttpRequest, id: str) -> HttpResponse:
 
 @require_POST
 @operator_required
-def mute(request: HttpRequest) -> HttpResponse:
+def mute_folder(request: HttpRequest) -> HttpResponse:
     where = get_config(params.text(request, "store")).name, params.text(request, "rule"), params.text(request, "folder")
     ignored = triage.mute(*where, request.user.get_username(), request.POST.get("reason", ""), _until(request))
     messages.success(request, f"Ignored {counted(ignored, 'finding')}, and any that later audits find there.")
@@ -66,7 +66,7 @@ def mute(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 @operator_required
-def unmute(request: HttpRequest, id: int) -> HttpResponse:
+def unmute_folder(request: HttpRequest, id: int) -> HttpResponse:
     reopened = triage.unmute(get_object_or_404(Mute, id=id), request.user.get_username())
     messages.success(request, f"Reopened {counted(reopened, 'finding')}.")
     return redirect("inbox")
@@ -87,7 +87,3 @@ def _decide(request: HttpRequest, selection: Selection) -> None:
 def _until(request: HttpRequest) -> datetime | None:
     text = request.POST.get("until", "").strip()
     return read_date(text) if text else None
-
-
-def _back_to_inbox(request: HttpRequest) -> HttpResponse:
-    return redirect(f"{reverse('inbox')}?{request.GET.urlencode()}")

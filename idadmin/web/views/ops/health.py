@@ -1,4 +1,4 @@
-"""Whether this server can work. It asks no store: one that is down must not take the dashboard out of service."""
+"""Whether this server can work. No store is queried: one that is down must not take the dashboard out of service."""
 
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User

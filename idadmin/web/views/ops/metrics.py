@@ -1,4 +1,4 @@
-"""Prometheus metrics. They come from idadmin's own state, so every server gives the same and no store is asked."""
+"""Prometheus metrics. Read from idadmin's own state, so every server gives the same and no store is queried."""
 
 from collections.abc import Iterator
 
@@ -30,10 +30,10 @@ def report_metrics(request: HttpRequest) -> HttpResponse:
         response = plain("Send IDADMIN_METRICS_TOKEN as a bearer token.\n", 401)
         response["WWW-Authenticate"] = "Bearer"
         return response
-    return HttpResponse(generate_latest(Collector()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return HttpResponse(generate_latest(StateCollector()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-class Collector:
+class StateCollector:
     def collect(self) -> Iterator[Metric]:
         yield from _findings()
         yield from _audits()

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from idadmin.config.stores import configs, get_config, get_store
@@ -20,15 +20,16 @@ from idadmin.stores.types.nodes import Fact, Link, Row
 from idadmin.web import params
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render import links
+from idadmin.web.render.page import render_page
 
 OWN_ID = re.compile(r"\b(?:finding|plan|undo|batch|prune)-[0-9a-f]{16}\b")
 # A store that takes longer is left out of the first response, and the page asks for it again.
-PATIENCE_SECONDS = 1.5
+WAIT_SECONDS = 1.5
 
 
 @dataclass
-class Answer:
-    """What one store says."""
+class StoreResult:
+    """One store's part of the search."""
 
     store: str
     pending: bool = False
@@ -41,69 +42,85 @@ class Answer:
     journal_problem: str = ""
 
 
+@dataclass(frozen=True)
+class SearchPage:
+    """Each store's result, and the pages of idadmin's own id, if the search holds one."""
+
+    searched: str = ""
+    results: list[StoreResult] = field(default_factory=list)
+    own_id: str = ""
+    records: list[Link] = field(default_factory=list)
+
+    @property
+    def settled(self) -> bool:
+        """An exact match in one store keeps the scans from starting by themselves."""
+        return any(result.exact for result in self.results)
+
+
 @require_safe
-def search(request: HttpRequest) -> HttpResponse:
-    sought = params.text(request, "q", "search")
-    if not sought:
-        return render(request, "search/search.html")
-    forms = readings(sought)
+def search_stores(request: HttpRequest) -> HttpResponse:
+    searched = params.text(request, "q", "search")
+    if not searched:
+        return render_page(request, "search/search.html", SearchPage())
+    forms = readings(searched)
     match = OWN_ID.search(forms[-1].lower())
     own_id = match[0] if match else ""
     if wants_fragment(request):
-        answer = _ask(get_config(params.text(request, "store")).name, forms, own_id)
-        return render(request, "search/answer.html", {"searched": sought, "answer": answer, "settled": answer.exact})
+        result = _search(get_config(params.text(request, "store")).name, forms, own_id)
+        return render_page(request, "search/results.html", SearchPage(searched, [result]))
 
-    answers = _ask_all(forms, own_id)
-    records = _records(own_id, answers) if own_id else []
+    results = _search_all(forms, own_id)
+    records = _records(own_id, results) if own_id else []
     # A node may be called plan-… too, and then both are shown.
-    if len(records) == 1 and not any(answer.rows for answer in answers):
+    if len(records) == 1 and not any(result.rows for result in results):
         return HttpResponseRedirect(records[0].address)
-    context = {"searched": sought, "answers": answers, "own_id": own_id, "records": records}
-    return render(request, "search/search.html", context | {"settled": any(answer.exact for answer in answers)})
+    return render_page(request, "search/search.html", SearchPage(searched, results, own_id, records))
 
 
-def _ask_all(forms: list[str], own_id: str) -> list[Answer]:
+def _search_all(forms: list[str], own_id: str) -> list[StoreResult]:
     pool = ThreadPoolExecutor(len(configs()) or 1)
-    asked = {name: pool.submit(_ask, name, forms, own_id) for name in configs()}
+    futures = {name: pool.submit(_search, name, forms, own_id) for name in configs()}
     pool.shutdown(wait=False)
-    wait(asked.values(), PATIENCE_SECONDS)
-    answers = [answer.result() if answer.done() else Answer(name, pending=True) for name, answer in asked.items()]
-    return sorted(answers, key=lambda answer: (not answer.exact, not answer.rows, not answer.entries))
+    wait(futures.values(), WAIT_SECONDS)
+    results = [
+        result.result() if result.done() else StoreResult(name, pending=True) for name, result in futures.items()
+    ]
+    return sorted(results, key=lambda result: (not result.exact, not result.rows, not result.entries))
 
 
-def _ask(name: str, forms: list[str], own_id: str) -> Answer:
-    answer = Answer(name)
+def _search(name: str, forms: list[str], own_id: str) -> StoreResult:
+    result = StoreResult(name)
     try:
         store = get_store(name)
-        answer.rows = store.search(forms)
-        stored = {row.address for row in answer.rows}
-        answer.exact = not stored.isdisjoint(forms)
-        answer.parsed = next((form for form in forms if form in stored), forms[-1])
-        answer.facts = store.parse(answer.parsed)
+        result.rows = store.search(forms)
+        stored = {row.address for row in result.rows}
+        result.exact = not stored.isdisjoint(forms)
+        result.parsed = next((form for form in forms if form in stored), forms[-1])
+        result.facts = store.parse(result.parsed)
     except StoreError as error:
-        answer.problem = str(error)
-        return answer
+        result.problem = str(error)
+        return result
     try:
-        answer.entries = _entries(store, forms, own_id) if store.has_repairs else []
+        result.entries = _entries(store, forms, own_id) if store.has_repairs else []
     except StoreError as error:
-        answer.journal_problem = str(error)
-    return answer
+        result.journal_problem = str(error)
+    return result
 
 
 def _entries(store: Store, forms: list[str], own_id: str) -> list[Entry]:
-    entries = store.engine.entries
+    entries = store.journal.entries
     named = (entries(id=own_id) or entries(batch=own_id, limit=PAGE_SIZE)) if own_id else []
     return named + entries(addresses=forms, limit=PAGE_SIZE)
 
 
-def _records(own_id: str, answers: list[Answer]) -> list[Link]:
-    """The pages of the finding, batch or journal entry with this id."""
+def _records(own_id: str, results: list[StoreResult]) -> list[Link]:
+    """Return the pages of the finding, batch or journal entry with this id."""
     if Finding.objects.filter(id=own_id).exists():
-        return [Link("Finding", f"/findings/{own_id}/")]
+        return [Link("Finding", reverse("finding", args=[own_id]))]
     if Batch.objects.filter(id=own_id).exists():
-        return [Link("Batch", f"/repairs/batches/{own_id}/")]
+        return [Link("Batch", reverse("batch", args=[own_id]))]
     return [
-        Link(f"Journal of {answer.store}", links.entry_url(answer.store, own_id))
-        for answer in answers
-        if any(entry.id == own_id for entry in answer.entries)
+        Link(f"Journal of {result.store}", links.entry_url(result.store, own_id))
+        for result in results
+        if any(entry.id == own_id for entry in result.entries)
     ]
