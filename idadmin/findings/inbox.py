@@ -86,7 +86,8 @@ class Writer(NamedTuple):
 
 def _grouped(findings: QuerySet[Finding], *columns: str, **totals: Aggregate) -> list[Any]:
     """Count by scope, facets and `columns`. That is the order of the covering indexes, so SQLite need not sort."""
-    return list(findings.values_list("scope", *FACETS, *columns, named=True).annotate(findings=Count("*"), **totals))
+    groups = findings.values("scope", *FACETS, *columns).annotate(findings=Count("*"), **totals)
+    return list(groups.values_list(*FACETS, *columns, "findings", *totals, named=True))
 
 
 @cached

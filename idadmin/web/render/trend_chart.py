@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from idadmin.text.phrases import counted
+
 SLOTS = 30
 HEIGHT = 100
 STEP = 10
@@ -16,6 +18,10 @@ class Bar(NamedTuple):
     x: int
     error_height: int
     warning_height: int
+
+    @property
+    def summary(self) -> str:
+        return f"{self.at:%F %R} UTC: {counted(self.errors, 'error')}, {counted(self.warnings, 'warning')}"
 
 
 def bars(audits: Sequence[tuple[datetime, int, int]]) -> list[Bar]:

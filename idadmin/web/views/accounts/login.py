@@ -2,7 +2,6 @@
 
 import logging
 import re
-from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
@@ -21,17 +20,13 @@ from idadmin.accounts import links, oidc
 from idadmin.accounts.backends import SESSION_BACKEND
 from idadmin.accounts.roles import role_of
 from idadmin.web.access import get_or_post
+from idadmin.web.middleware import ErrorPage
 from idadmin.web.render.page import render_page
 
 CAME_BY_LINK = "came_by_link"
 PREVIEWERS = re.compile(r"bot\b|preview|crawler|spider|slack|externalhit|whatsapp|ms-office", re.IGNORECASE)
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class SignInRefusal:
-    message: str
 
 
 class PasswordForm(AuthenticationForm):
@@ -103,4 +98,4 @@ def _prefetches(request: HttpRequest) -> bool:
 
 
 def _refuse(request: HttpRequest, message: str, status: int = 403) -> HttpResponse:
-    return render_page(request, "accounts/refused.html", SignInRefusal(message), status=status)
+    return render_page(request, "accounts/refused.html", ErrorPage(status, "Cannot sign in", message), status=status)

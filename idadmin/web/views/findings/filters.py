@@ -14,6 +14,7 @@ from idadmin.stores.errors import BadInput
 from idadmin.stores.limits import check_text
 from idadmin.stores.registry import RULES
 from idadmin.text.parse import read_date
+from idadmin.web import params
 
 TITLES = {"status": "Status", "severity": "Severity", "safe": "Safe to repair", "store": "Store", "rule": "Rule"}
 SAFE = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
@@ -35,15 +36,10 @@ class FilterForm(forms.Form):
     rule = FacetField(RULES)
     severity = FacetField(("error", "warning"))
     safe = FacetField(SAFE)
-    since = forms.CharField(required=False, validators=[lambda text: check_text(text, "since")])
-    prefix = forms.CharField(required=False, strip=False, validators=[lambda text: check_text(text, "prefix")])
-    folder = forms.CharField(required=False, strip=False, validators=[lambda text: check_text(text, "folder")])
+    since = forms.Field(required=False)
 
     def clean_since(self) -> datetime | None:
-        return read_date(self.cleaned_data["since"]) if self.cleaned_data["since"] else None
-
-    def clean_folder(self) -> str | None:
-        return self.cleaned_data["folder"] if "folder" in self.data else None  # The empty folder is the root.
+        return read_date(text) if (text := check_text(self.cleaned_data["since"] or "", "since").strip()) else None
 
     def clean_safe(self) -> tuple[bool, ...]:
         return tuple(SAFE[word] for word in self.cleaned_data["safe"])
@@ -62,7 +58,9 @@ def get_selection(request: HttpRequest) -> Selection:
     for name, errors in form.errors.items():
         raise BadInput(f"The filter “{name}” {errors[0]}.")
     given = form.cleaned_data
-    return Selection(**given | {"status": given["status"] or ACTIVE, "store": given["store"] or tuple(configs())})
+    given |= {"status": given["status"] or ACTIVE, "store": given["store"] or tuple(configs())}
+    folder = params.text(request, "folder") if "folder" in request.GET else None  # The empty folder is the root.
+    return Selection(**given, prefix=params.text(request, "prefix"), folder=folder)
 
 
 def facet_links(request: HttpRequest, selection: Selection) -> dict[str, list[FacetLink]]:
