@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import Aggregate, Count, Max, Min, Q, QuerySet
+from django.db.models import Aggregate, Case, Count, Max, Min, Q, QuerySet, When
 from django.db.models.functions import Left
 
 from idadmin.findings.models import ACTIVE, Finding
@@ -31,7 +31,7 @@ class Selection:
     ids: tuple[str, ...] = ()
 
     def findings(self) -> QuerySet[Finding]:
-        found = Finding.objects.filter(**{f"{name}__in": getattr(self, name) for name in FACETS if getattr(self, name)})
+        found = Finding.objects.filter(_facet_filter(self))
         if self.folder is not None:
             found = found.filter(folder=self.folder)
         if self.prefix:
@@ -54,7 +54,7 @@ class Selection:
     def facets(self) -> dict[str, dict[Any, int]]:
         """Count the findings that each value of each facet would give, with the other facets as they are."""
         counts: dict[str, Counter[Any]] = {facet: Counter() for facet in FACETS}
-        for group in _facet_counts(replace(self, status=(), store=(), rule=(), severity=(), safe=())):
+        for group in _facet_counts(_without_facets(self)):
             row = group._asdict()
             misses = [facet for facet in FACETS if row[facet] not in (getattr(self, facet) or [row[facet]])]
             if len(misses) > 1:  # Choosing another value of one facet would not bring these findings in.
@@ -84,10 +84,22 @@ class Writer(NamedTuple):
     last: datetime | None
 
 
-def _grouped(findings: QuerySet[Finding], *columns: str, **totals: Aggregate) -> list[Any]:
-    """Count by scope, facets and `columns`. That is the order of the covering indexes, so SQLite need not sort."""
-    groups = findings.values("scope", *FACETS, *columns).annotate(findings=Count("*"), **totals)
-    return list(groups.values_list(*FACETS, *columns, "findings", *totals, named=True))
+def _facet_filter(selection: Selection) -> Q:
+    return Q(**{f"{facet}__in": getattr(selection, facet) for facet in FACETS if getattr(selection, facet)})
+
+
+def _without_facets(selection: Selection) -> Selection:
+    return replace(selection, status=(), store=(), rule=(), severity=(), safe=())
+
+
+def _grouped(selection: Selection, *columns: str, **totals: Aggregate) -> list[Any]:
+    """Count findings by scope and `columns`, which must be in the order of a covering index."""
+    found = _without_facets(selection).findings()
+    if facets := _facet_filter(selection):
+        # A plain condition on a grouped column makes SQLite sort all rows, which takes three times as long.
+        found = found.filter(Case(When(facets, then=True), default=False))
+    groups = found.values("scope", *columns).annotate(findings=Count("*"), **totals)
+    return list(groups.values_list(*columns, "findings", *totals, named=True))
 
 
 @cached
@@ -104,16 +116,16 @@ def _first(selection: Selection, after: str, size: int) -> list[Finding]:
 
 @cached
 def _facet_counts(selection: Selection) -> list[Any]:
-    return _grouped(selection.findings())
+    return _grouped(selection, *FACETS)
 
 
 @cached
 def warning_groups(selection: Selection) -> list[WarningGroup]:
     """Count the warnings by rule and folder, the largest group first."""
-    if "warning" not in selection.facets()["severity"]:
+    if "warning" not in selection.facets()["severity"] or selection.severity == ("error",):
         return []
     counts: Counter[tuple[str, str, str]] = Counter()
-    for row in _grouped(selection.findings().filter(severity="warning"), "folder"):
+    for row in _grouped(replace(selection, severity=("warning",)), *FACETS, "folder"):
         counts[row.store, row.rule, row.folder] += row.findings
     return sorted((WarningGroup(*group, number) for group, number in counts.items()), key=lambda g: (-g.findings, g))
 
@@ -121,14 +133,14 @@ def warning_groups(selection: Selection) -> list[WarningGroup]:
 @cached
 def writers(selection: Selection) -> list[Writer]:
     """Return the authors of the faulty rows, by store and rule, the latest first."""
-    dated = selection.findings().filter(last_written__isnull=False)
+    totals = {"first": Min("first_written"), "last": Max("last_written"), "dated": Count("last_written")}
     found: dict[tuple[str, str, str], Writer] = {}
-    for row in _grouped(dated, "authors", first=Min("first_written"), last=Max("last_written")):
-        for author in row.authors or [""]:
+    for row in _grouped(selection, *FACETS, "authors", **totals):
+        for author in (row.authors or [""]) if row.dated else ():
             key = row.store, row.rule, author
             known = found.get(key, Writer(*key, 0, None, None))
             times = [time for time in (known.first, known.last, row.first, row.last) if time]
-            found[key] = Writer(*key, known.findings + row.findings, min(times), max(times))
+            found[key] = Writer(*key, known.findings + row.dated, min(times), max(times))
     return sorted(found.values(), key=lambda writer: (writer.last, writer.findings), reverse=True)
 
 
@@ -136,7 +148,7 @@ def writers(selection: Selection) -> list[Writer]:
 def open_below(store: Store) -> dict[str, int]:
     """Count the open findings in or below each folder. The root is the empty path."""
     below: Counter[str] = Counter()
-    for row in _grouped(Selection(store=(store.name,)).findings(), "folder"):
+    for row in _grouped(Selection(store=(store.name,)), "status", "store", "folder"):
         for path in {"", *(crumb.address for crumb in store.crumbs(row.folder))}:
             below[path] += row.findings
     return dict(below)

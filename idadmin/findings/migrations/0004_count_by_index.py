@@ -2,17 +2,17 @@ from django.apps.registry import Apps
 from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
-FACETS = "scope, status, store, rule, severity, safe"
 COVERING = {
-    "finding_writers": "authors, first_written, last_written",
-    "finding_folders": "folder, changed, address, canonical, position",
+    "finding_folders": "folder",
+    "finding_writers": "rule, severity, safe, authors, first_written, last_written",
+    "finding_filters": "rule, severity, safe, folder, changed, address, canonical, position",
 }
 
 
 def add_indexes(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """Cover the queries of `inbox.py`. PostgreSQL is left to scan, because it cannot index a long address."""
     for name, columns in COVERING.items() if editor.connection.vendor == "sqlite" else ():
-        editor.execute(f"CREATE INDEX {name} ON findings_finding ({FACETS}, {columns})")
+        editor.execute(f"CREATE INDEX {name} ON findings_finding (scope, status, store, {columns})")
 
 
 class Migration(migrations.Migration):

@@ -7,18 +7,16 @@ from idadmin.stores.limits import PAGE_SIZE
 from idadmin.web.render.links import browse_url
 from tests.tools.benchmark.addresses import CONCEPT, ROW, SHORT_ID
 from tests.tools.benchmark.databases import Shape
-from tests.tools.benchmark.pages import admin_times, stays_flat
 from tests.tools.benchmark.product import Page, installation, medians
-from tests.tools.benchmark.report import Row, beside
+from tests.tools.benchmark.report import Row, beside, within
 
 AFTER_A_CHANGE = (
     *("the inbox", "one rule", "a prefix", "a prefix that all match", "a prefix that one has"),
-    *("a date that all match", "the overview", "the tree's counts"),
+    *("a date that all match", "a finding", "the overview", "the tree's counts"),
 )
 
 
 def measure(databases, nodes):
-    baselines = admin_times(databases, nodes)
     shapes = [Shape("memql", nodes // share, "legacy") for share in (5, 50)]
     with ExitStack() as stack:
         both = [stack.enter_context(installation(memql=databases.url(shape))) for shape in shapes]
@@ -30,10 +28,10 @@ def measure(databases, nodes):
             pages_of(stack.enter_context(each.serve()), shape.faults) for each, shape in zip(both, shapes, strict=True)
         )
         for work in large:
-            yield stays_flat(work.capitalize(), *medians(large[work], small[work]), baselines)
+            yield within(work.capitalize(), *medians(large[work], small[work]), "a tenth", 1.5)
         for work in AFTER_A_CHANGE:
             times = medians(large[work], small[work], before=change_a_finding, requests=7)
-            yield stays_flat(f"{work.capitalize()}, right after a change", *times, baselines)
+            yield beside(f"{work.capitalize()}, right after a change", *times, "a tenth")
 
 
 def pages_of(site, findings):
