@@ -51,7 +51,7 @@ def test_a_folder_filters_by_type(viewer, mesh):
     page = visit(viewer, FOLDER, path="Acme", type="Chart")
     assert page.links("chart")
     assert not page.links("page")
-    assert "No node of this type" in visit(viewer, FOLDER, path="Acme", type="Other").text
+    assert visit(viewer, FOLDER, path="Acme", type="Other").values("data-row") == []
 
 
 def test_vanished_nodes_are_shown_on_request(viewer, mesh):
@@ -106,7 +106,7 @@ def test_only_problems_reaches_faults_far_below_and_past_the_first_page(viewer, 
     assert [len(second.links(label)) for label in ("d49", "d50", "d54")] == [0, 1, 1]
     node = visit(viewer, visit(viewer, second.link("d54")).link("Acme/Deep/d54/x"))
     assert node.link("Finding").startswith("/findings/finding-")
-    assert "No open findings" in visit(viewer, FOLDER, path="Provider", problems=1).text
+    assert visit(viewer, FOLDER, path="Provider", problems=1).values("data-row") == []
 
 
 def test_following_links_reaches_every_awkward_id(viewer, mesh):

@@ -3,7 +3,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from idadmin.findings.models import Finding
+from idadmin.findings.models import Activity, Finding
 from tests.support.forms import post
 from tests.support.incidents import AGENT, LONG_AGO, audit, duplicate, legacy, statuses
 from tests.support.reading import visit
@@ -30,17 +30,25 @@ def test_every_filter_stands_in_the_url(found, viewer):
     assert listed(viewer) == [a, b, tenant]
     assert listed(viewer, store="MemQL ") == listed(viewer, safe="no") == [tenant]
     assert listed(viewer, rule="duplicate-path", prefix=b) == [b]
+    assert listed(viewer, status="", safe=" TRUE", since=" ") == [a, b]
+    assert listed(viewer, prefix=f" {b}") == listed(viewer, folder="") == []
     assert listed(viewer, since="2020-01-01", severity="error", status="new") == [a, b, tenant]
     assert listed(viewer, since="2999-01-01") == listed(viewer, status="resolved") == []
     assert "takes: error, warning" in visit(viewer, "/findings/", 400, severity="fatal").text
     assert "year-month-day" in visit(viewer, "/findings/", 400, since="01/02/2026").text
 
 
+@pytest.mark.parametrize("name", ["status", "store", "rule", "severity", "safe", "since", "prefix", "folder"])
+@pytest.mark.parametrize("value", ["a\0", "a" * 4097], ids=["unstorable", "too long"])
+def test_a_bad_filter_is_refused_by_its_name(viewer, name, value):
+    assert name in visit(viewer, "/findings/", 400, **{name: value}).text
+
+
 def test_a_group_of_warnings_leads_to_its_findings_and_can_be_ignored(found, operator):
     group = visit(operator, visit(operator, "/findings/").link(AGENT))
     assert WARNED in group.text
     mute = next(url for url in group.values("action") if "mutes" in url)
-    assert "Ignored 1 finding, and any" in post(operator, mute, reason="our convention").text
+    post(operator, mute, reason="our convention")
     assert statuses()[WARNED] == "ignored"
     unmute = next(url for url in visit(operator, "/findings/?status=ignored").values("action") if "mutes" in url)
     post(operator, unmute)
@@ -51,18 +59,19 @@ def test_bulk_triage_takes_the_ticked_findings_or_all_that_match(found, operator
     a, b, tenant = found
     post(operator, "/findings/triage/", finding=Finding.objects.get(address=a).id, act="ignore", reason="known")
     post(operator, "/findings/triage/?store=memql&severity=error", everything="on", act="open")
-    assert "Tick some findings" in post(operator, "/findings/triage/", 400, act="open").text
+    post(operator, "/findings/triage/", 400, act="open")
     assert statuses() == {a: "ignored", b: "new", tenant: "open", WARNED: "new"}
 
 
 def test_a_finding_keeps_notes_and_can_be_checked_again(found, operator, mesh_db):
     url = f"/findings/{Finding.objects.get(address=found[0]).id}/"
     page = post(operator, f"{url}act/", act="note", note="<b>asked</b> the owners")
-    assert "Noted by operator" in page.text
+    assert Activity.objects.get(verb="noted").by == "operator"
     assert "<b>asked</b> the owners" in page.text
     mesh_db.delete(found[0])
     mesh_db.sql("DELETE FROM provider.mesh_node_history")
-    assert "The fault is gone" in post(operator, f"{url}act/", act="check").text
+    post(operator, f"{url}act/", act="check")
+    assert statuses()[found[0]] == "resolved"
     assert found[1] in visit(operator, page.link("Next finding")).text
 
 

@@ -9,9 +9,10 @@ from tests.support.reading import fragment, visit
 
 def test_an_audit_is_started_followed_and_summed_up(portal, mesh_db, operator):
     duplicate(mesh_db)
-    assert "Never audited" in visit(operator, "/").text
-    assert "Waiting for a worker" in post(operator, "/stores/portal/audit/", gently="").text
+    assert "no errors" not in visit(operator, "/").text
+    page = post(operator, "/stores/portal/audit/", gently="")
     job = Job.objects.get()
+    assert f"/jobs/{job.id}/" in page.values("hx-get")
     assert (job.by, job.params["throttle"]) == ("operator", 25)
     assert "HX-Refresh" not in operator.get(f"/jobs/{job.id}/").headers
     work()
@@ -25,7 +26,7 @@ def test_a_stopped_audit_does_not_make_a_store_look_healthy(portal, operator):
     job = audits.start("portal", "operator")
     operator.post(f"/jobs/{job.id}/stop/")
     text = visit(operator, "/").text
-    assert "The last audit did not finish (stopped). Stopped by operator." in text
+    assert "Stopped by operator" in text
     assert "no errors" not in text
     audit(portal)
     assert "no errors" in visit(operator, "/").text

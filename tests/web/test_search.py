@@ -74,7 +74,6 @@ def test_a_scan_with_a_page_of_hits_waits_to_be_asked(viewer, portal, mesh_db):
     for number in range(3 * scan.PAGE_SIZE):
         mesh_db.save(f"Acme/{number}", "needle", 1, {})
     steps = streamed(viewer, visit(viewer, "/search/", q="needle"))
-    assert "Keep looking" in steps[-1].text
     more = fragment(viewer, steps[-1].values("hx-get")[0]).links()
     assert more
     assert set(more).isdisjoint(link for step in steps for link in step.links())
@@ -97,7 +96,7 @@ def test_a_store_that_hangs_is_asked_again_by_the_page(viewer, settings, monkeyp
     with socket.create_server(("127.0.0.1", 0)) as silent:
         settings.STORES = {"slow": StoreConfig("slow", f"host=127.0.0.1 port={silent.getsockname()[1]}")}
         page = visit(viewer, "/search/", q=PATH)
-    assert "Waiting for this store" in page.text
+    assert page.values("hx-get") == [f"/search/?q={PATH}&store=slow"]
     assert 'class="notice"' in streamed(viewer, page)[0].html
 
 

@@ -13,7 +13,7 @@ from idadmin.config.stores import configs
 from idadmin.content import Content, Rendered, diff, render
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.types.faults import Key
-from idadmin.stores.types.nodes import Row
+from idadmin.stores.types.nodes import Row, Version
 from idadmin.stores.types.plans import Move
 from idadmin.text.escape import visible
 from idadmin.text.phrases import write_key
@@ -44,16 +44,21 @@ register.simple_tag(links.repair_url)
 register.simple_tag(links.entry_url)
 
 
+@register.filter
+def version_name(version: Version) -> str:
+    return "Current row" if version.note == "current" and not version.number else f"Version {version.number}".strip()
+
+
 @register.simple_tag
 def carry(**query: object) -> SafeString:
-    """Parameters for a GET form to keep exactly. Plain hidden fields would have their line ends changed."""
+    """Keep parameters exactly in a GET form. Plain hidden fields would have their line ends changed."""
     kept = urlencode({name: value for name, value in query.items() if value is not None})
     return format_html('<input type="hidden" name="{}" value="{}">', CARRIED, kept)
 
 
 @register.simple_tag(takes_context=True)
 def current_store(context: template.Context) -> StoreConfig | None:
-    """The store that the page is about: its `store` variable, or else the `name` in its URL."""
+    """Return the store that the page is about: its `store` variable, or else the `name` in its URL."""
     match = getattr(context.get("request"), "resolver_match", None)
     store = context.get("store") or (match and match.kwargs.get("name")) or ""
     return configs().get(links.name_of(store).strip().lower())
@@ -61,7 +66,7 @@ def current_store(context: template.Context) -> StoreConfig | None:
 
 @register.inclusion_tag("parts/content.html")
 def content(stored: Content | Rendered) -> dict[str, Any]:
-    """Content with its secrets masked, or what a view has rendered already."""
+    """Show content with its secrets masked, or what a view has rendered already."""
     rendered = stored if isinstance(stored, Rendered) else render(stored)
     return {"lines": content_lines(rendered)}
 
@@ -73,13 +78,12 @@ def diff_table(left: Content, right: Content, left_label: str = "Before", right_
 
 @register.inclusion_tag("parts/row.html")
 def store_row(row: Row) -> dict[str, Any]:
-    """One key's row: its key, and the columns that are known of it."""
     return {"row": row}
 
 
 @register.inclusion_tag("parts/merge.html")
 def merge_lanes(moves: Sequence[Move], target: Sequence[str] | None) -> dict[str, Any]:
-    """A plan's moves as lanes that become one, with old and new numbers."""
+    """Draw a plan's moves as lanes that become one, with old and new numbers."""
     newest_first = list(reversed(moves))
     kept: list[Key] = [tuple(target)] if target else []
     lanes = Lanes([move.key for move in newest_first], kept)
