@@ -41,7 +41,7 @@ def test_every_filter_stands_in_the_url(found, viewer):
 @pytest.mark.parametrize("name", ["status", "store", "rule", "severity", "safe", "since", "prefix", "folder"])
 @pytest.mark.parametrize("value", ["a\0", "a" * 4097], ids=["unstorable", "too long"])
 def test_a_bad_filter_is_refused_by_its_name(viewer, name, value):
-    assert name in visit(viewer, "/findings/", 400, **{name: value}).text
+    assert name in visit(viewer, f"/findings/?{urlencode({name: value})}", 400).text
 
 
 def test_a_group_of_warnings_leads_to_its_findings_and_can_be_ignored(found, operator):
