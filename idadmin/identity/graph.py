@@ -25,7 +25,7 @@ class Recipe:
     separator: str = ","  # Between the items of an input that is a list.
     volk: str = "volk"  # The property that names the event's agent.
 
-    def lacks(self, properties: Properties) -> tuple[str, ...]:
+    def missing(self, properties: Properties) -> tuple[str, ...]:
         return tuple(name for name in self.inputs if properties.get(name) is None)
 
     def digest(self, properties: Properties) -> str:
@@ -39,13 +39,13 @@ class Recipe:
         return first
 
     def digest_span(self, stored_id: str) -> tuple[int, int] | None:
-        """Where the digest stands in an id of this recipe's form. None for any other id."""
+        """Return the digest's position in an id of this recipe's form, or None for any other id."""
         found = self.form.fullmatch(stored_id)
         return found.span(1) if found else None
 
     @cached_property
     def form(self) -> re.Pattern[str]:
-        """Matches this recipe's ids, in a syntax that Cypher reads too. An input may hold any character."""
+        """A regex for this recipe's ids, in a syntax that Cypher reads too. An input may hold any character."""
         runs = [""]
         for index, part in enumerate(self._parts):
             if index % 2 == 0:
@@ -61,7 +61,7 @@ class Recipe:
 
     @cached_property
     def _parts(self) -> list[str]:
-        """Literal text and placeholder names, by turns."""
+        """Literal text and placeholder names, alternating."""
         return PLACEHOLDER.split(self.pattern)
 
     def _text(self, value: object) -> str:
@@ -74,47 +74,47 @@ DEFAULT_RECIPES = (
 )
 
 
-class Verdict(IntEnum):
+class IdStatus(IntEnum):
     RIGHT = 0
     NO_DIGEST = 1
     MISMATCH = 2
 
 
-class Reading(NamedTuple):
-    """What the recipes make of one event. It holds no content but what an id shows."""
+class IdCheck(NamedTuple):
+    """The result of checking an event's id. Holds no content beyond what an id shows."""
 
-    verdict: Verdict
+    status: IdStatus
     recipe: Recipe  # The one that gives its id, or else comes closest.
-    right_id: str | None = None  # None: it lacks an input.
+    right_id: str | None = None  # None if an input is missing.
     identity: bytes | None = None  # Equal for events with equal inputs, and for no others.
-    lacks: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
 
 
-def read_event(stored_id: object, properties: Properties, recipes: Sequence[Recipe]) -> Reading:
-    """Judge an id by the recipes of its label. Any of them may give it."""
-    complete = [recipe for recipe in recipes if not recipe.lacks(properties)]
+def check_id(stored_id: object, properties: Properties, recipes: Sequence[Recipe]) -> IdCheck:
+    """Check an id against the recipes of its label. The id is right if any of them gives it."""
+    complete = [recipe for recipe in recipes if not recipe.missing(properties)]
     identity = _identity(properties, complete) if complete else None
     for recipe in complete:
         if recipe.id(properties) == stored_id:
-            return Reading(Verdict.RIGHT, recipe, str(stored_id), identity)
+            return IdCheck(IdStatus.RIGHT, recipe, str(stored_id), identity)
     fitting = [recipe for recipe in recipes if isinstance(stored_id, str) and recipe.digest_span(stored_id)]
-    verdict = Verdict.MISMATCH if fitting else Verdict.NO_DIGEST
+    status = IdStatus.MISMATCH if fitting else IdStatus.NO_DIGEST
     if not complete:
-        recipe = min(fitting or recipes, key=lambda recipe: len(recipe.lacks(properties)))
-        return Reading(verdict, recipe, lacks=recipe.lacks(properties))
+        recipe = min(fitting or recipes, key=lambda recipe: len(recipe.missing(properties)))
+        return IdCheck(status, recipe, missing=recipe.missing(properties))
     # Inputs are added over time, so the recipe with the most is the current one.
     recipe = max(complete, key=lambda recipe: (recipe in fitting, len(recipe.inputs)))
-    return Reading(verdict, recipe, recipe.id(properties), identity)
+    return IdCheck(status, recipe, recipe.id(properties), identity)
 
 
-def holds_digest(stored_id: str) -> bool:
-    """Whether some recipe, known or not, seems to have made this id. Sixteen digits are more likely a time."""
+def contains_digest(stored_id: str) -> bool:
+    """Guess whether some recipe, known or not, made this id. Sixteen decimal digits are more likely a timestamp."""
     return any(not found.isdigit() for found in _LONE_HEX.findall(stored_id))
 
 
 def compared_inputs(properties: Properties, recipes: Sequence[Recipe]) -> list[str]:
-    """The inputs in which two events must be equal to be one: those of every recipe that they can follow."""
-    return sorted({name for recipe in recipes if not recipe.lacks(properties) for name in recipe.inputs})
+    """Return the inputs in which duplicates are equal: those of every recipe whose inputs are all present."""
+    return sorted({name for recipe in recipes if not recipe.missing(properties) for name in recipe.inputs})
 
 
 def _identity(properties: Properties, recipes: Sequence[Recipe]) -> bytes:

@@ -3,7 +3,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from idadmin.identity.graph import DEFAULT_RECIPES, Recipe, Verdict, holds_digest, read_event
+from idadmin.identity.graph import DEFAULT_RECIPES, IdStatus, Recipe, check_id, contains_digest
 
 ARTIFACT, DECISION = DEFAULT_RECIPES
 CHOICE = {"volk": "U:Ar", "rationale": "Größe", "files": ["a.py", "b.py"]}
@@ -18,45 +18,45 @@ def test_the_default_recipes_give_the_digests_that_sha1sum_gives():
 
 
 def test_an_id_is_right_or_mismatched_or_no_digest():
-    verdicts = {
-        CHOICE_ID: Verdict.RIGHT,
-        "dec:U:Ar:0123456789abcdef": Verdict.MISMATCH,
-        CHOICE_ID.replace("U:Ar", "U:Bo"): Verdict.MISMATCH,
-        "dec:U:Ar:0123456789abcdef0": Verdict.NO_DIGEST,
-        CHOICE_ID + "\n": Verdict.NO_DIGEST,
-        42: Verdict.NO_DIGEST,
-        None: Verdict.NO_DIGEST,
+    statuses = {
+        CHOICE_ID: IdStatus.RIGHT,
+        "dec:U:Ar:0123456789abcdef": IdStatus.MISMATCH,
+        CHOICE_ID.replace("U:Ar", "U:Bo"): IdStatus.MISMATCH,
+        "dec:U:Ar:0123456789abcdef0": IdStatus.NO_DIGEST,
+        CHOICE_ID + "\n": IdStatus.NO_DIGEST,
+        42: IdStatus.NO_DIGEST,
+        None: IdStatus.NO_DIGEST,
     }
-    readings = {stored: read_event(stored, CHOICE, [DECISION]) for stored in verdicts}
-    assert {stored: reading.verdict for stored, reading in readings.items()} == verdicts
-    assert {reading.right_id for reading in readings.values()} == {CHOICE_ID}
+    checks = {stored: check_id(stored, CHOICE, [DECISION]) for stored in statuses}
+    assert {stored: check.status for stored, check in checks.items()} == statuses
+    assert {check.right_id for check in checks.values()} == {CHOICE_ID}
 
 
 def test_inputs_that_join_to_one_text_are_still_different():
     inputs = [("a|b", ["c,d"]), ("a", ["b|c,d"]), ("a", ["b|c", "d"])]
-    readings = [read_event("x", CHOICE | {"rationale": text, "files": files}, [DECISION]) for text, files in inputs]
-    assert len({reading.right_id for reading in readings}) == 1
-    assert len({reading.identity for reading in readings}) == 3
+    checks = [check_id("x", CHOICE | {"rationale": text, "files": files}, [DECISION]) for text, files in inputs]
+    assert len({check.right_id for check in checks}) == 1
+    assert len({check.identity for check in checks}) == 3
 
 
 def test_an_absent_input_is_lacking_but_an_empty_one_is_not():
-    lacking = read_event(CHOICE_ID, CHOICE | {"files": None}, [DECISION])
-    assert (lacking.lacks, lacking.right_id, lacking.identity) == (("files",), None, None)
-    assert read_event("x", CHOICE | {"rationale": "", "files": []}, [DECISION]).lacks == ()
+    lacking = check_id(CHOICE_ID, CHOICE | {"files": None}, [DECISION])
+    assert (lacking.missing, lacking.right_id, lacking.identity) == (("files",), None, None)
+    assert check_id("x", CHOICE | {"rationale": "", "files": []}, [DECISION]).missing == ()
 
 
 def test_any_recipe_of_the_label_may_give_the_id_and_the_widest_gives_the_target():
     for recipes in ([OLDER, DECISION], [DECISION, OLDER]):
-        assert read_event(OLDER.id(CHOICE), CHOICE, recipes).verdict is Verdict.RIGHT
-        assert read_event("x", CHOICE, recipes).right_id == CHOICE_ID
-        other_files = read_event("x", CHOICE | {"files": []}, recipes)
-        assert other_files.identity != read_event("x", CHOICE, recipes).identity
+        assert check_id(OLDER.id(CHOICE), CHOICE, recipes).status is IdStatus.RIGHT
+        assert check_id("x", CHOICE, recipes).right_id == CHOICE_ID
+        other_files = check_id("x", CHOICE | {"files": []}, recipes)
+        assert other_files.identity != check_id("x", CHOICE, recipes).identity
 
 
 def test_uuids_and_times_are_not_taken_for_digests():
-    assert holds_digest("decision/eeb02ddd38b184ee/1")
+    assert contains_digest("decision/eeb02ddd38b184ee/1")
     for stored in ("dec:1767225600000000", "9b1deb4d-3b7d-4bad-9bdd-2b0d7b3dcb6d", "9b1deb4d3b7d4bad9bdd2b0d7b3dcb6d"):
-        assert not holds_digest(stored)
+        assert not contains_digest(stored)
 
 
 def test_an_id_full_of_colons_has_no_form():

@@ -1,1 +1,1 @@
-"""A Neo4j graph of events whose ids are digests of their content. It is only read."""
+"""Read-only access to a Neo4j graph of events whose ids are digests of their content."""

@@ -94,8 +94,8 @@ def test_events_that_lack_an_input_are_reported_one_by_one(graph_db, store):
     assert all("lacks rationale" in fault.evidence[-1] for fault in faults)
 
 
-def test_pieces_lose_no_event_at_their_borders_whatever_its_id(graph_db, store, monkeypatch):
-    monkeypatch.setattr("idadmin.stores.graph.label.PIECE", 2)
+def test_batches_lose_no_event_at_their_borders_whatever_its_id(graph_db, store, monkeypatch):
+    monkeypatch.setattr("idadmin.stores.graph.judge.stored.BATCH_SIZE", 2)
     ids = ["x", "x", "x", "", "😀", "\uffee", 7, 1.5, ["x"], None, None]
     graph_db.add("Decision", *(decision("same", id=stored) for stored in ids), linked=False)
     duplicate, *orphans = audit(store)

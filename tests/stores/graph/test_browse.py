@@ -15,7 +15,7 @@ def test_the_top_lists_the_labels_that_have_recipes_and_names_the_others(graph_d
 
 
 def test_pages_show_each_event_once_with_a_shared_id_kept_together(graph_db, store, monkeypatch):
-    monkeypatch.setattr("idadmin.stores.graph.listing.PAGE_SIZE", 3)
+    monkeypatch.setattr("idadmin.stores.graph.browse.folder.PAGE_SIZE", 3)
     ids = ["a", "b", "c", "c", "d/e", "<script>", "", "n\0l", "x" * 5000, 7, 1.5, ["a"], True, None]
     graph_db.add("Decision", *(decision(str(number), id=stored) for number, stored in enumerate(ids)))
     listings = [store.browse(Browse("Decision"))]

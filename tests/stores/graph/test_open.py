@@ -54,7 +54,7 @@ def test_a_server_that_is_down_is_named_with_the_cause(scheme):
 
 
 def test_a_server_that_never_answers_is_given_up(monkeypatch):
-    monkeypatch.setattr("idadmin.stores.graph.connection.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("idadmin.stores.graph.schema.bolt.connection.CONNECT_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         assert "timed out" in refusal(f"bolt://me:hunter2@127.0.0.1:{silent.getsockname()[1]}")
 

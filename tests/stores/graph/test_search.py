@@ -10,8 +10,8 @@ def test_a_pasted_id_is_found_before_the_ids_that_start_with_it(graph_db, store)
 
 
 def test_a_scan_finds_part_of_an_id_in_any_case_step_by_step(graph_db, store, monkeypatch):
-    monkeypatch.setattr("idadmin.stores.graph.listing.PIECE", 3)
-    monkeypatch.setattr("idadmin.stores.graph.listing.PAGE_SIZE", 2)
+    monkeypatch.setattr("idadmin.stores.graph.browse.search.BATCH_SIZE", 3)
+    monkeypatch.setattr("idadmin.stores.graph.browse.search.PAGE_SIZE", 2)
     graph_db.add("Artifact", artifact("a", id="a-Run"), artifact("b"))
     graph_db.add("Decision", decision("a"), *(decision(str(number), id=f"x-run-{number}") for number in range(6)))
     steps = [store.scan(["RUN"])]

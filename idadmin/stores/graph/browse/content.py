@@ -4,17 +4,27 @@ import json
 from collections.abc import Mapping
 
 from idadmin.content import Content
+from idadmin.stores.errors import NotFound
+from idadmin.stores.graph.judge.stored import EventReader
+from idadmin.stores.graph.schema.tables import Label
+
+
+def read_content(label: Label, element: str) -> Content:
+    found = EventReader(label).properties([element])
+    if element not in found:
+        raise NotFound("This event is no longer in the store.")
+    return content_of(found[element])
 
 
 def content_of(properties: Mapping[str, object]) -> Content:
-    """JSON with the names in order, since a node's properties have none of their own."""
+    """Return JSON sorted by name, because a node's properties have no order."""
     plain = {name: _plain(properties[name]) for name in sorted(properties)}
     return Content(json.dumps(plain, ensure_ascii=False))
 
 
 def _plain(value: object) -> object:
-    """A value that JSON lacks becomes text that names its type, as Cypher writes it."""
-    if value is None or isinstance(value, (str, int, float)):
+    """Convert a value that JSON lacks to text that names its type, as Cypher writes it."""
+    if isinstance(value, str | int | float | None):
         return value
     if isinstance(value, list):
         return [_plain(item) for item in value]

@@ -1,59 +1,48 @@
-"""Pages of events: a label's folder, and the steps of a scan."""
+"""Folder listings: the labels at the top, and pages of events below each."""
 
 import json
 from collections.abc import Sequence
 from itertools import groupby
 
-from idadmin.identity.graph import Verdict
+from idadmin.identity.graph import IdStatus
 from idadmin.stores.cursors import DamagedLink, pack
-from idadmin.stores.graph.judge.judge import faults_by_element, stored_digest
-from idadmin.stores.graph.judge.recipe_check import doubted_recipes
-from idadmin.stores.graph.judge.stored import Event
-from idadmin.stores.graph.schema.tables import PIECE, Label, Position, unique
+from idadmin.stores.graph.judge.judge import Judge
+from idadmin.stores.graph.judge.recipe_check import suspect_recipes
+from idadmin.stores.graph.judge.stored import START, Event, EventReader, SortKey, unique
+from idadmin.stores.graph.schema.tables import Label, Layout
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.types.faults import Fault
-from idadmin.stores.types.nodes import Child, Listing, Row, Scan
+from idadmin.stores.types.nodes import Browse, Child, Listing, Row
 
 
-def folder(label: Label, cursor: str) -> Listing:
-    events = label.page(_read_cursor(cursor, [label])[1], PAGE_SIZE + 1)
-    more = len(events) > PAGE_SIZE
-    if more:
+def list_folder(layout: Layout, request: Browse) -> Listing:
+    if not request.path:
+        others = layout.labels_without_recipe()
+        notes = (f"These labels have no recipe, and are not shown: {', '.join(others)}.",) if others else ()
+        return Listing(tuple(Child(name, name, is_folder=True) for name in layout.labels), notes=notes)
+    label = layout.label(request.path)
+    if request.type not in ("", label.name):
+        return Listing(())
+    events, cursor = EventReader(label).page(read_cursor(request.after, [label])[1], PAGE_SIZE + 1), ""
+    if len(events) > PAGE_SIZE:
         # Nodes that share an id stay on one page, unless they fill it.
         following = events.pop()
         events = [event for event in events if event.id is None or event.id != following.id] or events
-    children = tuple(
-        Child(address, address, is_folder=False, rows=tuple(group))
-        for address, group in groupby(rows(label, events), lambda row: row.address)
-    )
-    return Listing(
-        children, _cursor(label, _position(events[-1])) if more else "", tuple(doubted_recipes(events).values())
-    )
+        cursor = pack(label.name, events[-1].id, events[-1].element)
+    by_address = groupby(judged_rows(label, events), lambda row: row.address)
+    children = tuple(Child(address, address, is_folder=False, rows=tuple(rows)) for address, rows in by_address)
+    return Listing(children, cursor, tuple(suspect_recipes(events).values()))
 
 
-def scan(labels: Sequence[Label], readings: Sequence[str], cursor: str) -> Scan:
-    """Look through one piece of one label's ids for any of the readings, in any case."""
-    label, after = _read_cursor(cursor, labels)
-    sought = [reading.casefold() for reading in readings if reading]
-    events = label.page(after, PIECE, inputs=False)
-    hits = [event for event in events if any(text in event.address.casefold() for text in sought)]
-    found = tuple(rows(label, label.at_elements([event.element for event in hits[:PAGE_SIZE]])))
-    if len(hits) > PAGE_SIZE or len(events) == PIECE:
-        last = hits[PAGE_SIZE - 1] if len(hits) > PAGE_SIZE else events[-1]
-        return Scan(found, _cursor(label, _position(last)), f"Looked at the ids of {label.name} up to {last.address}.")
-    done = labels.index(label) + 1
-    looked = f"Looked at every id of {', '.join(each.name for each in labels[:done])}."
-    return Scan(found, _cursor(labels[done], Position()) if done < len(labels) else "", looked)
-
-
-def rows(label: Label, events: Sequence[Event]) -> list[Row]:
-    """Rows with the faults that they show among themselves, and beside the nodes that have their right ids."""
+def judged_rows(label: Label, events: Sequence[Event]) -> list[Row]:
+    """Return rows with their faults. Duplicates are sought only among these events and at their right ids."""
     targets = {event.target for event in events if event.target and event.target != event.address}
-    faults = faults_by_element(label.name, unique([*label.at(targets), *events]))
-    return [row(label, event, faults[event.element]) for event in events]
+    faults = Judge(label).faults_by_element(unique([*EventReader(label).at(targets), *events]))
+    return [make_row(label, event, faults[event.element]) for event in events]
 
 
-def row(label: Label, event: Event, faults: Sequence[Fault]) -> Row:
+def make_row(label: Label, event: Event, faults: Sequence[Fault]) -> Row:
+    has_flaw = event.check.status is not IdStatus.RIGHT and event.address == event.id
     return Row(
         label.name,
         event.address,
@@ -62,32 +51,18 @@ def row(label: Label, event: Event, faults: Sequence[Fault]) -> Row:
         type=label.name,
         author=event.volk,
         faults=tuple(faults),
-        flaw=_flaw(event),
+        flaw=(event.check.recipe.digest_span(event.address) or (0, len(event.address))) if has_flaw else None,
     )
 
 
-def _flaw(event: Event) -> tuple[int, int] | None:
-    if event.reading.verdict is Verdict.RIGHT or event.address != event.id:
-        return None
-    return stored_digest(event) or (0, len(event.address))
-
-
-def _position(event: Event) -> Position:
-    return Position(event.id, event.element)
-
-
-def _cursor(label: Label, position: Position) -> str:
-    return pack(label.name, *position)
-
-
-def _read_cursor(cursor: str, labels: Sequence[Label]) -> tuple[Label, Position]:
-    """Not by `unpack`: here an id may be missing, or hold a null character."""
+def read_cursor(cursor: str, labels: Sequence[Label]) -> tuple[Label, SortKey]:
+    """Parse a cursor. `cursors.unpack` does not serve, because an id here may be missing or hold a null character."""
     if not cursor:
-        return labels[0], Position()
+        return labels[0], START
     try:
         name, stored_id, element = json.loads(cursor)
         [label] = [label for label in labels if label.name == name]
-        (("" if stored_id is None else stored_id) + element).encode()  # Both are text that Bolt can carry.
+        (("" if stored_id is None else stored_id) + element).encode()  # Both must be text that Bolt can carry.
     except (ValueError, TypeError, AttributeError, RecursionError):
         raise DamagedLink from None
-    return label, Position(stored_id, element)
+    return label, (stored_id, element)

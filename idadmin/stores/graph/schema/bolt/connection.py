@@ -22,7 +22,7 @@ FETCH_SIZE = 250  # The most events whose content is in memory at once, for each
 
 
 class Graph:
-    """A few connections to one database."""
+    """A small connection pool for one database."""
 
     def __init__(self, location: Location) -> None:
         self._location = location
@@ -43,24 +43,20 @@ class Graph:
 
     def read(self, query: str, seconds: float, convert: Callable[[Any], T], /, **parameters: Any) -> list[T]:
         """Run a query in a transaction of its own. Records are converted as they arrive, and not kept."""
-        with self._slots.take(), self._session() as session:
+        options: dict[str, Any] = {"default_access_mode": neo4j.READ_ACCESS, "fetch_size": FETCH_SIZE}
+        with self._slots.take(), self._driver.session(database=self._location.database, **options) as session:
             with self._connecting():
                 tx = session.begin_transaction(timeout=seconds)
             with self._translating(seconds), tx:
                 return [convert(record) for record in tx.run(query, parameters)]
 
     def agent(self) -> str:
-        """The server's name and version."""
+        """Return the server's name and version."""
         with self._slots.take(), self._connecting():
             return self._driver.get_server_info().agent
 
     def close(self) -> None:
         self._driver.close()
-
-    def _session(self) -> neo4j.Session:
-        return self._driver.session(
-            database=self._location.database, default_access_mode=neo4j.READ_ACCESS, fetch_size=FETCH_SIZE
-        )
 
     @contextmanager
     def _connecting(self) -> Iterator[None]:
@@ -90,7 +86,7 @@ class Graph:
 
 
 def _cause(error: BaseException) -> str:
-    """The server's own words, or else the first thing that went wrong on the way to it."""
+    """Return the server's message, or else the root cause of the failure to reach it."""
     if isinstance(error, exceptions.Neo4jError):
         return (error.message or "").strip().partition("\n")[0].rstrip(".")
     if earlier := error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__:

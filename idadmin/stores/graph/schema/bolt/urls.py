@@ -1,4 +1,4 @@
-"""Reads a Bolt URL without ever repeating it, because it may hold a password."""
+"""Parses a Bolt URL. No error quotes it, because it may hold a password."""
 
 import re
 from dataclasses import dataclass, field
