@@ -12,7 +12,7 @@ def remember_address(address: str) -> None:
 
 
 def dashboard_address() -> str:
-    """IDADMIN_URL, or else where the last server with this state folder listened."""
+    """Return IDADMIN_URL, or else where the last server with this state folder listened."""
     remembered = settings.HOME / "address"
     listened = remembered.read_text() if remembered.exists() else f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
     return settings.PUBLIC_URL or listened

@@ -25,5 +25,5 @@ class LocalBackend(ModelBackend):
 
 
 def attempted_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
-    """What the rate limit counts by. Unlike an address, no proxy hides it and no header forges it."""
+    """Return the rate limit's key. Unlike an IP address, no proxy hides a user name and no header forges it."""
     return tidy((credentials or request.POST).get("username") or "").casefold()

@@ -1,4 +1,4 @@
-"""What an admin may set for a user."""
+"""The forms with which an admin adds a user and sets a user's rights."""
 
 from django import forms
 from django.contrib.auth.models import User

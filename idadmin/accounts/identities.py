@@ -15,7 +15,7 @@ Claims = dict[str, Any]
 
 
 def admit(provider: Provider, claims: Claims) -> User:
-    """The user is found by issuer and subject alone: a name or an e-mail address could be a local account's."""
+    """Find or create the user by issuer and subject alone: a name or an e-mail address could be a local account's."""
     groups = _groups(claims, provider.groups_claim)
     role = _role(provider, groups)
     identity = f"{provider.issuer} {claims['sub']}"
@@ -32,7 +32,7 @@ def admit(provider: Provider, claims: Claims) -> User:
 
 
 def _groups(claims: Claims, name: str) -> set[str]:
-    """The claim of that name, or else at that dotted path, such as `realm_access.roles`."""
+    """Read the claim of that name, or else at that dotted path, such as `realm_access.roles`."""
     found: Any = claims
     for step in [name] if name in claims else name.split("."):
         found = found.get(step) if isinstance(found, dict) else None

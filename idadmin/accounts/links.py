@@ -31,7 +31,7 @@ def make_link(user: User, address: str) -> str:
 
 
 def redeem(token: str) -> User | None:
-    """The link's user, for exactly one caller: the one whose DELETE finds the row."""
+    """Return the link's user to exactly one caller: the one whose DELETE finds the row."""
     links = SignInLink.objects.filter(digest=_digest(token), expires__gt=timezone.now(), user__is_active=True)
     link = links.select_related("user").first()
     return link.user if link and links.delete()[0] else None
@@ -43,7 +43,7 @@ def an_admin_can_sign_in() -> bool:
 
 
 def first_admin() -> User:
-    """The oldest local admin, or else a new one. Nobody is promoted for having the name."""
+    """Return the oldest local admin, or else a new one. Nobody is promoted for having the name."""
     if admin := _local_admins().order_by("id").first():
         return admin
     defaults = {"is_superuser": True, "password": UNUSABLE_PASSWORD_PREFIX}

@@ -1,11 +1,11 @@
-"""What idadmin knows of people, beyond Django's User. An admin is a superuser."""
+"""Account data beyond Django's User. An admin is a superuser."""
 
 from django.conf import settings
 from django.db import models
 
 
 class Account(models.Model):
-    """A user without one is a local viewer."""
+    """A user's rights and external identity. A user without an account is a local viewer."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="account")
     operates = models.BooleanField(default=False)
@@ -29,7 +29,7 @@ class SignInLink(models.Model):
 
 
 class Reveal(models.Model):
-    """Someone looked at masked content. It names the content and never holds it."""
+    """A log entry for revealed content, which names the content and never holds it."""
 
     at = models.DateTimeField(auto_now_add=True)
     by = models.TextField()

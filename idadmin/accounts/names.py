@@ -1,4 +1,4 @@
-"""User names. They hold no colon, so none can pose as a command's `cli:…`, and no two differ only in case."""
+"""User names: unique in any case, and without a colon, so that none can pose as a command's `cli:…`."""
 
 import re
 from itertools import chain, count
@@ -15,7 +15,7 @@ def tidy(typed: str) -> str:
 
 
 def find_user(typed: str) -> User | None:
-    """Django's own `createsuperuser` can make names that differ in case, so the exact one comes first."""
+    """Find a user in any case. The exact name wins, because `createsuperuser` allows names that differ in case."""
     name = tidy(typed)
     return User.objects.filter(username=name).first() or User.objects.filter(username__iexact=name).first()
 
@@ -26,6 +26,6 @@ def check_name(name: str) -> None:
 
 
 def free_name(wanted: str) -> str:
-    """The nearest valid name that nobody has."""
+    """Return the nearest valid name that is not taken."""
     base = NOT_IN_NAMES.sub("-", tidy(wanted))[:LONGEST] or "user"
     return next(name for name in chain([base], (f"{base}-{number}" for number in count(2))) if not find_user(name))

@@ -27,29 +27,27 @@ log = logging.getLogger(__name__)
 
 
 def begin(request: HttpRequest) -> HttpResponse:
-    """The redirect to the provider."""
-    with _explaining_failure():
+    """Redirect to the provider."""
+    with _provider_errors_as_denials():
         response: HttpResponse = _Redirect.as_view()(request)
     return response
 
 
 def finish(request: HttpRequest) -> User:
-    """The user whom the provider has sent back. A PermissionDenied says why there is none."""
+    """Return the user whom the provider has sent back, or raise a PermissionDenied with the cause."""
     attempt = request.session.get("oidc_states", {}).pop(request.GET.get("state"), None)
     if attempt is None:
         raise PermissionDenied("This sign-in was not started in this browser, or is used up. Try again.")
     request.session.modified = True
-    with _explaining_failure():
-        user: User | None = _Backend().authenticate(
-            request, nonce=attempt["nonce"], code_verifier=attempt["code_verifier"]
-        )
-    if user is None:
+    with _provider_errors_as_denials():
+        user = _Backend().authenticate(request, nonce=attempt["nonce"], code_verifier=attempt["code_verifier"])
+    if not isinstance(user, User):
         raise PermissionDenied("The identity provider did not sign you in.")
     return user
 
 
 @contextmanager
-def _explaining_failure() -> Iterator[None]:
+def _provider_errors_as_denials() -> Iterator[None]:
     try:
         yield
     except (requests.RequestException, jwt.PyJWTError, SuspiciousOperation, KeyError) as error:
@@ -68,11 +66,10 @@ def _provider() -> Provider:
 
 
 @cache
-def _discover(issuer: str) -> dict[str, Any]:
+def _discover(issuer: str) -> Any:
     response = requests.get(f"{issuer}/.well-known/openid-configuration", timeout=TIMEOUT_SECONDS)
     response.raise_for_status()
-    document: dict[str, Any] = response.json()
-    return document
+    return response.json()
 
 
 def _library_setting(name: str, *default: Any) -> Any:
@@ -94,24 +91,24 @@ def _library_setting(name: str, *default: Any) -> Any:
     }.get(name, *default)
 
 
-def _return_address(request: HttpRequest) -> dict[str, str]:
-    """IDADMIN_URL wins, because a proxy may pass on another Host."""
+def _redirect_uri(request: HttpRequest) -> dict[str, str]:
+    """Build the redirect URI. IDADMIN_URL wins, because a proxy may pass on another Host."""
     return {"redirect_uri": request.build_absolute_uri(settings.PUBLIC_URL + reverse("sso_callback"))}
 
 
 class _Redirect(OIDCAuthenticationRequestView):  # type: ignore[misc]
     get_settings = staticmethod(_library_setting)
-    get_extra_params = staticmethod(_return_address)
+    get_extra_params = staticmethod(_redirect_uri)
 
 
 class _Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
     get_settings = staticmethod(_library_setting)
 
     def get_token(self, payload: dict[str, str]) -> Any:
-        return super().get_token(payload | _return_address(self.request))
+        return super().get_token(payload | _redirect_uri(self.request))
 
     def verify_token(self, token: str, nonce: str | None = None) -> Claims:
-        """The library's own check leaves out the audience and the issuer."""
+        """Verify the audience and the issuer too, which the library's own check leaves out."""
         claims: Claims = jwt.decode(
             token,
             self.retrieve_matching_jwk(token),

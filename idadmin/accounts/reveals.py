@@ -9,6 +9,6 @@ logger = logging.getLogger(__name__)
 
 
 def record_reveal(user: Visitor, store: str, place: str, what: str) -> None:
-    """`what` names the content, such as an address and a version."""
+    """Log a reveal. `what` names the content, such as an address and a version."""
     Reveal.objects.create(by=user.get_username(), store=store, place=place, what=what)
     logger.info("%r revealed %r in %r of %s", user.get_username(), what, place, store)

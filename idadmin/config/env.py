@@ -33,13 +33,13 @@ SERVICE_LINK = re.compile(r"(?!STORE_)(\w+_)?(SERVICE_(HOST|PORT\w*)=.*|PORT_\d+
 
 
 def stop(message: str) -> NoReturn:
-    """End any entry point as a command that could not run."""
+    """Print the message and exit with status 2, as a command that could not run."""
     print(message, file=sys.stderr)
     raise SystemExit(2)
 
 
 class Variables:
-    """Names are without the prefix. An empty value counts as unset."""
+    """The IDADMIN_ variables, by name without the prefix. An empty value counts as unset."""
 
     def __init__(self, environ: Mapping[str, str]) -> None:
         self.values: dict[str, str] = {}
@@ -57,7 +57,7 @@ class Variables:
         return self.values.get(name, default)
 
     def read(self, name: str, parse: Callable[[str], T], default: T) -> T:
-        """`parse` raises a ValueError that says what the value should be."""
+        """Parse a value, or exit. `parse` raises a ValueError that says what the value should be."""
         try:
             return parse(self.values[name]) if name in self.values else default
         except ValueError as error:

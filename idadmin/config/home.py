@@ -17,22 +17,22 @@ def read_home(variables: Variables) -> Path:
 
 
 def make_home(home: Path) -> None:
-    with _explaining_failure(home):
+    with _stop_on_os_error(home):
         home.mkdir(0o700, parents=True, exist_ok=True)
 
 
 def secret_key(home: Path) -> str:
-    """The key in the folder. Both are made on first use."""
+    """Return the secret key. The folder and the key are created on first use."""
     file = home / "secret-key"
     make_home(home)
-    with _explaining_failure(home):
+    with _stop_on_os_error(home):
         if not file.exists():
             _create(file)
         return file.read_text().strip() or stop(f"{file} is empty. Delete it, and idadmin makes a new key.")
 
 
 @contextmanager
-def _explaining_failure(home: Path) -> Iterator[None]:
+def _stop_on_os_error(home: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -40,7 +40,7 @@ def _explaining_failure(home: Path) -> Iterator[None]:
 
 
 def _create(file: Path) -> None:
-    """A link appears whole and never replaces a file, so processes that start together agree on one key."""
+    """Create the file by a hard link, which is atomic and replaces nothing, so racing processes agree on one key."""
     with tempfile.NamedTemporaryFile("w", dir=file.parent) as draft, suppress(FileExistsError):
         print(secrets.token_urlsafe(48), file=draft, flush=True)
         file.hardlink_to(draft.name)

@@ -1,6 +1,7 @@
 """Parsers for the values of settings. Each raises a ValueError that completes "… must be"."""
 
 import re
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -45,7 +46,7 @@ def percent(text: str) -> int:
 
 
 def names(text: str) -> frozenset[str]:
-    """A comma-separated list. Case counts: someone else may own a group whose name differs only in that."""
+    """Parse a comma-separated list. Case counts: someone else may own a group whose name differs only in that."""
     return frozenset(name.strip(" '\"") for name in text.split(",")) - {""}
 
 
@@ -57,7 +58,7 @@ def path(text: str) -> Path:
 
 
 def store_url(text: str) -> str:
-    """Only the outline: the driver, which is slow to import, reads the rest when the store is opened."""
+    """Check only the outline: the driver, which is slow to import, reads the rest when the store is opened."""
     if scheme := STORE_SCHEME.match(text):
         return scheme[0].lower() + text[scheme.end() :]
     if re.match(r"\w+\s*=", text):
@@ -66,18 +67,14 @@ def store_url(text: str) -> str:
 
 
 def web_address(text: str) -> SplitResult:
-    wanted = "an address such as https://host.example.com"
-    try:
+    with suppress(ValueError):
         parts = urlsplit(text)
-        port = parts.port
-    except ValueError:
-        raise ValueError(wanted) from None
-    if parts.scheme not in DEFAULT_PORTS or not re.fullmatch(r"[A-Za-z0-9.:\[\]-]+", parts.netloc):
-        raise ValueError(wanted)
-    if not parts.hostname or parts.query or parts.fragment:
-        raise ValueError(wanted)
-    host = parts.netloc.removesuffix(f":{port}") if port == DEFAULT_PORTS[parts.scheme] else parts.netloc
-    return parts._replace(netloc=host.lower(), path=parts.path.rstrip("/"))
+        has_host = parts.hostname and re.fullmatch(r"[A-Za-z0-9.:\[\]-]+", parts.netloc)
+        if parts.scheme in DEFAULT_PORTS and has_host and not parts.query and not parts.fragment:
+            is_default_port = parts.port == DEFAULT_PORTS[parts.scheme]
+            host = parts.netloc.removesuffix(f":{parts.port}") if is_default_port else parts.netloc
+            return parts._replace(netloc=host.lower(), path=parts.path.rstrip("/"))
+    raise ValueError("an address such as https://host.example.com")
 
 
 def public_address(text: str) -> SplitResult:

@@ -15,7 +15,7 @@ def read_stores(variables: Variables) -> dict[str, StoreConfig]:
 
 
 def _refuse_mistyped_repair_urls(stores: Collection[str]) -> None:
-    """STORE_X_REPIAR_URL would pass for a second store, and have people browse with the repair login."""
+    """Refuse STORE_X_REPIAR_URL, which would pass for a second store, and have people browse with the repair login."""
     for store in stores:
         other, _, ending = store.rpartition("_")
         if other in stores and SequenceMatcher(None, ending, "REPAIR").ratio() > 0.8:

@@ -1,4 +1,4 @@
-"""The one way from stored content to a page, download or terminal: secrets masked, numbers as stored."""
+"""Renders stored content for pages, downloads and terminals, with secrets masked and numbers as stored."""
 
 from idadmin.content.differences import Diff, Row, Run, diff
 from idadmin.content.rendering import Line, Rendered, as_json, render

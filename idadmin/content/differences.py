@@ -1,9 +1,9 @@
-"""Two contents side by side, one row for each JSON path."""
+"""Compares two contents, with one row for each JSON path."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from enum import Enum
 from itertools import zip_longest
+from types import EllipsisType
 from typing import Literal, NamedTuple, TypeAlias
 
 from idadmin.content.masking import Masker
@@ -18,14 +18,8 @@ _LONGEST_STEP = 200
 _LEAD_IN = 200
 
 Change = Literal["equal", "added", "removed", "changed"]
-
-
-class _Absent(Enum):
-    ABSENT = "absent"
-
-
-_ABSENT = _Absent.ABSENT
-_Side: TypeAlias = "Value | _Absent"
+_ABSENT = ...  # Nothing is at the path. None would mean JSON's null.
+_Operand: TypeAlias = "Value | EllipsisType"
 
 
 class Row(NamedTuple):
@@ -70,13 +64,12 @@ def diff(left: Content, right: Content, reveal: bool = False) -> Diff:
     cut = False
     for row in _rows("$", one, other):
         equal = row.change == "equal"
-        is_full = rows_left[equal] <= 0 or room[equal] <= 0
         # Once the differences are cut, only they are counted, in one last run.
         if runs and runs[-1].omitted and not runs[-1].equal and equal:
             continue
         if not runs or runs[-1].equal != equal:
             runs.append(Run(equal))
-        if is_full:
+        if rows_left[equal] <= 0 or room[equal] <= 0:
             runs[-1].omitted += 1
             cut = True
             continue
@@ -88,7 +81,7 @@ def diff(left: Content, right: Content, reveal: bool = False) -> Diff:
     return Diff(runs, masker.count > 0, cut)
 
 
-def _rows(path: str, left: _Side, right: _Side) -> Iterator[Row]:
+def _rows(path: str, left: _Operand, right: _Operand) -> Iterator[Row]:
     if isinstance(left, Masked) or isinstance(right, Masked):
         yield _masked_row(path, left, right)
     elif children := _children(left, right):
@@ -101,12 +94,12 @@ def _rows(path: str, left: _Side, right: _Side) -> Iterator[Row]:
         yield Row(_change(left, right), path, _token(left), _token(right))
 
 
-def _has_children(side: _Side) -> bool:
+def _has_children(side: _Operand) -> bool:
     return isinstance(side, (dict, list)) and bool(side)
 
 
-def _children(left: _Side, right: _Side) -> list[tuple[str, _Side, _Side]]:
-    """What lies below both sides, paired by path; nothing if they are of different types."""
+def _children(left: _Operand, right: _Operand) -> list[tuple[str, _Operand, _Operand]]:
+    """Pair the children of both sides by path. Sides of different types have none in common."""
     one = type(right)() if left is _ABSENT and isinstance(right, (dict, list)) else left
     other = type(left)() if right is _ABSENT and isinstance(left, (dict, list)) else right
     if isinstance(one, dict) and isinstance(other, dict):
@@ -123,14 +116,14 @@ def _step(name: Name) -> str:
     return f"[{text}]" if len(text) <= _LONGEST_STEP else f"[{text[:_LONGEST_STEP]}…]"
 
 
-def _masked_row(path: str, left: _Side, right: _Side) -> Row:
+def _masked_row(path: str, left: _Operand, right: _Operand) -> Row:
     if left == right:
         return Row("equal", path, _token(left), _token(right))
     one, other = (None if side is _ABSENT else token_of(Masked(None)) for side in (left, right))
     return Row(_change(_stored(left), _stored(right)), path, one, other)
 
 
-def _stored(side: _Side) -> object:
+def _stored(side: _Operand) -> object:
     if isinstance(side, dict):
         return {_stored(name): _stored(member) for name, member in side.items()}
     if isinstance(side, list):
@@ -146,12 +139,8 @@ def _change(left: object, right: object) -> Change:
     return "equal" if left == right else "changed"
 
 
-def _token(side: _Side) -> Token | None:
-    return None if side is _ABSENT else token_of(side)
-
-
-def _first_difference(one: str, other: str) -> int:
-    return next((at for at, (left, right) in enumerate(zip_longest(one, other)) if left != right), 0)
+def _token(side: _Operand) -> Token | None:
+    return None if isinstance(side, EllipsisType) else token_of(side)
 
 
 def _excerpt(row: Row) -> Row:
@@ -159,7 +148,8 @@ def _excerpt(row: Row) -> Row:
     texts = [side.text for side in (row.left, row.right) if side]
     if max(map(len, texts)) <= LONGEST_VALUE:
         return row
-    start = max(0, _first_difference(*texts) - _LEAD_IN) if row.change == "changed" else 0
+    differences = (at for at, (one, other) in enumerate(zip_longest(texts[0], texts[-1])) if one != other)
+    start = max(0, next(differences, 0) - _LEAD_IN) if row.change == "changed" else 0
     end = start + LONGEST_VALUE
     left, right = (
         side and Token(side.kind, "…" * (start > 0) + side.text[start:end] + "…" * (len(side.text) > end))

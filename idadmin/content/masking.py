@@ -48,9 +48,9 @@ class Masker:
             return self._object(value, marks, depth + 1)
         if not isinstance(value, list):
             return value
-        if in_list and len(value) == 2 and self._names_secret(value[0], value[1]):
-            return [self._walk(value[0], marks.item(0), depth + 1), self._hide(value[1])]
-        return [self._walk(item, marks.item(index), depth + 1, True) for index, item in enumerate(value)]
+        if in_list and len(value) == 2 and self._is_secret_member(value[0], value[1]):
+            return [self._walk(value[0], marks.child(0), depth + 1), self._hide(value[1])]
+        return [self._walk(item, marks.child(index), depth + 1, True) for index, item in enumerate(value)]
 
     def _object(self, members: dict[Name, Value], marks: Marks, depth: int) -> Value:
         labels = [member for name, member in members.items() if str(name).lower() in _PAIR_NAMES]
@@ -58,17 +58,17 @@ class Masker:
         shown: dict[Name, Value] = {}
         for key, member in members.items():
             name = str(key)
-            if self._names_secret(name, member) or (is_secret_pair and _PAIR_VALUE.fullmatch(name)):
+            if self._is_secret_member(name, member) or (is_secret_pair and _PAIR_VALUE.fullmatch(name)):
                 shown[self._name(name)] = self._hide(member)
             else:
-                shown[self._name(name)] = self._walk(member, marks.member(name), depth)
+                shown[self._name(name)] = self._walk(member, marks.child(name), depth)
         return shown
 
     def _is_secret_name(self, name: str) -> bool:
         return suggests_secret(name) or (bool(self._fields) and squashed(name) in self._fields)
 
-    def _names_secret(self, name: Value, value: Value) -> bool:
-        """A name is only a hint: `hasPassword: true`, `apiKey: null` and `tokens: 12` give nothing away."""
+    def _is_secret_member(self, name: Value, value: Value) -> bool:
+        """Decide by name, except that `hasPassword: true`, `apiKey: null` and `tokens: 12` give nothing away."""
         if not isinstance(name, str) or value is None or isinstance(value, bool) or not self._is_secret(name):
             return False
         return not (isinstance(value, Number) and "tokens" in name.lower())
@@ -89,7 +89,7 @@ class Masker:
 
 
 def _one_line(value: Value) -> str:
-    """Masked JSON, to go back into the string that held it."""
+    """Serialize masked JSON, to go back into the string that held it."""
     if isinstance(value, dict):
         return "{" + ", ".join([f"{_one_line(name)}: {_one_line(member)}" for name, member in value.items()]) + "}"
     if isinstance(value, list):

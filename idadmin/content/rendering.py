@@ -1,7 +1,8 @@
-"""Content pretty-printed, as lines of tokens for a page or terminal and as text for a download."""
+"""Pretty-prints content, as lines of tokens for a page or terminal and as text for a download."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 from idadmin.content.masking import Masker
@@ -57,7 +58,7 @@ def render(content: Content, reveal: bool = False) -> Rendered:
 
 
 def as_json(content: Content, reveal: bool = False) -> str:
-    """All of the content, uncut. SQL NULL is no JSON value, so it gives the empty text."""
+    """Return all of the content, uncut. SQL NULL is no JSON value, so it gives the empty text."""
     stored = parse(content.text)
     if isinstance(stored, SqlNull):
         return ""
@@ -76,18 +77,14 @@ def _lines(value: Value, depth: int = 0, before: _Tokens = (), after: _Tokens = 
         return
     opening, closing = ("{", "}") if isinstance(value, dict) else ("[", "]")
     yield Line(depth, (*before, _PUNCTUATION[opening]))
-    for number, (label, child) in enumerate(_labelled(value), start=1):
+    children = zip(map(_key, value), value.values(), strict=True) if isinstance(value, dict) else zip(repeat(()), value)
+    for number, (label, child) in enumerate(children, start=1):
         yield from _lines(child, depth + 1, label, _COMMA if number < len(value) else ())
     yield Line(depth, (_PUNCTUATION[closing], *after))
 
 
-def _labelled(value: dict[Name, Value] | list[Value]) -> Iterator[tuple[_Tokens, Value]]:
-    if isinstance(value, list):
-        yield from (((), item) for item in value)
-        return
-    for name, member in value.items():
-        key = token_of(name) if isinstance(name, Masked) else Token("key", quoted(name))
-        yield (key, _PUNCTUATION[":"]), member
+def _key(name: Name) -> _Tokens:
+    return token_of(name) if isinstance(name, Masked) else Token("key", quoted(name)), _PUNCTUATION[":"]
 
 
 def _shortened(line: Line, room: int) -> Line:

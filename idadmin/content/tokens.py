@@ -1,4 +1,4 @@
-"""The typed bits of text that a template or terminal styles. None holds a control or invisible character."""
+"""The tokens that a template or terminal styles. None holds a control or invisible character."""
 
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,7 @@ class Token(NamedTuple):
 
 
 def token_of(value: Value) -> Token:
-    """The token for a value that has nothing below it."""
+    """Return the token for a scalar or an empty container."""
     if isinstance(value, str):
         return Token("string", quoted(value))
     if isinstance(value, Number):

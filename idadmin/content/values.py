@@ -1,4 +1,4 @@
-"""Stored JSON as Python values that lose nothing on the way."""
+"""Parses stored JSON without loss."""
 
 import json
 from dataclasses import dataclass, field
@@ -34,7 +34,7 @@ class Unparsed:
     """Content that can only be shown as the store gave it."""
 
     text: str = field(repr=False)
-    reason: str
+    reason: str  # completes the sentence "This content …"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,19 +46,15 @@ Name: TypeAlias = str | Masked
 Value: TypeAlias = "dict[Name, Value] | list[Value] | str | Number | bool | Masked | Unparsed | SqlNull | None"
 
 
-class UnreadableError(ValueError):
-    """Its message completes the sentence "This content …"."""
-
-
 def parse(text: str | None) -> Value:
     if text is None:
         return SqlNull()
     try:
         value: Value = _DECODER.decode(text)
-    except UnreadableError as error:
-        return Unparsed(text, str(error))
     except json.JSONDecodeError:
         return Unparsed(text, "is not valid JSON")
+    except ValueError as error:
+        return Unparsed(text, str(error))
     except RecursionError:
         return Unparsed(text, TOO_DEEP)
     return Unparsed(text, TOO_DEEP) if _is_too_deep(value) else value
@@ -67,7 +63,7 @@ def parse(text: str | None) -> Value:
 def _members(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
     members = dict(pairs)
     if len(members) < len(pairs):
-        raise UnreadableError("repeats a key within one object")
+        raise ValueError("repeats a key within one object")
     return members
 
 

@@ -1,4 +1,4 @@
-"""Who runs the server, and where: PostgreSQL refuses root, and no other user can enter root's home."""
+"""The server's user and folder. PostgreSQL refuses to run as root, and no other user can enter root's home."""
 
 import os
 import pwd
@@ -10,7 +10,7 @@ from typing import Any
 
 from idadmin.demo.errors import DemoError
 
-# Only root can create anything here, so no local user can lay a trap in advance, as in /tmp.
+# Only root can create anything here, so no local user can plant a symlink in advance, as in /tmp.
 ROOT_WORKSPACES = Path("/var/lib/idadmin-postgres")
 
 
@@ -18,7 +18,7 @@ def is_root() -> bool:
     return os.geteuid() == 0
 
 
-def stand_in_for_root() -> pwd.struct_passwd:
+def _unprivileged_user() -> pwd.struct_passwd:
     for name in ("postgres", "nobody"):
         with suppress(KeyError):
             return pwd.getpwnam(name)
@@ -26,18 +26,17 @@ def stand_in_for_root() -> pwd.struct_passwd:
 
 
 def as_server_user() -> dict[str, Any]:
-    """Options for `subprocess` that drop root's rights and keep the caller's environment and Ctrl-C from the child."""
+    """Return `subprocess` options that drop root's rights, and keep our environment and Ctrl-C from the child."""
     options: dict[str, Any] = {"env": {"PATH": os.defpath, "LC_ALL": "C"}, "cwd": "/", "start_new_session": True}
     if is_root():
-        user = stand_in_for_root()
+        user = _unprivileged_user()
         options |= {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
     return options
 
 
-def hand_over(path: Path) -> None:
-    """Give a file or folder to the user who runs the server."""
+def chown_to_server(path: Path) -> None:
     if is_root():
-        user = stand_in_for_root()
+        user = _unprivileged_user()
         os.chown(path, user.pw_uid, user.pw_gid)
 
 
@@ -45,11 +44,11 @@ def write_private(path: Path, text: str) -> None:
     """Write a file that only the server's user can read."""
     path.touch(0o600)
     path.write_text(text, encoding="utf-8")
-    hand_over(path)
+    chown_to_server(path)
 
 
 def open_workspace(folder: Path) -> Path:
-    """The folder for the server's files: `folder/server`, which for root is a link to a place outside its home."""
+    """Return the server's folder: `folder/server`, which for root is a symlink to a place outside its home."""
     link = folder / "server"
     if not is_root():
         link.mkdir(0o700, exist_ok=True)
@@ -80,7 +79,7 @@ def _link_to_new_workspace(link: Path) -> None:
 
 
 def _remove_abandoned_workspaces() -> None:
-    """Whoever deletes a folder expects its data to go too, but has only deleted the link."""
+    """Delete workspaces whose symlink is gone: whoever deletes a demo folder expects its data to go too."""
     for workspace in ROOT_WORKSPACES.iterdir():
         origin = workspace / "origin"
         if origin.is_symlink() and origin.resolve() != workspace.resolve():

@@ -1,5 +1,6 @@
-"""PostgreSQL's server programs: the installed ones, or else conda-forge's."""
+"""Finds PostgreSQL's server programs: the installed ones, or else conda-forge's."""
 
+import fcntl
 import os
 import re
 import shutil
@@ -14,7 +15,6 @@ from platformdirs import user_cache_path
 
 from idadmin.demo.account import as_server_user, is_root
 from idadmin.demo.errors import DemoError
-from idadmin.demo.locks import wait_for_lock
 
 OLDEST_VERSION = 15  # The first whose databases can have an ICU collation.
 USUAL_FOLDERS = (
@@ -29,7 +29,7 @@ LONGEST_CACHE_PATH = 200  # Conda patches the path into the programs, where ther
 
 
 def find_binaries(version: int | None = None) -> Path:
-    """Data that exists needs the major `version` that made it, whatever has been installed since."""
+    """Return the programs' folder. Existing data needs the major `version` that made it, and no newer one."""
     for folder in _candidates():
         if (found := _version(folder)) >= OLDEST_VERSION and version in (None, found):
             return folder
@@ -53,7 +53,7 @@ def _candidates() -> Iterator[Path]:
 
 
 def _version(folder: Path) -> int:
-    """0 if it cannot run: client packages have no server, and root's home is out of the server user's reach."""
+    """Return 0 if `postgres` cannot run: client packages lack it, and the server's user cannot enter root's home."""
     try:
         answer = subprocess.run([folder / "postgres", "--version"], capture_output=True, text=True, **as_server_user())
     except OSError:
@@ -63,13 +63,13 @@ def _version(folder: Path) -> int:
 
 
 def conda_binaries() -> Path:
-    """conda-forge's PostgreSQL with pgvector, downloaded on first use."""
+    """Return the folder of conda-forge's PostgreSQL with pgvector, which is downloaded on first use."""
     umask = os.umask(0o022)  # The server's user must be able to read what root installs.
     try:
         cache = _cache_folder()
         prefix = cache / "postgresql"
         with (cache / "postgresql.lock").open("w") as lock:
-            wait_for_lock(lock)
+            fcntl.flock(lock, fcntl.LOCK_EX)
             if not (prefix / "complete").exists():
                 _download(prefix)
                 (prefix / "complete").touch()
@@ -84,11 +84,11 @@ def _cache_folder() -> Path:
     if len(bytes(usual)) <= LONGEST_CACHE_PATH and os.access(nearest, os.W_OK):
         usual.mkdir(parents=True, exist_ok=True)
         return usual
-    spare = Path(tempfile.gettempdir(), f"idadmin-{os.geteuid()}")
-    spare.mkdir(exist_ok=True)
-    if spare.lstat().st_uid != os.geteuid():
-        raise DemoError(f"{spare} belongs to another user. Set XDG_CACHE_HOME to a folder of your own.")
-    return spare
+    fallback = Path(tempfile.gettempdir(), f"idadmin-{os.geteuid()}")
+    fallback.mkdir(exist_ok=True)
+    if fallback.lstat().st_uid != os.geteuid():
+        raise DemoError(f"{fallback} belongs to another user. Set XDG_CACHE_HOME to a folder of your own.")
+    return fallback
 
 
 def _download(prefix: Path) -> None:

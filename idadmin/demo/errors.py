@@ -1,2 +1,2 @@
 class DemoError(Exception):
-    """The embedded PostgreSQL cannot run. The message says why, in words for the user."""
+    """The embedded PostgreSQL cannot run. The message is for the user."""

@@ -1,26 +1,26 @@
 """A private PostgreSQL on loopback that lives as long as a `with` block."""
 
+import fcntl
 import secrets
 import shutil
 import signal
 import socket
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import FrameType
 from typing import IO
 from urllib.parse import quote
 
-from idadmin.demo.account import as_server_user, erase_workspace, hand_over, open_workspace, write_private
+from idadmin.demo.account import as_server_user, chown_to_server, erase_workspace, open_workspace, write_private
 from idadmin.demo.binaries import find_binaries
 from idadmin.demo.errors import DemoError
-from idadmin.demo.locks import try_lock, wait_for_lock
 
-PATIENCE = 60  # Seconds for the server to start or stop.
+TIMEOUT_SECONDS = 60  # For the server to start or stop.
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class Server:
     bin_folder: Path
 
     def url(self, database: str = "postgres") -> str:
-        """The superuser's URL for a database."""
+        """Return the superuser's URL for a database."""
         return f"postgresql://postgres:{self.password}@127.0.0.1:{self.port}/{quote(database, safe='')}"
 
 
 def initdb(bin_folder: Path, data: Path, password_file: Path) -> None:
-    """Fill an empty data folder. Its collation is linguistic, as in production."""
+    """Fill an empty data folder, with a linguistic collation as in production."""
     run_program(
         bin_folder / "initdb",
         *("--pgdata", data, "--username=postgres", "--auth=scram-sha-256", "--pwfile", password_file),
@@ -57,9 +57,9 @@ def run_postgres(
     with _exit_on_signals(), ExitStack() as stack:
         try:
             folder.mkdir(0o700, parents=True, exist_ok=True)
-            if not try_lock(stack.enter_context((folder / "owner.lock").open("w"))):
+            if not _try_lock(stack.enter_context((folder / "owner.lock").open("w"))):
                 raise DemoError(f"PostgreSQL is already running from {folder}. Stop the idadmin that uses it first.")
-            bin_folder = (bin_folder or find_binaries(None if reset else _kept_version(folder))).absolute()
+            bin_folder = (bin_folder or find_binaries(None if reset else _data_version(folder))).absolute()
             # The server inherits this lock, so it tells a live server from a reused process id.
             server_lock = stack.enter_context((folder / "server.lock").open("w"))
             _clear_killed_run(bin_folder, open_workspace(folder) / "data", server_lock)
@@ -89,38 +89,42 @@ def free_port() -> int:
 
 @contextmanager
 def _exit_on_signals() -> Iterator[None]:
-    """By default these signals end Python without leaving its `with` blocks."""
-
-    def leave(number: int, frame: FrameType | None) -> None:
-        raise SystemExit(128 + number)
-
+    """Turn SIGTERM and SIGHUP into SystemExit. By default they end Python without leaving its `with` blocks."""
     with ExitStack() as stack:
         for number in (signal.SIGTERM, signal.SIGHUP):
             if threading.current_thread() is threading.main_thread() and signal.getsignal(number) == signal.SIG_DFL:
-                stack.callback(signal.signal, number, signal.signal(number, leave))
+                stack.callback(signal.signal, number, signal.signal(number, lambda caught, _: sys.exit(128 + caught)))
         yield
 
 
-def _kept_version(folder: Path) -> int | None:
+def _data_version(folder: Path) -> int | None:
     stamp = open_workspace(folder) / "data" / "PG_VERSION"
     return int(stamp.read_text()) if stamp.exists() else None
 
 
+def _try_lock(file: IO[str]) -> bool:
+    """Take a file lock, which the system releases however its holder ends."""
+    with suppress(BlockingIOError):
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return True
+    return False
+
+
 def _clear_killed_run(bin_folder: Path, data: Path, server_lock: IO[str]) -> None:
-    if not try_lock(server_lock):
-        with suppress(DemoError):  # It may be stopping already.
+    if not _try_lock(server_lock):
+        with suppress(DemoError):  # The server may be stopping already.
             run_program(bin_folder / "pg_ctl", "stop", "--pgdata", data, "--mode=fast")
-        wait_for_lock(server_lock)
+        fcntl.flock(server_lock, fcntl.LOCK_EX)
     (data / "postmaster.pid").unlink(missing_ok=True)
 
 
 def _create_data(bin_folder: Path, workspace: Path, create: Callable[[Path, Path, Path], None]) -> None:
-    """The data gets its name only when it is whole. Each try has its own draft: a killed run's may still grow."""
+    """Rename the folder only once it is complete. Each attempt has its own, since a killed run's may still grow."""
     for abandoned in workspace.glob("draft-*"):
         shutil.rmtree(abandoned, ignore_errors=True)
     draft = workspace / f"draft-{secrets.token_hex(4)}"
     draft.mkdir(0o700)
-    hand_over(draft)
+    chown_to_server(draft)
     write_private(workspace / "password", secrets.token_hex(16))
     create(bin_folder, draft, workspace / "password")
     draft.rename(workspace / "data")
@@ -143,7 +147,7 @@ def _running(server: Server, workspace: Path, settings: Mapping[str, str], serve
             **as_server_user(),
         )
     try:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not _is_ready(workspace / "data"):
             if process.poll() is not None or time.monotonic() > deadline:
                 raise DemoError(f"PostgreSQL did not start:\n{log.read_text(errors='replace')[-2000:].strip()}")
@@ -151,7 +155,7 @@ def _running(server: Server, workspace: Path, settings: Mapping[str, str], serve
         yield
     finally:
         process.send_signal(signal.SIGINT)  # A fast shutdown, which does not wait for clients.
-        process.wait(PATIENCE)
+        process.wait(TIMEOUT_SECONDS)
 
 
 def _is_ready(data: Path) -> bool:

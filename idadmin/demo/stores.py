@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import psycopg
 from psycopg.sql import SQL, Identifier
@@ -28,7 +28,7 @@ def sample_stores(folder: Path, reset: bool = False) -> Iterator[dict[str, str]]
         yield {store: server.url(store) for store in KINDS}
 
 
-def load_store(connection: psycopg.Connection[Any], store: str) -> None:
+def load_store(connection: psycopg.Connection, store: str) -> None:
     """Fill an empty database in one transaction, so that an interrupted load leaves it empty."""
     with connection.transaction():
         create_schema(connection, KINDS[store])

@@ -1,8 +1,7 @@
-"""Writes as the applications make them, with the triggers on. Content is any JSON value, or a ready `Jsonb`."""
+"""Writes rows as the applications do, with the triggers on. Content is any JSON value, or a ready `Jsonb`."""
 
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any
 
 from psycopg import Connection, Cursor
 from psycopg.sql import SQL, Identifier, Placeholder
@@ -14,7 +13,7 @@ SET_ONCE = ("namespace", "id", "created_by", "created_date")
 
 
 def save(
-    connection: Connection[Any],
+    connection: Connection,
     namespace: str,
     id: str,
     version: int,
@@ -26,8 +25,8 @@ def save(
     table: str = "mesh_nodes",
     schema: str | None = None,
     **columns: object,
-) -> Cursor[Any]:
-    """MeshWeaver's upsert: by key, and only if the version is at least the stored one. No content is SQL NULL."""
+) -> Cursor:
+    """Upsert as MeshWeaver does: by key, and only if the version is at least the stored one. None is SQL NULL."""
     at = at or datetime.now(UTC)
     row: dict[str, object] = {
         "namespace": namespace,
@@ -46,16 +45,14 @@ def save(
     return connection.execute(statement, list(row.values()))
 
 
-def delete(
-    connection: Connection[Any], path: str, *, table: str = "mesh_nodes", schema: str | None = None
-) -> Cursor[Any]:
-    """MeshWeaver's delete: by path, so it takes every key of a duplicate."""
+def delete(connection: Connection, path: str, *, table: str = "mesh_nodes", schema: str | None = None) -> Cursor:
+    """Delete as MeshWeaver does: by path, and so every key of a duplicate."""
     target = Identifier(schema or _partition(path), table)
     return connection.execute(SQL("DELETE FROM {} WHERE path = %s").format(target), [path])
 
 
 def append(
-    connection: Connection[Any],
+    connection: Connection,
     concept: str,
     id: str,
     payload: object,
@@ -65,8 +62,8 @@ def append(
     table: str = "MemoryNodes",
     schema: object = None,
     **columns: object,
-) -> Cursor[Any]:
-    """memQL's write: one more version, under the id exactly as given."""
+) -> Cursor:
+    """Write as memQL does: one more version, under the id exactly as given."""
     row: dict[str, object] = {
         "id": id,
         "createdAt": at or datetime.now(UTC),

@@ -5,6 +5,6 @@ import json
 
 
 def digest_id(prefix: str, *inputs: object) -> str:
-    """The prefix and 16 hex characters of SHA1 over the inputs as JSON, which keeps `a|b`, `c` from `a`, `b|c`."""
+    """Return the prefix and 16 hex digits of SHA1 over the inputs as JSON, which keeps `a|b`, `c` from `a`, `b|c`."""
     encoded = json.dumps(inputs, sort_keys=True, separators=(",", ":"), allow_nan=False)
     return f"{prefix}-{hashlib.sha1(encoded.encode(), usedforsecurity=False).hexdigest()[:16]}"

@@ -33,10 +33,8 @@ class Recipe:
         return hashlib.sha1(joined.encode(), usedforsecurity=False).hexdigest()[:16]
 
     def id(self, properties: Properties) -> str:
-        first, *rest = self._parts
-        for name, literal in zip(rest[::2], rest[1::2], strict=True):
-            first += (self.digest(properties) if name == DIGEST else self._text(properties[name])) + literal
-        return first
+        digest = self.digest(properties)
+        return PLACEHOLDER.sub(lambda m: digest if m[1] == DIGEST else self._text(properties[m[1]]), self.pattern)
 
     def digest_span(self, stored_id: str) -> tuple[int, int] | None:
         """Return the digest's position in an id of this recipe's form, or None for any other id."""
@@ -47,7 +45,7 @@ class Recipe:
     def form(self) -> re.Pattern[str]:
         """A regex for this recipe's ids, in a syntax that Cypher reads too. An input may hold any character."""
         runs = [""]
-        for index, part in enumerate(self._parts):
+        for index, part in enumerate(PLACEHOLDER.split(self.pattern)):  # Literal text and names alternate.
             if index % 2 == 0:
                 runs[-1] += _PUNCTUATION.sub(r"\\\g<0>", part)
             elif part == DIGEST:
@@ -58,11 +56,6 @@ class Recipe:
         # The earliest match of an inner run is as good as any, so an id full of colons causes no backtracking.
         inner = "".join(f"(?>.*?{run})" for run in rest[:-1])
         return re.compile(f"(?s){first}{inner}" + (f".*{rest[-1]}" if rest else ""))
-
-    @cached_property
-    def _parts(self) -> list[str]:
-        """Literal text and placeholder names, alternating."""
-        return PLACEHOLDER.split(self.pattern)
 
     def _text(self, value: object) -> str:
         return self.separator.join(map(str, value)) if isinstance(value, list) else str(value)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from urllib.parse import unquote
 
 from idadmin.identity.memql.ids import WHITE_SPACE
@@ -14,7 +15,7 @@ _MOST_LAYERS = 16
 
 
 def readings(text: str) -> list[str]:
-    """The forms to try, verbatim first, then with one more layer of wrapping removed each time."""
+    """Return the forms to try: verbatim first, then with one more layer of wrapping removed each time."""
     forms = [text]
     for _ in range(_MOST_LAYERS):
         unwrapped = [form for form in _unwrap(text) if form and form != text and not _UNSTORABLE.search(form)]
@@ -26,7 +27,7 @@ def readings(text: str) -> list[str]:
 
 
 def unquoted(text: str) -> str:
-    """One id without the padding, quotes and list brackets around it."""
+    """Strip the padding, quotes and list brackets around one id."""
     for _ in range(_MOST_LAYERS):
         text = text.strip(_PADDING)
         if quoted := _QUOTED.fullmatch(text):
@@ -37,22 +38,17 @@ def unquoted(text: str) -> str:
 
 
 def _unwrap(text: str) -> list[str]:
-    """The text without each kind of wrapping, the outermost kind first."""
+    """Return the text without each kind of wrapping, the outermost kind first."""
     quoted = _QUOTED.fullmatch(text)
-    return [
+    forms = [
         text.strip(_PADDING),
         (quoted[1] or quoted[2] or "") if quoted else text,
         _JSON_ESCAPES.sub(lambda escapes: json.loads(f'"{escapes[0]}"'), text),
         text.lstrip("/"),
         text.rstrip("/"),
-        *_percent_decoded(text),
     ]
-
-
-def _percent_decoded(text: str) -> list[str]:
-    try:
-        decoded = unquote(text, errors="strict")
-    except UnicodeDecodeError:
-        return []
-    # In a query string a plus is a space; without other encoding it is just a plus.
-    return [decoded, unquote(text.replace("+", " "))] if decoded != text else []
+    with suppress(UnicodeDecodeError):
+        if (decoded := unquote(text, errors="strict")) != text:
+            # In a query string a plus is a space; without other encoding it is just a plus.
+            forms += [decoded, unquote(text.replace("+", " "))]
+    return forms

@@ -1,4 +1,4 @@
-"""A job's record: what it is, who holds it, and how far it is."""
+"""The job table, with each job's lease and progress."""
 
 import os
 import socket

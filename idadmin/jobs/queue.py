@@ -21,16 +21,16 @@ def jobs_of(kind: str, store: str, subject: str = "") -> QuerySet[Job]:
 
 
 def enqueue(kind: str, store: str, subject: str = "", *, here: bool = False, **fields: Any) -> Job:
-    """Queue a job, unless its like is queued or running already. With `here`, the caller is to run it."""
+    """Queue a job, unless the same one is queued or running already. With `here`, the caller runs it."""
     reap()
-    twin = jobs_of(kind, store, subject).filter(status__in=Job.OPEN)
+    same = jobs_of(kind, store, subject)
     if here:
-        twin.filter(status=Status.QUEUED).update(status=Status.STOPPED, note="A command took its place.")
+        same.filter(status=Status.QUEUED).update(status=Status.STOPPED, note="A command took its place.")
     try:
         with transaction.atomic():
-            return Job.objects.create(kind=kind, store=store, subject=subject, **fields, **(_held() if here else {}))
+            return Job.objects.create(kind=kind, store=store, subject=subject, **fields, **(_lease() if here else {}))
     except IntegrityError:
-        other = jobs_of(kind, store, subject)[0]
+        other = same[0]
     if here:
         raise Interrupted(f"Another {other} is running, started by {other.by} and {other.percent}% done.")
     return other
@@ -40,7 +40,7 @@ def claim(stores: Collection[str], kinds: Collection[str]) -> Job | None:
     """Take the oldest queued job that this process can do."""
     queued = Job.objects.filter(status=Status.QUEUED, store__in=stores, kind__in=kinds)
     for job_id in queued.order_by("id").values_list("id", flat=True)[:5]:
-        if Job.objects.filter(id=job_id, status=Status.QUEUED).update(**_held()):
+        if Job.objects.filter(id=job_id, status=Status.QUEUED).update(**_lease()):
             return Job.objects.get(id=job_id)
     return None
 
@@ -59,12 +59,12 @@ def reap() -> None:
 
 
 def abandon(job: Job) -> None:
-    """Give up the hold on a job whose process is gone or going. A resumable one goes back into the queue."""
-    held = Job.objects.filter(id=job.id, status=Status.RUNNING, holder=job.holder)
-    held.filter(resumable=True, stop_requested=False).update(status=Status.QUEUED, note="Waiting to resume.")
-    held.update(status=Status.INTERRUPTED, note="Its process ended before it was done.", finished=timezone.now())
+    """Release the lease of a job whose process has died or is shutting down. Requeue it if it is resumable."""
+    leased = Job.objects.filter(id=job.id, status=Status.RUNNING, holder=job.holder)
+    leased.filter(resumable=True, stop_requested=False).update(status=Status.QUEUED, note="Waiting to resume.")
+    leased.update(status=Status.INTERRUPTED, note="Its process ended before it was done.", finished=timezone.now())
 
 
-def _held() -> dict[str, Any]:
+def _lease() -> dict[str, Any]:
     where = {"host": socket.gethostname(), "pid": os.getpid()}
     return {"status": Status.RUNNING, "holder": secrets.token_hex(8), "heartbeat": timezone.now(), **where}

@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 
 from django.db import DatabaseError, connection
 from django.utils import timezone
@@ -19,21 +18,21 @@ Watcher = Callable[[float, str], None]
 
 
 class Stopped(Exception):
-    """The job ends early, and keeps what it has done. The message says why."""
+    """Ends a job early, keeping what it has done. The message says why."""
 
 
 class Run:
-    """What a job's work sees of it. The work leaves its result in `job.result`."""
+    """The handle through which a job's work reports and is stopped. The work leaves its result in `job.result`."""
 
     def __init__(self, job: Job, watcher: Watcher | None = None) -> None:
         self.job = job
         self._watcher = watcher
-        self._ending = threading.Event()
+        self._stopping = threading.Event()
         self._handing_over = False
-        self._held = Job.objects.filter(id=job.id, holder=job.holder, status=Job.Status.RUNNING)
+        self._leased = Job.objects.filter(id=job.id, holder=job.holder, status=Job.Status.RUNNING)
 
     def report(self, progress: float, note: str) -> None:
-        """Say how far the work is. This is also where it gets stopped."""
+        """Record progress, and raise Stopped if a stop was requested."""
         self.job.progress, self.job.note = progress, note
         if self._watcher:
             self._watcher(progress, note)
@@ -44,18 +43,18 @@ class Run:
         return lambda done, note: self.report(start + share * done, note)
 
     def pause(self, seconds: float) -> None:
-        if self._ending.wait(seconds):
+        if self._stopping.wait(seconds):
             raise Stopped("Stopped on request.")
 
     def hand_over(self) -> None:
-        """End at the next step, because this process is going down."""
+        """Stop at the next step and release the lease, because this process is shutting down."""
         self._handing_over = True
-        self._ending.set()
+        self._stopping.set()
 
     def execute(self, work: Callable[["Run"], None]) -> Job:
         done = threading.Event()
-        heart = threading.Thread(target=self._beat, args=[done], daemon=True)
-        heart.start()
+        heartbeat = threading.Thread(target=self._beat, args=[done], daemon=True)
+        heartbeat.start()
         try:
             work(self)
             self.job.progress = 1
@@ -74,20 +73,20 @@ class Run:
             self._finish(Job.Status.FAILED, "idadmin met an error of its own. Its log has the details.")
         finally:
             done.set()
-            heart.join()
+            heartbeat.join()
         self.job.refresh_from_db()
         return self.job
 
     def _finish(self, status: str, note: str) -> None:
         job = self.job
-        self._held.update(status=status, note=note, progress=job.progress, result=job.result, finished=timezone.now())
+        self._leased.update(status=status, note=note, progress=job.progress, result=job.result, finished=timezone.now())
 
     def _beat(self, done: threading.Event) -> None:
         while not done.wait(BEAT_SECONDS):
-            with suppress(DatabaseError):
-                held = self._held.update(heartbeat=timezone.now(), progress=self.job.progress, note=self.job.note)
-                if not held or self._held.filter(stop_requested=True).exists():
-                    self._ending.set()
-                continue
-            connection.close()
+            try:
+                alive = self._leased.update(heartbeat=timezone.now(), progress=self.job.progress, note=self.job.note)
+                if not alive or self._leased.filter(stop_requested=True).exists():
+                    self._stopping.set()
+            except DatabaseError:
+                connection.close()  # The next beat reconnects.
         connection.close()

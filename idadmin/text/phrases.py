@@ -1,4 +1,4 @@
-"""How a key, a count, a time and a long list read in a sentence, on a page and in a shell alike."""
+"""Formats keys, counts, timestamps and long lists for sentences, on pages and in terminals alike."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -7,7 +7,7 @@ from idadmin.text.escape import quoted
 
 
 def write_key(key: Sequence[str]) -> str:
-    """A key as the operator types it."""
+    """Format a key as the operator types it."""
     return f"[{', '.join(map(quoted, key))}]"
 
 
@@ -20,6 +20,6 @@ def instant(time: datetime | None) -> str:
 
 
 def first_few(names: Sequence[object], most: int) -> str:
-    """At most so many names, and how many more there are."""
+    """List the first `most` names, and say how many more there are."""
     more = f", and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(map(str, names[:most])) + more

@@ -26,12 +26,12 @@ _ABOUT_A_SECRET = re.compile(
 
 
 def squashed(name: str) -> str:
-    """One form for `apiKey`, `api_key` and `API-KEY`."""
+    """Return one form for `apiKey`, `api_key` and `API-KEY`."""
     return "".join(filter(str.isalnum, name)).casefold()
 
 
 def suggests_secret(name: str) -> bool:
-    # A name ends in what it is; the bound keeps a huge key out of the cache.
+    # The end of a name says what it holds, and the bound keeps a huge key out of the cache.
     return _suggests_secret(name[-100:])
 
 

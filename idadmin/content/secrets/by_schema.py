@@ -17,8 +17,7 @@ class Marks:
 
     def __init__(self, schemas: Iterable[tuple[Any, Any]]) -> None:
         self._schemas: list[tuple[dict[str, Any], Any]] = []
-        self._members: dict[str, Marks] = {}
-        self._items: dict[int, Marks] = {}
+        self._children: dict[str | int, Marks] = {}
         waiting, seen = list(schemas), set()
         while waiting:
             schema, root = waiting.pop()
@@ -33,23 +32,19 @@ class Marks:
     def of(cls, texts: Iterable[str | None]) -> "Marks":
         return cls((root, root) for root in map(_load, set(filter(None, texts))))
 
-    def member(self, name: str) -> "Marks":
+    def child(self, step: str | int) -> "Marks":
+        """Return the marks of an object's member, by name, or of a list's item, by index."""
         if not self._schemas:
             return self
-        if name not in self._members:
-            children = ((child, root) for schema, root in self._schemas for child in _for_member(schema, name))
-            self._members[name] = Marks(children)
-        return self._members[name]
-
-    def item(self, index: int) -> "Marks":
-        if not self._schemas:
-            return self
-        # Past the items that are described by position, all are alike.
-        index = min(index, self._positions)
-        if index not in self._items:
-            children = ((child, root) for schema, root in self._schemas for child in _for_item(schema, index))
-            self._items[index] = Marks(children)
-        return self._items[index]
+        if isinstance(step, int):
+            step = min(step, self._positions)  # Past the items that are described by position, all are alike.
+        if step not in self._children:
+            self._children[step] = Marks(
+                (child, root)
+                for schema, root in self._schemas
+                for child in (_for_item(schema, step) if isinstance(step, int) else _for_member(schema, step))
+            )
+        return self._children[step]
 
 
 def _load(text: str) -> Any:
@@ -94,7 +89,7 @@ def _for_member(schema: dict[str, Any], name: str) -> Iterator[Any]:
 
 
 def _matches(pattern: str, name: str) -> bool | None:
-    """None for a pattern in a dialect that Python does not read, or one that could backtrack for ever."""
+    """Return None if Python cannot read the pattern's dialect, or if the pattern could backtrack for ever."""
     repeats = len(re.findall("[*+?{]", pattern))
     if "[[" in pattern or re.search(r"\)[*+{]", pattern) or repeats > 2 or max(len(pattern), len(name)) > _LONGEST:
         return None

@@ -27,7 +27,7 @@ _LONGEST_NAME = 100
 
 
 def scrub(text: str, is_secret: Callable[[str], bool]) -> str:
-    """The text with each secret in it replaced by the mask."""
+    """Replace each secret in the text by the mask."""
     if "@" in text:
         text = _URL_PASSWORD.sub(rf"\1{MASK}@", text)
     if "@tcp(" in text or "@unix(" in text:

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 from random import Random
-from typing import Any
 
 from psycopg import Connection
 
@@ -13,7 +12,7 @@ FIREWORKS = "Provider/Fireworks"
 
 
 def save_model(
-    db: Connection[Any], provider: str, model: str, version: int, at: datetime, *, moved: int = 0, revision: int = 0
+    db: Connection, provider: str, model: str, version: int, at: datetime, *, moved: int = 0, revision: int = 0
 ) -> None:
     """Write a model. The faulty writer moves the first `moved` segments of its id into the namespace.
 

@@ -41,7 +41,7 @@ MARKED_FIELDS: dict[str, dict[str, object]] = {
 
 
 def write_version(
-    db: Connection[Any], concept: str, id: str, payload: object, at: datetime, by: str = "engine", **columns: Any
+    db: Connection, concept: str, id: str, payload: object, at: datetime, by: str = "engine", **columns: Any
 ) -> None:
     """Append under the concept's schema. The store replaces a schema that has an `$id` by a `$ref`."""
     schema: dict[str, object] = {"type": "object", "properties": MARKED_FIELDS.get(concept, {})}
@@ -52,7 +52,7 @@ def write_version(
     append(db, concept, id, payload, at=at, by=by, table=table, schema=schema, **columns)
 
 
-def write_vector(db: Connection[Any], concept: str, id: str, at: datetime, table: str = "node_vectors") -> None:
+def write_vector(db: Connection, concept: str, id: str, at: datetime, table: str = "node_vectors") -> None:
     db.execute(
         f"INSERT INTO {table} (id, concept, vector_field, embedding, created_at, updated_at) "
         "VALUES (%s, %s, 'text', %s::real[], %s, %s)",
@@ -74,7 +74,7 @@ def space_payload(name: str, owner: str, archived: bool = False) -> dict[str, ob
 
 
 def daily_space(user: str, date: str) -> str:
-    """The id that a writer gets by hashing the user exactly as it spells it."""
+    """Return the id that a writer gets by hashing the user exactly as it spells it."""
     return f"{SPACE}:{deterministic_id({'kind': 'daily', 'userId': user, 'dateKey': date})}"
 
 
@@ -82,7 +82,7 @@ def daily_payload(owner: str, date: str) -> dict[str, object]:
     return {"kind": "daily", "name": f"Daily {date}", "ownerUserId": owner, "dailyDateKey": date}
 
 
-def write_cluster_node(db: Connection[Any], id: str, status: str, at: datetime) -> None:
-    """A write that changes only `lastSeen` is a heartbeat, which the store diverts to `memory_liveness`."""
+def write_cluster_node(db: Connection, id: str, status: str, at: datetime) -> None:
+    """Write a node's status. If only `lastSeen` changes, the store diverts it to `memory_liveness` as a heartbeat."""
     payload = {"host": f"{id.rpartition(':')[2]}.cluster.example", "status": status, "lastSeen": f"{at:%FT%TZ}"}
     write_version(db, CLUSTER_NODE, id, payload, at, "cluster-agent")

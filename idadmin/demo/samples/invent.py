@@ -19,7 +19,7 @@ def ago(days: float = 0, hours: float = 0, minutes: float = 0) -> datetime:
 
 
 def edit_times(random: Random, most: int) -> list[datetime]:
-    """When a node was written, oldest first: usually once, and all within the last year."""
+    """Return a node's write times, oldest first: usually one, and all within the last year."""
     edits = 1 if random.random() < 0.7 else random.randint(2, most)
     return sorted(ago(days=random.uniform(1, 360)) for _ in range(edits))
 

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 from random import Random
-from typing import Any
 
 from psycopg import Connection
 
@@ -11,7 +10,7 @@ from idadmin.demo.samples.concepts import write_vector, write_version
 from idadmin.demo.samples.invent import FORMS, TOPICS, ago, digest, edit_times, sentence, uuid
 
 
-def write(db: Connection[Any]) -> None:
+def write(db: Connection) -> None:
     random = Random("memql")
     _identities(db, random)
     agents = _agents(db, random)
@@ -22,7 +21,7 @@ def write(db: Connection[Any]) -> None:
     _platform(db)
 
 
-def _identities(db: Connection[Any], random: Random) -> None:
+def _identities(db: Connection, random: Random) -> None:
     for number, user in enumerate(c.USERS):
         write_version(db, c.USER, user, c.user_payload(number), ago(430 - number), "sign-up")
     for number in range(150):
@@ -35,7 +34,7 @@ def _identities(db: Connection[Any], random: Random) -> None:
             write_version(db, c.AUTH_CODE, f"{c.AUTH_CODE}:{uuid(f'code {number}')}", code, at, "sign-in")
 
 
-def _agents(db: Connection[Any], random: Random) -> list[str]:
+def _agents(db: Connection, random: Random) -> list[str]:
     agents = [f"{c.AGENT}:{uuid(f'assistant {user}')}" for user in c.USERS[1:]]
     for agent, user in zip(agents, c.USERS[1:], strict=True):
         for revision, at in enumerate(edit_times(random, 5), 1):
@@ -47,7 +46,7 @@ def _agents(db: Connection[Any], random: Random) -> list[str]:
     return agents
 
 
-def _conversations(db: Connection[Any], random: Random, agents: list[str]) -> None:
+def _conversations(db: Connection, random: Random, agents: list[str]) -> None:
     for number in range(80):
         space, user, agent = f"{c.SPACE}:{uuid(f'space {number}')}", random.choice(c.USERS), random.choice(agents)
         name, at = f"{random.choice(TOPICS).title()} {random.choice(FORMS)}", ago(random.uniform(2, 300))
@@ -62,14 +61,14 @@ def _conversations(db: Connection[Any], random: Random, agents: list[str]) -> No
                 write_version(db, c.CHUNK, f"{c.CHUNK}:{uuid(utterance)}", chunk, at, agent)
 
 
-def _daily_spaces(db: Connection[Any]) -> None:
+def _daily_spaces(db: Connection) -> None:
     for user in c.USERS[40:48]:
         for day in map(ago, range(1, 6)):
             date = f"{day:%F}"
             write_version(db, c.SPACE, c.daily_space(user, date), c.daily_payload(user, date), day, "daily-sweep")
 
 
-def _plans(db: Connection[Any], random: Random, agents: list[str]) -> None:
+def _plans(db: Connection, random: Random, agents: list[str]) -> None:
     for number in range(60):
         plan, user, at = f"{c.PLAN}:{uuid(f'plan {number}')}", random.choice(c.USERS), ago(random.uniform(3, 200))
         tasks = [f"{c.TASK}:{uuid(f'{plan} {step}')}" for step in range(3)]
@@ -85,7 +84,7 @@ def _plans(db: Connection[Any], random: Random, agents: list[str]) -> None:
         write_version(db, c.CHECKPOINT, f"{c.CHECKPOINT}:exec-{number + 100}", {"runId": run, "step": 3}, at, "worker")
 
 
-def _knowledge(db: Connection[Any], random: Random) -> None:
+def _knowledge(db: Connection, random: Random) -> None:
     for number in range(250):
         id, topic = f"{c.DOCUMENT}:{digest(f'document {number}')}", random.choice(TOPICS)
         for at in edit_times(random, 3):
@@ -100,7 +99,7 @@ def _knowledge(db: Connection[Any], random: Random) -> None:
         write_version(db, c.LEAD, f"{c.LEAD}:{uuid(f'lead {number}')}", lead, ago(number * 2 + 1), "crm-sync")
 
 
-def _platform(db: Connection[Any]) -> None:
+def _platform(db: Connection) -> None:
     for name in ("smtp-key", "webhook-signing", "openrouter-key"):
         for days in (320, 140):
             secret = {"name": name, "value": f"demo-secret-{digest(f'{name} {days}')[:24]}"}

@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime, timedelta
 from random import Random
-from typing import Any
 
 from psycopg import Connection
 
@@ -11,7 +10,7 @@ from idadmin.demo.samples.concepts import write_vector, write_version
 from idadmin.demo.samples.invent import FORMS, TOPICS, ago, digest, sentence, uuid
 
 
-def write(db: Connection[Any]) -> None:
+def write(db: Connection) -> None:
     random = Random("memql incidents")
     _safe_legacy_ids(db, random)
     _legacy_ids_that_need_a_decision(db)
@@ -24,7 +23,7 @@ def write(db: Connection[Any]) -> None:
     _bare_references(db, random)
 
 
-def _safe_legacy_ids(db: Connection[Any], random: Random) -> None:
+def _safe_legacy_ids(db: Connection, random: Random) -> None:
     """The old engine put a partition in front of every id. Each document names its space by such an id."""
     for number, topic in enumerate(TOPICS[:15]):
         space, document = f"default:{c.SPACE}:{topic}", f"default:{c.DOCUMENT}:{topic}-handbook"
@@ -37,7 +36,7 @@ def _safe_legacy_ids(db: Connection[Any], random: Random) -> None:
         write_vector(db, c.DOCUMENT, document, ago(days - 1), "node_vectors_768")
 
 
-def _legacy_ids_that_need_a_decision(db: Connection[Any]) -> None:
+def _legacy_ids_that_need_a_decision(db: Connection) -> None:
     for hours in (72, 48, 24, 0.2):
         run = {"status": "succeeded", "rowsExported": 48_000 - int(hours) * 11}
         write_version(db, c.RUN, f"default:{c.RUN}:nightly-export", run, ago(hours=hours), "export-cron")
@@ -47,7 +46,7 @@ def _legacy_ids_that_need_a_decision(db: Connection[Any]) -> None:
     write_version(db, c.SECRET, f"default:{c.SECRET}:secret-global-sms-key", secret, ago(400), "legacy-engine")
 
 
-def _duplicate_keys(db: Connection[Any]) -> None:
+def _duplicate_keys(db: Connection) -> None:
     # The new engine carried on under the right id.
     for prefix, revision, days in (("default:", 1, 330), ("default:", 2, 290), ("", 3, 120), ("", 4, 45)):
         payload = c.agent_payload("Researcher", c.USERS[4], revision)
@@ -67,7 +66,7 @@ def _duplicate_keys(db: Connection[Any]) -> None:
     c.write_cluster_node(db, f"default:{node}", "active", ago(3))
 
 
-def _glued_ids(db: Connection[Any]) -> None:
+def _glued_ids(db: Connection) -> None:
     """The trainer put a user's full id into its agents' short ids, with or without the concept in front."""
     for number, front in ((1, ""), (2, ""), (3, f"{c.AGENT}:")):
         user, days = c.USERS[number], 260 - 20 * number
@@ -82,7 +81,7 @@ def _glued_ids(db: Connection[Any]) -> None:
             write_version(db, c.PLAN, f"{c.PLAN}:train-{number}", plan | {"status": status}, ago(age), trainer)
 
 
-def _malformed_ids(db: Connection[Any]) -> None:
+def _malformed_ids(db: Connection) -> None:
     for name, id, days in (
         ("Translator", "translator", 190),
         ("Scheduler", f"{c.AGENT}:{c.AGENT}:scheduler", 140),
@@ -92,14 +91,14 @@ def _malformed_ids(db: Connection[Any]) -> None:
     write_version(db, c.CHECKPOINT, "checkpoint:exec-42", {"step": 7}, ago(230), "automation")
 
 
-def _ids_without_a_canonical_form(db: Connection[Any]) -> None:
+def _ids_without_a_canonical_form(db: Connection) -> None:
     write_version(db, c.TASK, f"{c.TASK}:", {"title": "Untitled", "status": "open"}, ago(88), "planner")
     write_version(db, c.TASK, f"{c.PLAN}:office-move", {"title": "Book movers", "status": "done"}, ago(77), "planner")
     # A repair script cut a trainer's id down to the id of its user.
     write_version(db, c.AGENT, c.USERS[9], c.agent_payload("Trainer", c.USERS[9]), ago(205), "id-migration")
 
 
-def _unconventional_ids(db: Connection[Any]) -> None:
+def _unconventional_ids(db: Connection) -> None:
     plan = {"goal": "Refine the forecast.", "ownerUserId": c.USERS[6]}
     write_version(db, c.PLAN, f"{c.PLAN}:forecast:refine:2", plan, ago(54), "planner")
     write_version(db, c.AGENT, f"{c.AGENT}:agent-concierge", c.agent_payload("Concierge", c.USERS[6]), ago(160))
@@ -110,7 +109,7 @@ def _unconventional_ids(db: Connection[Any]) -> None:
         write_version(db, c.SPACE, id, c.daily_payload(owner, f"{day:%F}"), day, "daily-sweep")
 
 
-def _same_entities(db: Connection[Any]) -> None:
+def _same_entities(db: Connection) -> None:
     # A seed that ran at every restart.
     owner = c.USERS[0]
     for restart, short_id in enumerate(sorted(uuid(f"seed {number}") for number in range(5))):
@@ -124,8 +123,8 @@ def _same_entities(db: Connection[Any]) -> None:
         write_version(db, c.SPACE, id, c.daily_payload(owner, f"{day:%F}"), day + timedelta(hours=hours), by)
 
 
-def _bare_references(db: Connection[Any], random: Random) -> None:
-    """Enough of them to show in a sample."""
+def _bare_references(db: Connection, random: Random) -> None:
+    """References by short id, enough to show in a sample."""
     for number in range(60):
         short_id, text, at = uuid(f"voice reply {number}"), sentence(random), ago(number / 2 + 1)
         write_version(db, c.UTTERANCE, f"{c.UTTERANCE}:{short_id}", {"text": text}, at, "voice-bridge")

@@ -39,7 +39,7 @@ SATELLITES = (
 STATUS_VERSIONS = 3000
 
 
-def write(db: Connection[Any]) -> None:
+def write(db: Connection) -> None:
     random = Random("portal")
     _partitions(db)
     _providers(db, random)
@@ -50,7 +50,7 @@ def write(db: Connection[Any]) -> None:
     _busy_node(db)
 
 
-def _partitions(db: Connection[Any]) -> None:
+def _partitions(db: Connection) -> None:
     for name in ("provider", "acme", "globex", "north-lab.eu", "system_access"):
         add_partition(db, name)
     add_partition(db, "archive", "versions")
@@ -62,7 +62,7 @@ def _partitions(db: Connection[Any]) -> None:
         save(db, "", root, 1, {"$type": "Space", "title": root}, at=ago(400), by="setup", node_type="Space")
 
 
-def _providers(db: Connection[Any], random: Random) -> None:
+def _providers(db: Connection, random: Random) -> None:
     for provider, models in MODELS.items():
         name = provider.removeprefix("Provider/")
         for version in (1, 2):
@@ -78,7 +78,7 @@ def _providers(db: Connection[Any], random: Random) -> None:
                 save_model(db, provider, model, version, at)
 
 
-def _accounts(db: Connection[Any]) -> None:
+def _accounts(db: Connection) -> None:
     """Nodes that are mirrored into `auth` or carry permissions."""
     setup: dict[str, Any] = {"at": ago(390), "by": "setup"}
     grant: dict[str, Any] = {"node_type": "AccessAssignment", "table": "access", **setup}
@@ -94,8 +94,8 @@ def _accounts(db: Connection[Any]) -> None:
     save(db, "Acme", "_Policy", 1, {"delete": False}, node_type="PartitionAccessPolicy", **setup)
 
 
-def _documents(db: Connection[Any], random: Random) -> None:
-    """Most of their folders have no node of their own."""
+def _documents(db: Connection, random: Random) -> None:
+    """Documents, mostly in folders that have no node of their own."""
     for project in ("Apollo", "Borealis"):
         content = {"$type": "Project", "status": "active", "lead": "Acme/Users/editor"}
         save(db, "Acme/Projects", project, 1, content, at=ago(370), by="editor", node_type="Project")
@@ -108,7 +108,7 @@ def _documents(db: Connection[Any], random: Random) -> None:
                 save(db, namespace, f"{topic}-{form}", version, document, at=at, by=random.choice(AUTHORS), name=title)
 
 
-def _satellites(db: Connection[Any], random: Random) -> None:
+def _satellites(db: Connection, random: Random) -> None:
     for project in ("Acme/Projects/Apollo", "Acme/Projects/Borealis"):
         for (segment, table, node_type), number in product(SATELLITES, range(15)):
             content = {"$type": node_type, "author": random.choice(AUTHORS), "text": sentence(random), "onVersion": 1}
@@ -118,14 +118,14 @@ def _satellites(db: Connection[Any], random: Random) -> None:
         save(db, f"{project}/Source", "Budget", 1, code, at=ago(210), node_type="Code", table="code", main_node=project)
 
 
-def _deleted_node(db: Connection[Any]) -> None:
+def _deleted_node(db: Connection) -> None:
     for version in (1, 2):
         save_model(db, OPENROUTER, "openai/gpt-3.5-turbo", version, ago(300 - 40 * version))
     delete(db, f"{OPENROUTER}/openai/gpt-3.5-turbo")
 
 
-def _busy_node(db: Connection[Any]) -> None:
-    """Its past goes straight into history: thousands of updates of one row are slow within a transaction."""
+def _busy_node(db: Connection) -> None:
+    """Insert the old versions straight into history: thousands of updates of one row are slow within a transaction."""
     content, at = {"$type": "Status", "imported": STATUS_VERSIONS * 12}, ago(minutes=5)
     status: dict[str, Any] = {"by": "docs-import", "node_type": "Status", "created_date": ago(11)}
     save(db, "Acme/Operations", "ImportStatus", STATUS_VERSIONS, content, at=at, **status)

@@ -15,7 +15,7 @@ EDITED_IN_BULK = (
 )
 
 
-def write(db: Connection[Any]) -> None:
+def write(db: Connection) -> None:
     _duplicate_and_lost_sibling(db)
     _safe_duplicates(db)
     _duplicates_that_need_a_decision(db)
@@ -25,7 +25,7 @@ def write(db: Connection[Any]) -> None:
     _warnings(db)
 
 
-def _duplicate_and_lost_sibling(db: Connection[Any]) -> None:
+def _duplicate_and_lost_sibling(db: Connection) -> None:
     """An editor split the path at its last slash. Deleting one of the sibling's two rows took both."""
     for model, days in (("z-ai/glm-5.3", 2), ("z-ai/glm-5.2", 6)):
         save_model(db, OPENROUTER, model, 1, ago(days + 19))
@@ -35,7 +35,7 @@ def _duplicate_and_lost_sibling(db: Connection[Any]) -> None:
     delete(db, f"{OPENROUTER}/z-ai/glm-5.2")
 
 
-def _safe_duplicates(db: Connection[Any]) -> None:
+def _safe_duplicates(db: Connection) -> None:
     for number, model in enumerate(EDITED_IN_BULK):
         versions = 1 + number % 3
         for version in range(1, versions + 1):
@@ -43,8 +43,8 @@ def _safe_duplicates(db: Connection[Any]) -> None:
         save_model(db, OPENROUTER, model, versions + 1, ago(9, minutes=number), moved=1)
 
 
-def _duplicates_that_need_a_decision(db: Connection[Any]) -> None:
-    # Both writers kept going, so the chains overlap.
+def _duplicates_that_need_a_decision(db: Connection) -> None:
+    # Both writers kept going, so the histories overlap.
     for revision, (version, moved) in enumerate(((1, 0), (1, 1), (2, 0), (2, 1), (3, 0)), 1):
         save_model(
             db, OPENROUTER, "moonshotai/kimi-k2", version, ago(40 - 7 * revision), moved=moved, revision=revision
@@ -66,7 +66,7 @@ def _duplicates_that_need_a_decision(db: Connection[Any]) -> None:
     save(db, "Acme/Groups/emea", "sales", 2, members, at=ago(14), by="directory-sync", node_type="Group")
 
 
-def _split_histories(db: Connection[Any]) -> None:
+def _split_histories(db: Connection) -> None:
     """Duplicates that were deleted and written again by hand, so one key is left only in history."""
     model = "minimax/minimax-m2"
     for version, moved in ((1, 0), (2, 0), (3, 1)):
@@ -80,13 +80,13 @@ def _split_histories(db: Connection[Any]) -> None:
     save(db, "Archive/Contracts", "lease/harbour-office", 3, {"termYears": 5}, at=ago(275), by="on-call")
 
 
-def _wrong_split(db: Connection[Any]) -> None:
+def _wrong_split(db: Connection) -> None:
     for version in (1, 2):
         save_model(db, OPENROUTER, "nvidia/nemotron-nano", version, ago(16 - 4 * version), moved=1)
 
 
-def _version_behind_history(db: Connection[Any]) -> None:
-    """Deleted and created again: it counts from 1, and its edits no longer reach history."""
+def _version_behind_history(db: Connection) -> None:
+    """A node that was deleted and created again. Its versions restart at 1, so its edits no longer reach history."""
     for version in range(1, 8):
         content = {"$type": "Markdown", "title": "Rate card", "dayRate": 900 + 25 * version}
         save(db, "Globex/Docs", "rate-card", version, content, at=ago(200 - 20 * version), by="editor")
@@ -96,7 +96,7 @@ def _version_behind_history(db: Connection[Any]) -> None:
         save(db, "Globex/Docs", "rate-card", version, content, at=ago(30 - 10 * version), by="docs-import")
 
 
-def _warnings(db: Connection[Any]) -> None:
+def _warnings(db: Connection) -> None:
     # Paths that differ only by case.
     save(db, "Acme/Docs", "Welcome", 1, {"text": "Start here."}, at=ago(240), by="editor")
     save(db, "Acme/Docs", "welcome", 1, {"text": "Start with the handbook."}, at=ago(26), by="docs-import")

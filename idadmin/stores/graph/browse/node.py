@@ -70,7 +70,7 @@ def _id_facts(event: Event, properties: Mapping[str, object]) -> Iterator[Fact]:
 
 def _edge_facts(event: Event, edges: Sequence[Edge]) -> list[Fact]:
     own = sorted(_describe(edge) for edge in edges if edge["element"] == event.element)
-    facts = [Fact("Edge", sentence) for sentence in own[:PAGE_SIZE]]
+    facts = [Fact("Edge", text) for text in own[:PAGE_SIZE]]
     if len(own) > PAGE_SIZE:
         facts.append(Fact("Edges", f"more than these {PAGE_SIZE}"))
     return facts or [Fact("Edges", "none")]

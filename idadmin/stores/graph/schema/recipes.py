@@ -57,11 +57,8 @@ def _read_recipe(table: dict[str, Any]) -> Recipe:
     _check_keys(table)
     recipe = Recipe(**table | {"inputs": tuple(table["inputs"])})
     for key, names in (("label", [recipe.label]), ("inputs", recipe.inputs), ("volk", [recipe.volk])):
-        for name in names:
-            if not name or name != name.strip() or UNQUOTABLE.search(name):
-                raise ValueError(
-                    f"{key} has {name!r}: a name cannot be empty, padded, or hold a backslash or line break"
-                )
+        if bad := [name for name in names if not name or name != name.strip() or UNQUOTABLE.search(name)]:
+            raise ValueError(f"{key} has {bad[0]!r}: a name cannot be empty, padded, or hold a backslash or line break")
     if reserved := {"id", DIGEST}.intersection(recipe.inputs):
         raise ValueError(f"inputs has {min(reserved)!r}, which is what a recipe makes")
     _check_pattern(recipe)
