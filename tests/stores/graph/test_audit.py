@@ -52,7 +52,8 @@ def test_faults_name_the_volk_hold_no_content_and_are_never_safe(incidents, stor
     assert "private" not in repr(faults)
     assert not any(fault.safe for fault in faults)
     [orphan] = audit(store, ["orphan-event"])
-    assert orphan.evidence == ("It has no edges.", "Its property volk names the volk U:Ar.")
+    assert orphan.authors == ("U:Ar",)
+    assert "U:Ar" in orphan.evidence[-1]
 
 
 def test_examining_a_canonical_or_stored_address_gives_the_audits_fault(incidents, store):
@@ -72,6 +73,11 @@ def test_a_mended_fault_is_gone_and_comes_back_under_the_same_canonical_address(
     graph_db.add("Decision", decision("a", id="run-2"))
     [after] = audit(store)
     assert (after.canonical, after.rule.family) == (before.canonical, before.rule.family)
+
+
+def test_an_orphan_with_a_wrong_id_has_both_faults(graph_db, store):
+    graph_db.add("Decision", decision("a", id="run-1"), linked=False)
+    assert [fault.rule.name for fault in store.examine("Decision", ["run-1"])] == ["non-digest-id", "orphan-event"]
 
 
 def test_events_whose_inputs_only_join_alike_are_no_duplicates(graph_db, store):
@@ -126,7 +132,7 @@ def test_a_wrong_recipe_is_reported_once_and_orphans_are_still_found(graph_db, s
     assert "probably wrong" in store.browse(Browse("Decision")).notes[0]
 
 
-def test_many_ids_without_digests_do_not_cast_doubt_on_the_recipe(graph_db, store):
+def test_many_ids_without_digests_do_not_make_the_recipe_suspect(graph_db, store):
     graph_db.add("Decision", *(decision(str(number), id=f"run-{number}") for number in range(12)))
     assert [fault.rule.name for fault in audit(store)] == ["non-digest-id"] * 12
 

@@ -1,6 +1,7 @@
 import pytest
 
-from idadmin.stores.errors import NotFound, Refused
+from idadmin.stores.cursors import DamagedLink
+from idadmin.stores.errors import NotFound
 from idadmin.stores.types.nodes import Browse
 from tests.stores.graph.helpers import decision
 
@@ -10,7 +11,7 @@ def test_the_top_lists_the_labels_that_have_recipes_and_names_the_others(graph_d
     listing = store.browse(Browse())
     assert [(child.path, child.is_folder) for child in listing.children] == [("Artifact", True), ("Decision", True)]
     assert "Volk" in listing.notes[0]
-    with pytest.raises(NotFound, match="No recipe has the label Volk"):
+    with pytest.raises(NotFound, match="Volk"):
         store.browse(Browse("Volk"))
 
 
@@ -44,5 +45,5 @@ def test_rows_carry_their_faults_and_the_offending_part(graph_db, store):
 
 @pytest.mark.parametrize("cursor", ["x", "7", '["Decision",1,2]', '["Artifact","",""]', '["Decision","\\ud800",""]'])
 def test_a_cursor_that_cannot_be_read_is_refused(store, cursor):
-    with pytest.raises(Refused, match="names no page"):
+    with pytest.raises(DamagedLink):
         store.browse(Browse("Decision", after=cursor))

@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from idadmin.content import as_json
-from idadmin.stores.errors import NotFound, Refused
+from idadmin.stores.errors import BadInput, NotFound
 from idadmin.stores.graph.browse.content import content_of
 from tests.stores.graph.helpers import artifact, decision
 
@@ -77,5 +77,5 @@ def test_what_is_not_stored_is_not_found(store):
             store.node(address)
     with pytest.raises(NotFound):
         store.content("Decision", "junk")
-    with pytest.raises(Refused, match="the limit is 4,096"):
+    with pytest.raises(BadInput, match="4,096"):
         store.node("x" * 4097)

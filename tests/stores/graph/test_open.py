@@ -91,7 +91,8 @@ def test_the_diagnosis_notices_recipes_that_fit_nothing_and_a_missing_index(grap
     # A label of its own, because the stand-in makes every later id of an indexed label a string.
     store = store_with(SAMPLE.replace('"Decision"', '"Choice"'))
     graph_db.add("Decision", decision("a"))
-    assert "No node has a label that a recipe names" in store.diagnose().problems[0]
+    [problem] = store.diagnose().problems
+    assert "_RECIPES" in problem
     graph_db.add("Choice", decision("a"))
     diagnosis = store.diagnose()
     assert diagnosis.problems == ()

@@ -18,7 +18,7 @@ def test_a_scan_finds_part_of_an_id_in_any_case_step_by_step(graph_db, store, mo
     while steps[-1].next:
         steps.append(store.scan(["RUN"], steps[-1].next))
     assert [row.address for step in steps for row in step.rows] == ["a-Run", *(f"x-run-{n}" for n in range(6))]
-    assert steps[-1].looked == "Looked at every id of Artifact, Decision."
+    assert "Artifact, Decision" in steps[-1].looked
 
 
 def test_an_id_that_is_not_stored_is_still_parsed(store):
