@@ -22,7 +22,7 @@ _ABSENT = ...  # Nothing is at the path. None would mean JSON's null.
 _Operand: TypeAlias = "Value | EllipsisType"
 
 
-class Row(NamedTuple):
+class DiffRow(NamedTuple):
     change: Change
     path: str  # such as $.tags[0] or $["odd key"]
     left: Token | None  # None where that side has nothing at the path
@@ -30,11 +30,11 @@ class Row(NamedTuple):
 
 
 @dataclass(slots=True)
-class Run:
+class DiffRun:
     """Neighbouring rows that are all equal, to be folded, or that all differ."""
 
     equal: bool
-    rows: list[Row] = field(default_factory=list)
+    rows: list[DiffRow] = field(default_factory=list)
     omitted: int = 0  # further rows, past the limit
 
     @property
@@ -44,7 +44,7 @@ class Run:
 
 @dataclass(frozen=True, slots=True)
 class Diff:
-    runs: list[Run]
+    runs: list[DiffRun]
     masked: bool
     cut: bool  # rows were omitted, or a long value was shortened to an excerpt between … marks
 
@@ -58,7 +58,7 @@ def diff(left: Content, right: Content, reveal: bool = False) -> Diff:
     one, other = parse(left.text), parse(right.text)
     if not reveal:
         one, other = masker.mask(one), masker.mask(other)
-    runs: list[Run] = []
+    runs: list[DiffRun] = []
     rows_left = dict.fromkeys((True, False), MOST_ROWS)
     room = dict.fromkeys((True, False), MOST_CHARACTERS)
     cut = False
@@ -68,7 +68,7 @@ def diff(left: Content, right: Content, reveal: bool = False) -> Diff:
         if runs and runs[-1].omitted and not runs[-1].equal and equal:
             continue
         if not runs or runs[-1].equal != equal:
-            runs.append(Run(equal))
+            runs.append(DiffRun(equal))
         if rows_left[equal] <= 0 or room[equal] <= 0:
             runs[-1].omitted += 1
             cut = True
@@ -81,7 +81,7 @@ def diff(left: Content, right: Content, reveal: bool = False) -> Diff:
     return Diff(runs, masker.count > 0, cut)
 
 
-def _rows(path: str, left: _Operand, right: _Operand) -> Iterator[Row]:
+def _rows(path: str, left: _Operand, right: _Operand) -> Iterator[DiffRow]:
     if isinstance(left, Masked) or isinstance(right, Masked):
         yield _masked_row(path, left, right)
     elif children := _children(left, right):
@@ -91,7 +91,7 @@ def _rows(path: str, left: _Operand, right: _Operand) -> Iterator[Row]:
         yield from _rows(path, left, _ABSENT)
         yield from _rows(path, _ABSENT, right)
     else:
-        yield Row(_change(left, right), path, _token(left), _token(right))
+        yield DiffRow(_change(left, right), path, _token(left), _token(right))
 
 
 def _has_children(side: _Operand) -> bool:
@@ -116,11 +116,11 @@ def _step(name: Name) -> str:
     return f"[{text}]" if len(text) <= _LONGEST_STEP else f"[{text[:_LONGEST_STEP]}…]"
 
 
-def _masked_row(path: str, left: _Operand, right: _Operand) -> Row:
+def _masked_row(path: str, left: _Operand, right: _Operand) -> DiffRow:
     if left == right:
-        return Row("equal", path, _token(left), _token(right))
+        return DiffRow("equal", path, _token(left), _token(right))
     one, other = (None if side is _ABSENT else token_of(Masked(None)) for side in (left, right))
-    return Row(_change(_stored(left), _stored(right)), path, one, other)
+    return DiffRow(_change(_stored(left), _stored(right)), path, one, other)
 
 
 def _stored(side: _Operand) -> object:
@@ -143,7 +143,7 @@ def _token(side: _Operand) -> Token | None:
     return None if isinstance(side, EllipsisType) else token_of(side)
 
 
-def _excerpt(row: Row) -> Row:
+def _excerpt(row: DiffRow) -> DiffRow:
     """Shorten long values to the part where they start to differ."""
     texts = [side.text for side in (row.left, row.right) if side]
     if max(map(len, texts)) <= LONGEST_VALUE:

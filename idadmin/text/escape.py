@@ -9,22 +9,22 @@ _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\uf
 _NOT_PRINTABLE_ASCII = re.compile("[^ -~]")
 
 
-class Piece(NamedTuple):
+class TextPiece(NamedTuple):
     text: str
     label: str | None = None  # such as U+200B, for one invisible or misleading character
 
 
-def pieces(text: str) -> list[Piece]:
+def pieces(text: str) -> list[TextPiece]:
     """Split the text into plain runs and single labelled characters, without loss."""
     first, last = len(text) - len(text.lstrip()), len(text.rstrip())
     inner = [] if _is_plain(text) else [at for at in range(first, last) if not _is_plain(text[at])]
     found, done = [], 0
     for at in (*range(first), *inner, *range(max(first, last), len(text))):
         if done < at:
-            found.append(Piece(text[done:at]))
-        found.append(Piece(text[at], f"U+{ord(text[at]):04X}"))
+            found.append(TextPiece(text[done:at]))
+        found.append(TextPiece(text[at], f"U+{ord(text[at]):04X}"))
         done = at + 1
-    return [*found, Piece(text[done:])] if done < len(text) else found
+    return [*found, TextPiece(text[done:])] if done < len(text) else found
 
 
 def visible(text: str) -> str:

@@ -4,14 +4,14 @@ from html import escape
 
 from django.utils.safestring import SafeString
 
-from idadmin.content import Rendered, Run, Token
+from idadmin.content import DiffRun, Rendered, Token
 
 
 def lines(rendered: Rendered) -> SafeString:
     return SafeString("\n".join([line.indent + "".join(map(_token, line.tokens)) for line in rendered.lines]))
 
 
-def diff_rows(run: Run) -> SafeString:
+def diff_rows(run: DiffRun) -> SafeString:
     return SafeString(
         "".join(
             f'<tr class="{change}"><th scope="row">{_path(path)}</th>{_side("left", left)}{_side("right", right)}</tr>'

@@ -8,7 +8,7 @@ from html import escape
 
 from django.utils.safestring import SafeString
 
-from idadmin.text.escape import Piece, pieces, visible
+from idadmin.text.escape import TextPiece, pieces, visible
 
 Span = tuple[int, int]
 
@@ -86,15 +86,15 @@ def _marked(text: str, flaw: Span | None) -> str:
     return f"{before}<mark>{inside or _EMPTY}</mark>{after}"
 
 
-def _cut(whole: list[Piece], start: int, end: int) -> list[Piece]:
+def _cut(whole: list[TextPiece], start: int, end: int) -> list[TextPiece]:
     """Cut after labelling, so that a space beside the mark is not taken for padding."""
     kept, at = [], 0
     for text, label in whole:
         if part := text[max(start - at, 0) : max(end - at, 0)]:
-            kept.append(Piece(part, label))
+            kept.append(TextPiece(part, label))
         at += len(text)
     return kept
 
 
-def _labelled(parts: list[Piece]) -> str:
+def _labelled(parts: list[TextPiece]) -> str:
     return "".join([f'<span class="unseen">{label}</span>' if label else escape(text) for text, label in parts])
