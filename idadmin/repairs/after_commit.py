@@ -55,8 +55,8 @@ def after_repair(store: Store, plan: Plan | None, entry: Entry) -> list[Fault]:
 
 def mark_repaired(mended: Sequence[tuple[str, Entry]]) -> None:
     """Each pair is a finding's id and the entry of its repair."""
-    with changing() as ids:
-        ids += [id_ for id_, _ in mended]
+    ids = [id_ for id_, _ in mended]
+    with changing():
         Finding.objects.filter(id__in=ids).update(status=Status.RESOLVED, changed=timezone.now(), **NOT_IGNORED)
         Activity.objects.bulk_create(_repair_note(id_, entry) for id_, entry in mended)
 

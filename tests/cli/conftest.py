@@ -22,7 +22,7 @@ def idadmin(run, migrated_home):
     def add(name, db, writable=True):
         idadmin.env |= store_variables(name, db, writable)
         if writable:
-            db.sql(journal.definition())
+            db.sql(journal.DEFINITION)
 
     idadmin.env, idadmin.add, idadmin.home = {}, add, run.home
     return idadmin

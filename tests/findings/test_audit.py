@@ -13,6 +13,7 @@ from idadmin.findings.models import Activity, Finding
 from idadmin.jobs import queue
 from idadmin.jobs.models import LEASE, Job
 from idadmin.jobs.running import Run
+from idadmin.repairs import recheck
 from idadmin.stores.errors import Interrupted
 from tests.support.incidents import AGENT, audit, duplicate, legacy, model, repair, statuses, stray, undo
 from tests.support.processes import eventually

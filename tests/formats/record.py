@@ -24,7 +24,8 @@ left = Finding.objects.filter(address="Acme/left/alone")
 triage.add_note(left.get(), "operator", "A note that must survive.")
 triage.ignore(left, "operator", "Known.")
 triage.mute("memql", "concept-prefix", "v1:agents:agent", "operator", "Our convention.")
-approvals.ask("portal", "plan-0000000000000000", "A request that must survive.", "", "operator", "Why not.")
+consent = approvals.Consent("plan-0000000000000000", "Why not.")
+approvals.ask(Actor("operator", Role.OPERATOR), "portal", consent, "A request that must survive.", "")
 """
 REPAIRS = [
     ["portal", "Acme/merge/three/keys", "--to", '["Acme", "merge/three/keys"]'],

@@ -1,15 +1,21 @@
 import pytest
+from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
+from idadmin.accounts.roles import Actor, Role
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.running import Run
 from idadmin.repairs import approvals, service
+from idadmin.repairs.approvals import Consent
 from idadmin.repairs.batch import prepare, run
 from idadmin.repairs.batch import undo as batch_undo
 from idadmin.repairs.models import APPROVAL_LIFE, Approval
 from idadmin.stores.errors import Refused
 from idadmin.stores.types.plans import Repair, Stale
 from tests.support.incidents import audit, duplicate, repair, stray, undo
+from tests.support.repairs import apply_plan, operator
+
+FIRST = operator("first")
 
 
 @pytest.fixture
@@ -18,8 +24,8 @@ def guarded(transactional_db, add_store, mesh_db):
 
 
 def approved(subject):
-    approvals.ask("portal", subject, "Merge it.", "/", "first", "why")
-    approvals.approve(subject, "second")
+    approvals.ask(FIRST, "portal", Consent(subject, "why"), "Merge it.", "/")
+    approvals.approve(operator("second"), subject)
     return subject
 
 
@@ -39,12 +45,12 @@ def test_a_repair_and_its_undo_each_need_an_approval(guarded, mesh_db):
 def test_asking_is_not_enough_and_nobody_approves_their_own(guarded, mesh_db):
     path = duplicate(mesh_db)
     plan = guarded.engine.preview(Repair(path))
-    approvals.ask("portal", plan.id, plan.sentence, "/", "first", "why")
+    approvals.ask(FIRST, "portal", Consent(plan.id, "why"), plan.summary.sentence, "/")
     with pytest.raises(Refused, match="Nobody approves their own"):
-        approvals.approve(plan.id, "First")
+        approvals.approve(operator("First"), plan.id)
     with pytest.raises(Refused, match="has to approve"):
         repair(guarded, path, by="first")
-    approvals.approve(plan.id, "second")
+    approvals.approve(operator("second"), plan.id)
     with pytest.raises(Refused, match="somebody else has to apply"):
         repair(guarded, path, by="cli:second")
 
@@ -60,32 +66,53 @@ def test_an_approval_expires(guarded, mesh_db):
 def test_an_approval_outlives_new_content_only_if_the_approver_was_told(guarded, mesh_db):
     following, plain = Repair(duplicate(mesh_db, "a"), follow_writes=True), Repair(duplicate(mesh_db, "b"))
     plans = {request: guarded.engine.preview(request) for request in (following, plain)}
-    assert ["follows writes" in plan.sentence for plan in plans.values()] == [True, False]
+    assert ["follows writes" in plan.summary.sentence for plan in plans.values()] == [True, False]
     for name in "ab":
         stray(mesh_db, name, version=3, at="2025-03-01T00:00Z")
-    assert (
-        service.apply(guarded, following, approved(plans[following].id), "first", "why").entry.approved_by == "second"
-    )
+    assert apply_plan(guarded, following, approved(plans[following].id), "first", "why").entry.approved_by == "second"
     with pytest.raises(Stale):
-        service.apply(guarded, plain, approved(plans[plain].id), "first", "why")
+        apply_plan(guarded, plain, approved(plans[plain].id), "first", "why")
 
 
 def test_the_journal_records_an_override(guarded, mesh_db):
     request = Repair(duplicate(mesh_db))
-    service.apply(guarded, request, guarded.engine.preview(request).id, "admin", "outage", override=True)
+    consent = Consent(guarded.engine.preview(request).id, "outage", override=True)
+    with pytest.raises(PermissionDenied):
+        service.apply(FIRST, guarded, request, consent)
+    service.apply(Actor("admin", Role.ADMIN), guarded, request, consent)
     assert mesh_db.sql("SELECT by, override, approved_by FROM idadmin_journal.entries") == [("admin", True, None)]
 
 
 def test_a_batch_is_approved_as_a_fixed_list_and_so_is_its_undo(guarded, mesh_db):
     duplicate(mesh_db, "a")
     audit(guarded)
-    batch = prepare.prepare("portal", Selection(), "first")
+    batch = prepare.prepare(FIRST, "portal", Selection())
     approved(batch.id)
     duplicate(mesh_db, "b")
     audit(guarded)
+    longer = prepare.prepare(FIRST, "portal", Selection())
     with pytest.raises(Refused, match="has to approve"):
-        prepare.start(guarded, prepare.prepare("portal", Selection(), "first"), "first", "why")
-    Run(prepare.start(guarded, batch, "first", "why", here=True)).execute(run.run_batch)
+        run.start(FIRST, guarded, longer, Consent(longer.id, "why"), None)
+    Run(run.start(FIRST, guarded, batch, Consent(batch.id, "why"), None, here=True)).execute(run.run_batch)
     assert [(entry.address[-1], entry.approved_by) for entry in guarded.journal.entries()] == [("a", "second")]
+    plan = batch_undo.preview(guarded, batch.id)
     with pytest.raises(Refused, match="has to approve"):
-        batch_undo.start(guarded, batch_undo.preview(guarded, batch.id), "first", "why")
+        batch_undo.start(FIRST, guarded, plan, Consent(plan.id, "why"))
+
+
+def test_a_viewer_changes_nothing_by_any_way_into_the_service(portal, mesh_db):
+    viewer, request = Actor("viewer", Role.VIEWER), Repair(duplicate(mesh_db))
+    audit(portal)
+    batch, consent = prepare.prepare(FIRST, "portal", Selection()), Consent(portal.engine.preview(request).id, "why")
+    before = mesh_db.checksums()
+    for attempt in (
+        lambda: service.apply(viewer, portal, request, consent),
+        lambda: service.enable(viewer, portal),
+        lambda: service.prune(viewer, portal, timezone.now(), "Prune.", "why"),
+        lambda: approvals.ask(viewer, "portal", consent, "Merge it.", "/"),
+        lambda: approvals.approve(viewer, consent.subject),
+        lambda: run.start(viewer, portal, batch, Consent(batch.id, "why"), None),
+    ):
+        with pytest.raises(PermissionDenied):
+            attempt()
+    assert mesh_db.checksums() == before

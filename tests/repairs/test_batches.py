@@ -8,14 +8,16 @@ from idadmin import worker
 from idadmin.jobs.models import LEASE, Job
 from idadmin.jobs.running import Run, Stopped
 from idadmin.repairs import after_commit
-from idadmin.repairs.batch import prepare, progress, undo
+from idadmin.repairs.approvals import Consent
+from idadmin.repairs.batch import progress, undo
 from idadmin.repairs.batch import run as batch_run
 from idadmin.stores.errors import BadInput, NothingToDo, Refused
 from idadmin.stores.types.journal import Signature
 from idadmin.stores.types.plans import Repair, Undo
-from tests.repairs.helpers import prepared, run, run_undo
+from tests.repairs.helpers import prepared, run, run_undo, start
 from tests.support.forms import work
 from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy, model, statuses, stray
+from tests.support.repairs import operator
 
 REFUSING = """
     CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'frozen'; END $$;
@@ -270,29 +272,29 @@ def test_a_resumed_undo_finds_in_the_journal_what_it_had_not_noted(portal, mesh_
     batch = prepared(portal)
     run(portal, batch)
     plan = undo.preview(portal, batch.id)
-    job = undo.start(portal, plan, "tester", "why", here=True)
+    job = undo.start(operator(), portal, plan, Consent(plan.id, "why"), here=True)
     portal.engine.apply(Undo(plan.entries[0].id), None, Signature(**job.params["signature"]))
     result = Run(job).execute(undo.run_batch_undo).result
     assert (progress.tally(batch), statuses()) == ({"undone": 3}, dict.fromkeys(paths, "open"))
     assert result == {"undone": 3, "refused": []}
 
 
-def test_the_aftercare_covers_every_sort_of_repair_in_the_batch(portal, mesh_db):
+def test_the_follow_up_covers_every_sort_of_repair_in_the_batch(portal, mesh_db):
     duplicate(mesh_db)
     mesh_db.save("Acme", "behind", 9, {})
     mesh_db.sql("UPDATE acme.mesh_nodes SET version = 3, last_modified = now()")
     batch = prepared(portal)
     run(portal, batch)
-    aftercare = " ".join(progress.follow_up(batch))
-    assert "counts on from the old version" in aftercare
-    assert "writes the duplicate again" in aftercare
+    follow_up = " ".join(progress.follow_up(portal, batch))
+    assert "counts on from the old version" in follow_up
+    assert "writes the duplicate again" in follow_up
 
 
 def test_a_worker_resumes_a_batch_whose_process_died(portal, mesh_db):
     for name in "ab":
         duplicate(mesh_db, name)
     batch = prepared(portal)
-    prepare.start(portal, batch, "tester", "why", here=True)
+    start(portal, batch)
     worker.keep_schedule()
     work()
     assert progress.tally(batch) == {"pending": 2}

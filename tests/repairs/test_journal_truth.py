@@ -6,7 +6,6 @@ import pytest
 from django.db import OperationalError, connection
 
 from idadmin.jobs.models import Job
-from idadmin.repairs import service
 from idadmin.repairs.batch import outcomes, progress
 from idadmin.repairs.models import Batch
 from idadmin.stores.errors import Refused, Rejected
@@ -14,6 +13,7 @@ from idadmin.stores.types.plans import Repair, Undo
 from tests.repairs.helpers import prepared, run, run_undo
 from tests.support.incidents import AGENT, audit, duplicate, legacy, repair, statuses, undo
 from tests.support.reading import visit
+from tests.support.repairs import apply_plan, repair_of
 
 
 def lose(db, store, entries):
@@ -76,17 +76,17 @@ def test_an_undo_that_a_failover_lost_leaves_its_repair_standing(portal, mesh_db
 def test_an_applied_plan_answers_only_its_own_request(portal, mesh_db):
     one, other = duplicate(mesh_db, "a"), duplicate(mesh_db, "b")
     entry, before = repair(portal, one).entry, mesh_db.checksums()
-    assert service.apply(portal, Repair(one, entry.place, tuple(entry.target)), entry.id, "tester", "why").repeated
-    for request in (Repair(other), Repair(one, "acme.mesh_nodes"), Repair(one, to=("", one)), Undo(entry.id)):
+    assert apply_plan(portal, repair_of(one, entry.place, to=tuple(entry.target)), entry.id, "tester", "why").repeated
+    for request in (repair_of(other), repair_of(one, "acme.mesh_nodes"), repair_of(one, to=("", one)), Undo(entry.id)):
         with pytest.raises(Refused, match="not what you ask for"):
-            service.apply(portal, request, entry.id, "tester", "why")
+            apply_plan(portal, request, entry.id, "tester", "why")
     assert mesh_db.checksums() == before
 
 
 def test_a_repeat_is_known_by_the_address_and_key_as_they_were_typed(memql, memql_db):
     legacy(memql_db), legacy(memql_db, prefix="_system", at="2025-02-01T00:00Z")
     entry = repair(memql, f"{AGENT}:a1", to=("a2",)).entry
-    assert service.apply(memql, Repair(f"{AGENT}:a1", to=("a2",)), entry.id, "tester", "why").repeated
+    assert apply_plan(memql, repair_of(f"{AGENT}:a1", to=("a2",)), entry.id, "tester", "why").repeated
 
 
 def test_a_state_that_fails_after_the_commit_does_not_hide_the_repair(portal, mesh_db):
@@ -94,9 +94,9 @@ def test_a_state_that_fails_after_the_commit_does_not_hide_the_repair(portal, me
     audit(portal)
     plan = portal.engine.preview(request)
     with full_disk():
-        outcome = service.apply(portal, request, plan.id, "tester", "why")
+        outcome = apply_plan(portal, request, plan.id, "tester", "why")
     assert (outcome.entry.id, "disk is full" in outcome.unchecked) == (plan.id, True)
-    assert service.apply(portal, request, plan.id, "tester", "why").repeated
+    assert apply_plan(portal, request, plan.id, "tester", "why").repeated
     assert statuses() == {request.address: "resolved"}
 
 

@@ -2,10 +2,10 @@ import logging
 
 import pytest
 
-from idadmin.repairs import service
 from idadmin.stores.errors import Refused
 from idadmin.stores.types.plans import Repair
 from tests.support.incidents import AGENT, duplicate, legacy, repair, statuses, undo
+from tests.support.repairs import apply_plan
 
 
 def test_a_repair_that_is_not_safe_needs_its_key_named(memql, memql_db):
@@ -20,18 +20,18 @@ def test_a_repair_that_is_not_safe_needs_its_key_named(memql, memql_db):
 def test_a_rekey_waits_for_its_search_for_references(memql, memql_db):
     request = Repair(legacy(memql_db))
     with pytest.raises(Refused, match="search for references"):
-        service.apply(memql, request, memql.engine.preview(request).id, "tester", "why")
+        apply_plan(memql, request, memql.engine.preview(request).id, "tester", "why")
 
 
 def test_a_repair_needs_a_reason_and_a_writable_store(portal, mesh_db, add_store):
     request = Repair(duplicate(mesh_db))
     plan, before = portal.engine.preview(request), mesh_db.checksums()
     with pytest.raises(Refused, match="Give a reason"):
-        service.apply(portal, request, plan.id, "tester", " \n")
+        apply_plan(portal, request, plan.id, "tester", " \n")
     read_only = add_store("portal", mesh_db, writable=False)
     assert read_only.engine.preview(request).id == plan.id
     with pytest.raises(Refused, match="IDADMIN_STORE_PORTAL_REPAIR_URL"):
-        service.apply(read_only, request, plan.id, "tester", "why")
+        apply_plan(read_only, request, plan.id, "tester", "why")
     assert mesh_db.checksums() == before
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from idadmin.repairs import recheck
 from idadmin.stores.errors import StoreError
 from tests.support.incidents import duplicate, repair, statuses, stray
 

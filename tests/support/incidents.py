@@ -3,8 +3,9 @@
 from idadmin.findings import audits
 from idadmin.findings.models import Finding
 from idadmin.jobs.running import Run
-from idadmin.repairs import references, service
-from idadmin.stores.types.plans import Repair, Undo
+from idadmin.repairs import references
+from idadmin.stores.types.plans import Undo
+from tests.support.repairs import apply_plan, repair_of
 
 AGENT = "v1:agents:agent"
 LONG_AGO = "2025-01-01T00:00Z"
@@ -43,7 +44,7 @@ def statuses():
 
 
 def repair(store, address, by="tester", **choices):
-    return carry_out(store, Repair(address, **choices), by)
+    return carry_out(store, repair_of(address, **choices), by)
 
 
 def undo(store, entry, keep_later=False):
@@ -52,8 +53,8 @@ def undo(store, entry, keep_later=False):
 
 def carry_out(store, request, by):
     plan = store.engine.preview(request)
-    search = references.Search.run(store, plan.searched, lambda done, note: None)
-    return service.apply(store, request, plan.id, by, "a test", search=search)
+    search = references.Search.run(store, plan.references.searched, lambda done, note: None)
+    return apply_plan(store, request, plan.id, by, "a test", search=search)
 
 
 def store_variables(name, db, writable=True):

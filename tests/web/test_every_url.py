@@ -10,6 +10,7 @@ from django.urls import URLResolver, get_resolver, reverse
 from idadmin.findings.inbox import Selection
 from idadmin.repairs.batch import prepare
 from tests.support.incidents import audit, duplicate, repair
+from tests.support.repairs import operator
 
 PUBLIC = {"login", "login_link", "logout", "sso", "sso_callback", "health", "metrics"}
 FOR_ADMINS = {"users", "user", "user_link", "reveals"}
@@ -30,7 +31,7 @@ def site(portal, mesh_db, admin):
     path = duplicate(mesh_db, "open")
     entry = repair(portal, duplicate(mesh_db, "mended")).entry
     job = audit(portal)
-    batch = prepare.prepare("portal", Selection(store=("portal",)), "tester", [])
+    batch = prepare.prepare(operator(), "portal", Selection(store=("portal",)))
     finding = Selection().findings().get()
     ids = {"finding": finding.id, "act": finding.id, "job": job.id, "stop": job.id, "batch": batch.id}
     ids |= {"undo_batch": batch.id, "entry": entry.id, "undo": entry.id}

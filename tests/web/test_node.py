@@ -3,10 +3,11 @@ import pytest
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.mesh.rules import DUPLICATE_PATH
 from idadmin.stores.types.journal import Signature
-from idadmin.stores.types.plans import Repair, Undo
+from idadmin.stores.types.plans import Undo
 from tests.support.database import raw_json
 from tests.support.incidents import AGENT
 from tests.support.reading import fragment, visit
+from tests.support.repairs import repair_of
 
 NODE = "/stores/portal/node/"
 
@@ -84,8 +85,8 @@ def test_a_node_links_to_those_that_it_names_and_finds_those_that_name_it(viewer
 def test_an_old_id_leads_to_the_node_that_it_became_until_that_is_undone(viewer, add_store, memql_db):
     store = add_store("memql", memql_db)
     memql_db.append(AGENT, f"{AGENT}:one", {})
-    apply(store, Repair(f"{AGENT}:one", to=(f"{AGENT}:two",)))
-    entry = apply(store, Repair(f"{AGENT}:two", to=(f"{AGENT}:three",)))
+    apply(store, repair_of(f"{AGENT}:one", to=(f"{AGENT}:two",)))
+    entry = apply(store, repair_of(f"{AGENT}:two", to=(f"{AGENT}:three",)))
     page = visit(viewer, "/stores/memql/node/", path=f"{AGENT}:one")
     assert f"{AGENT}:one became this node" in page.text
     assert page.link(entry.id) == f"/stores/memql/journal/{entry.id}/"

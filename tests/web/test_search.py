@@ -7,10 +7,10 @@ from idadmin.findings import record
 from idadmin.findings.models import Finding
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.types.journal import Signature
-from idadmin.stores.types.plans import Repair
 from idadmin.web.views.search import scan, search
 from tests.support.incidents import AGENT
 from tests.support.reading import fragment, visit
+from tests.support.repairs import repair_of
 
 PATH = "Provider/OpenRouter/z-ai/glm-5.3"
 GLM = f"/stores/portal/node/?path={PATH}&place=provider.mesh_nodes"
@@ -102,7 +102,7 @@ def test_a_store_that_hangs_is_asked_again_by_the_page(viewer, settings, monkeyp
 
 def test_an_old_id_and_a_repairs_id_are_found_through_the_journal(viewer, memql, memql_db):
     memql_db.append(AGENT, f"{AGENT}:old", {})
-    repair = Repair(f"{AGENT}:old", to=(f"{AGENT}:new",))
+    repair = repair_of(f"{AGENT}:old", to=(f"{AGENT}:new",))
     entry = memql.engine.apply(repair, memql.engine.preview(repair).id, Signature("tests", "a reason")).entry
     assert visit(viewer, "/search/", q=f"{AGENT}:old").links(f"{AGENT}:new")
     assert viewer.get("/search/", {"q": f" {entry.id.upper()} "})["Location"] == f"/stores/memql/journal/{entry.id}/"

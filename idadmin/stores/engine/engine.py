@@ -216,7 +216,7 @@ class PostgresEngine(Engine):
         raise self._planner.explain(context)
 
     def _look_up(self, plan_id: str) -> Entry:
-        """Learn what became of a commit whose answer was lost. The lock is granted only when that transaction is over."""
+        """Look up a commit whose answer was lost. The lock is granted only when that transaction is over."""
 
         def look() -> Entry | None:
             try:

@@ -185,7 +185,8 @@ def _later_write(tx: Transaction, writer: Writer, entry: Entry, inverse: Write) 
         return "" if present else f"the row under {key} was deleted"
     row = _row(tx, writer, table, left, inverse.before, shown=False)
     facts = [row.version and f"version {row.version}", row.author and f"by {row.author}", instant(row.written)]
-    return f"the row under {key} was changed in {', '.join(each.name for each in changed)} ({', '.join(filter(None, facts))})"
+    columns = ", ".join(each.name for each in changed)
+    return f"the row under {key} was changed in {columns} ({', '.join(filter(None, facts))})"
 
 
 def _row(

@@ -14,6 +14,7 @@ from idadmin.stores.types.journal import Signature
 from idadmin.stores.types.plans import Plan, Request, Undo
 from tests.stores.engine.proxy import PATIENCE, Proxy
 from tests.stores.engine.writers import cast
+from tests.support.repairs import addresses
 
 SIGNED = Signature("operator", "a test")
 STORES = {"mesh": MeshStore, "memql": MemqlStore}
@@ -80,8 +81,10 @@ class Rig:
     def preview(self, request):
         """With the search for references, as an operator has it."""
         plan = self.engine.preview(request)
-        if plan.searched:
-            found = (reference for piece in self.store.find_references(plan.searched) for reference in piece.found)
+        if plan.references.searched:
+            found = (
+                reference for piece in self.store.find_references(plan.references.searched) for reference in piece.found
+            )
             request = replace(request, references=tuple(found))
         return Staged(request, plan)
 
@@ -112,7 +115,7 @@ class Rig:
         return {mark for (mark,) in self.db.sql(CURRENT[self.kind])}
 
     def errors_at(self, plan):
-        faults = self.store.examine(plan.place, plan.addresses, primary=True)
+        faults = self.store.examine(plan.place, addresses(plan), primary=True)
         return [fault.rule.name for fault in faults if fault.rule.severity == "error"]
 
     def falsely_deleted(self, changes):

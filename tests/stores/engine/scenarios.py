@@ -7,6 +7,7 @@ from itertools import count
 
 from idadmin.stores.types.plans import Repair
 from tests.support.database import raw_json
+from tests.support.repairs import repair_of
 
 PATH = "Provider/Router/vendor/m"
 FLAT, SPLIT, WIDE = ("Provider/Router", "vendor/m"), ("Provider/Router/vendor", "m"), ("Provider", "Router/vendor/m")
@@ -144,11 +145,11 @@ class Scenario:
 
 def mesh(action, plant, path=PATH, keys=(FLAT, SPLIT, WIDE), table="mesh_nodes", **choices):
     place = f"{path.partition('/')[0].lower()}.{table}"
-    return Scenario("mesh", action, plant, Repair(path, place, to=keys[0], **choices), keys, table)
+    return Scenario("mesh", action, plant, repair_of(path, place, to=keys[0], **choices), keys, table)
 
 
 def memql(action, plant, old=LEGACY, new=A1, concept=AGENT, **choices):
-    repair = Repair(old, f"MemoryNodes/{concept}", to=(new,), **choices)
+    repair = repair_of(old, f"MemoryNodes/{concept}", to=(new,), **choices)
     return Scenario("memql", action, plant, repair, ((new,), (old,)), concept)
 
 

@@ -7,6 +7,7 @@ import psycopg
 import pytest
 
 from idadmin.findings import audits
+from idadmin.repairs import recheck
 from idadmin.stores import retries
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import Refused

@@ -9,6 +9,7 @@ from idadmin.stores.types.plans import Undo
 from tests.stores.engine.cases import mesh_only
 from tests.stores.engine.helpers import HISTORIES, JOURNAL, SIGNED, altered, open_at
 from tests.stores.engine.scenarios import merge
+from tests.support.repairs import addresses
 
 
 def trigger(db, events, table, body):
@@ -24,11 +25,11 @@ def look_at_everything(store, repair):
     plan = store.engine.preview(repair)
     store.browse(Browse(plan.faults[0].folder))
     store.history(store.node(repair.address, plan.place))
-    store.content(plan.place, plan.before[0].ref)
+    store.content(plan.place, plan.summary.before[0].ref)
     store.search([repair.address])
     store.scan([repair.address])
-    store.examine(plan.place, plan.addresses, primary=True)
-    list(store.find_references(plan.sought))
+    store.examine(plan.place, addresses(plan), primary=True)
+    list(store.find_references(plan.references.old_ids))
     return [list(check.run()) for check in store.checks([rule.name for rule in store.rules])]
 
 
@@ -114,7 +115,7 @@ def test_a_later_journal_format_is_refused(rig, scenario):
     staged = rig.stage(scenario)
     set_format = "UPDATE idadmin_journal.format SET version = {}"
     with altered(rig.db, set_format.format(2), set_format.format(1)):
-        for attempt in (lambda: rig.apply(staged), lambda: rig.preview(scenario.repair), rig.engine.entries):
+        for attempt in (lambda: rig.apply(staged), lambda: rig.preview(scenario.repair), rig.journal.entries):
             with pytest.raises(Refused, match="journal has format 2"):
                 attempt()
     assert rig.rows() == rig.planted

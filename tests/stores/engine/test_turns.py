@@ -10,6 +10,7 @@ from tests.stores.engine.helpers import SIGNED, altered, open_at
 from tests.stores.engine.proxy import PATIENCE, is_commit, lose_answer, meanwhile
 from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy
 from tests.support.processes import eventually
+from tests.support.repairs import addresses
 
 BOSS = f"{AGENT}:boss"
 WAITING = """SELECT classid::int FROM pg_locks JOIN pg_database d ON d.oid = database
@@ -53,7 +54,7 @@ def during(rig, background, first, second):
 
 
 def applying(staged, *more):
-    return lambda engine: claiming(engine, staged, {*staged.plan.addresses, *more})
+    return lambda engine: claiming(engine, staged, {*addresses(staged.plan), *more})
 
 
 def test_repairs_of_other_addresses_do_not_wait(rig, two, background, one_attempt):
@@ -79,7 +80,7 @@ def test_a_repair_without_claims_has_the_store_to_itself(rig, two, background, a
 @pytest.mark.parametrize("claims", [["elsewhere"], "too many"])
 def test_a_repair_whose_claims_do_not_serve_runs_alone(rig, two, background, claims):
     if claims == "too many":
-        claims = [*two[1].plan.addresses, *map(str, range(40))]
+        claims = [*addresses(two[1].plan), *map(str, range(40))]
     waited, _ = during(rig, background, applying(two[0]), lambda engine: claiming(engine, two[1], claims))
     assert (waited, len(rig.entries())) == ("the store", 2)
 

@@ -7,7 +7,8 @@ from idadmin.stores.memql.store import MemqlStore
 from idadmin.stores.postgres.connection import Database
 from idadmin.stores.types.journal import Signature
 from idadmin.stores.types.nodes import Browse
-from idadmin.stores.types.plans import Repair, Undo
+from idadmin.stores.types.plans import Undo
+from tests.support.repairs import repair_of
 from tests.support.stores import audited, day
 
 AGENT = "v1:agents:agent"
@@ -125,14 +126,14 @@ class World:
 
     def repair(self, address, to=None, content_from=None, **options):
         """Preview, search for references and apply, as an operator does."""
-        references = self.references(*self.preview(address, to, content_from, **options).searched)
+        references = self.references(*self.preview(address, to, content_from, **options).references.searched)
         return self.apply(request(address, to, content_from, references=references, **options))
 
     def undo(self, applied, keep_later=False):
-        searched = self.store.engine.preview(Undo(applied.entry.id, keep_later)).searched
+        searched = self.store.engine.preview(Undo(applied.entry.id, keep_later)).references.searched
         return self.apply(Undo(applied.entry.id, keep_later, self.references(*searched)))
 
 
 def request(address, to=None, content_from=None, **options):
     keys = [None if id is None else (id,) for id in (to, content_from)]
-    return Repair(address, to=keys[0], content_from=keys[1], **options)
+    return repair_of(address, to=keys[0], content_from=keys[1], **options)

@@ -1,6 +1,7 @@
 import pytest
 
 from idadmin.demo.stores import load_store
+from idadmin.stores.types.plans import CONTENT_FROM
 from tests.stores.memql.helpers import World, request
 from tests.support.planted import PLANTED
 
@@ -38,16 +39,20 @@ def test_every_plan_agrees_with_its_finding_and_its_undo_is_exact(demo):
     for fault in (fault for fault in faults if fault.repairable):
         to = fault.target[0] if fault.target else f"given-{len(applied)}"
         plan = world.preview(fault.address, to, place=fault.place)
-        assert (plan.content_from, plan.needs) == (fault.content_from, fault.needs)
+        assert (plan.key(CONTENT_FROM), plan.needs) == (fault.content_from, fault.needs)
         assert fault in plan.faults
         applied.append((fault, plan))
-    references = world.references(*(id for _, plan in applied for id in plan.sought))
+    references = world.references(*(id for _, plan in applied for id in plan.references.old_ids))
     done = [
         world.apply(request(fault.address, plan.address, place=fault.place, references=references))
         for fault, plan in applied
     ]
     assert {fault.rule.name for fault in world.audit()} == {"bare-reference"}
-    assert not [found for found in world.references(*(id for _, plan in applied for id in plan.sought)) if found.exact]
+    assert not [
+        found
+        for found in world.references(*(id for _, plan in applied for id in plan.references.old_ids))
+        if found.exact
+    ]
     for each in reversed(done):
         world.undo(each)
     assert world.db.checksums() == checksums

@@ -93,7 +93,7 @@ def test_an_undo_takes_later_references_back_and_leaves_earlier_ones(plain, at):
     applied = plain.repair(OLD)
     plain.write(T1, at, {"agent": A1}, TASK)
     undone = plain.undo(applied)
-    assert ([each.address for each in undone.plan.rewritten], undone.plan.dangling) == ([T1], ())
+    assert ([each.address for each in undone.plan.references.rewritten], undone.plan.references.dangling) == ([T1], ())
     assert (agents(plain, T1), agents(plain, T2)) == ([OLD, OLD], [A1])
     assert (follow(plain, undone).rows, follow(plain, undone).dangling) == (0, ())
 
@@ -120,7 +120,7 @@ def test_references_to_a_target_that_stays_do_not_follow_an_undo(plain):
     plain.write(A1, 1)
     applied = plain.repair(OLD)
     plain.write(T1, soon(), {"agent": A1}, TASK)
-    assert (plain.undo(applied).plan.searched, agents(plain, T1)) == ((), [A1])
+    assert (plain.undo(applied).plan.references.searched, agents(plain, T1)) == ((), [A1])
 
 
 @pytest.mark.parametrize("olds", [["a1"], [OLD, f"_system:{A1}"]], ids=["vague", "several"])

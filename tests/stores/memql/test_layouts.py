@@ -67,7 +67,7 @@ def test_rows_in_compressed_chunks_are_never_changed(world):
     assert len(world.children(AGENT)) == 2
     assert "decompress_chunk" in refusal(world, f"default:{AGENT}:cold")
     applied = world.repair(A1)
-    assert [found.how for found in applied.plan.dangling] == ["whole string, in a compressed chunk"]
+    assert [found.how for found in applied.plan.references.dangling] == ["whole string, in a compressed chunk"]
     assert world.versions(T1) == [(day(1), {"agent": OLD}), (day(10), {"agent": A1})]
     world.db.sql(
         CHUNKS.replace("CREATE SCHEMA timescaledb_information;", "")
@@ -89,9 +89,9 @@ def test_retired_library_files_and_account_tables_are_left_alone(world):
     world.db.sql("INSERT INTO pipeline_artifact_uploads VALUES ('f1', 'u1', 'retired')")
     assert "bring it back" in refusal(world, f"default:{FILE}:f1")
     plan = world.repair(OLD).plan
-    assert [found.address for found in plan.rewritten] == [f"{FILE}:f2"]
-    assert [found.how for found in plan.dangling] == ["whole string, in a retired library file"]
-    assert "account_row_moves has 1 row" in plan.warnings[0]
+    assert [found.address for found in plan.references.rewritten] == [f"{FILE}:f2"]
+    assert [found.how for found in plan.references.dangling] == ["whole string, in a retired library file"]
+    assert "account_row_moves has 1 row" in plan.summary.warnings[0]
     assert world.db.sql("SELECT row_id FROM account_row_moves") == [(OLD,)]
 
 

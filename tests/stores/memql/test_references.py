@@ -15,12 +15,12 @@ def test_only_whole_strings_and_authors_are_rewritten_and_every_other_byte_stays
     plain.write(T1, 1, raw_json(payload(OLD)), TASK)
     plain.write(T1, 2, {}, TASK, by=OLD, table="SecretMemoryNodes")
     plan = plain.repair(OLD).plan
-    assert {(found.table, found.how) for found in plan.rewritten} == {
+    assert {(found.table, found.how) for found in plan.references.rewritten} == {
         ("MemoryNodes", "whole string"),
         ("SecretMemoryNodes", "createdBy"),
     }
-    assert {found.how for found in plan.left_alone} == {"bare short id", "longer string"}
-    assert {found.how for found in plan.dangling} == {"object key"}
+    assert {found.how for found in plan.references.harmless} == {"bare short id", "longer string"}
+    assert {found.how for found in plan.references.dangling} == {"object key"}
     assert plain.db.sql('SELECT payload::text FROM "MemoryNodes" WHERE id = %s', [T1]) == [(payload(A1),)]
     assert plain.db.sql('SELECT "createdBy" FROM "SecretMemoryNodes"') == [(A1,)]
 
@@ -32,8 +32,8 @@ def test_an_old_id_that_could_mean_something_else_is_left_alone(plain, old):
     claimed = tuple(found._replace(exact=True) for found in plain.references(old))
     assert not any(found.exact for found in plain.references(old))
     plan = plain.apply(request(old, A1, references=claimed)).plan
-    assert (plan.rewritten, plain.current(T1)) == ((), {"value": old})
-    assert (len(plan.left_alone), len(plan.dangling)) == ((1, 0) if old == "a1" else (0, 1))
+    assert (plan.references.rewritten, plain.current(T1)) == ((), {"value": old})
+    assert (len(plan.references.harmless), len(plan.references.dangling)) == ((1, 0) if old == "a1" else (0, 1))
 
 
 def test_references_do_not_change_a_plans_id_and_a_changed_one_is_skipped(plain):
@@ -42,7 +42,7 @@ def test_references_do_not_change_a_plans_id_and_a_changed_one_is_skipped(plain)
     references = plain.references(OLD)
     assert plain.preview(OLD).id == plain.preview(OLD, references=references).id
     plain.db.sql("""UPDATE "MemoryNodes" SET payload = '{"agent": "erased"}' WHERE id = %s""", [T1])
-    assert plain.apply(request(OLD, references=references)).plan.rewritten == ()
+    assert plain.apply(request(OLD, references=references)).plan.references.rewritten == ()
     assert plain.current(T1) == {"agent": "erased"}
 
 

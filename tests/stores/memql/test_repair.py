@@ -6,6 +6,7 @@ from idadmin.stores import limits, retries
 from idadmin.stores.errors import BadInput, Interrupted, NeedsKey, NeedsPlace, NotFound, NothingToDo, Refused, TooLarge
 from idadmin.stores.types.plans import Repair, Stale
 from tests.stores.memql.helpers import A1, AGENT, AGENTS, CLUSTER, MICROSECOND, OLD, SEED, SIGNED, USER, request
+from tests.support.repairs import repair_of
 from tests.support.stores import day
 
 NODE, OLD_NODE = f"{CLUSTER}:n1", f"default:{CLUSTER}:n1"
@@ -17,7 +18,7 @@ def test_a_rekey_moves_every_version_and_side_row(plain):
         plain.beat(OLD_NODE, at, "starting" if at == 1 else "active")
     plain.vector(OLD_NODE, 1, concept=CLUSTER, table="node_vectors_768")
     plan = plain.repair(OLD_NODE).plan
-    assert plan.sentence == f"Rekey {OLD_NODE} to {NODE}, with its 2 versions, 1 heartbeat and 1 vector."
+    assert plan.summary.sentence == f"Rekey {OLD_NODE} to {NODE}, with its 2 versions, 1 heartbeat and 1 vector."
     assert (len(plain.versions(NODE)), plain.current(NODE)["lastSeen"], plan.rows) == (2, 3, 4)
     assert plain.vectors("node_vectors_768") == [(NODE, "text", 1)]
 
@@ -58,7 +59,7 @@ def test_the_vector_of_the_kept_content_wins_and_the_other_is_never_pruned(plain
     plan = plain.repair(A1).plan
     assert plain.vectors() == [(A1, "text", 3), (A1, "title", 2)]
     assert plain.db.sql("SELECT only_copy FROM idadmin_journal.images") == [(True,)]
-    assert "current content" in plan.warnings[0]
+    assert "current content" in plan.summary.warnings[0]
 
 
 def test_a_shared_id_gives_up_one_concepts_rows_only(plain):
@@ -86,7 +87,7 @@ def test_one_tenants_id_can_be_given_an_id_of_its_own(plain):
     assert plain.preview(f"north:{A1}").needs == ("content", "tenant")
     plan = plain.repair(f"north:{A1}", " north-a1\n").plan
     assert (plan.action, plain.current(f"{AGENT}:north-a1")) == ("rekey", {"of": "north"})
-    assert f"south:{A1}" in plan.warnings[-1]
+    assert f"south:{A1}" in plan.summary.warnings[-1]
     assert plain.found() == {("legacy-partition", f"south:{A1}")}
 
 
@@ -116,16 +117,16 @@ def test_a_healthy_node_takes_a_typed_id(plain):
     [
         (Repair(A1), NothingToDo, "healthy"),
         (Repair(OLD), NothingToDo, A1),
-        (Repair(A1, to=("a1",)), NothingToDo, "already"),
+        (repair_of(A1, to=("a1",)), NothingToDo, "already"),
         (Repair(f"{AGENT}:nobody"), NotFound, "Nothing is stored"),
         (Repair(A1, "SecretMemoryNodes"), NotFound, "Nothing is stored"),
-        (Repair(A1, to=(f"default:{AGENT}:a2",)), BadInput, "legacy-partition"),
-        (Repair(A1, to=(f"{USER}:u2",)), BadInput, "wrong-concept"),
-        (Repair(A1, to=(" ",)), BadInput, "empty-short-id"),
-        (Repair(A1, to=("a", "b")), BadInput, "one id"),
-        (Repair(A1, to=("a\0",)), BadInput, "U\\+0000"),
-        (Repair(A1, to=("a2",), content_from=("a3",)), BadInput, "cannot come from"),
-        (Repair(A1, to=("taken",)), Refused, "share an id"),
+        (repair_of(A1, to=(f"default:{AGENT}:a2",)), BadInput, "legacy-partition"),
+        (repair_of(A1, to=(f"{USER}:u2",)), BadInput, "wrong-concept"),
+        (repair_of(A1, to=(" ",)), BadInput, "empty-short-id"),
+        (repair_of(A1, to=("a", "b")), BadInput, "one id"),
+        (repair_of(A1, to=("a\0",)), BadInput, "U\\+0000"),
+        (repair_of(A1, to=("a2",), content_from=("a3",)), BadInput, "cannot come from"),
+        (repair_of(A1, to=("taken",)), Refused, "share an id"),
     ],
 )
 def test_a_request_that_makes_no_sense_is_refused_with_its_cause(plain, repair, error, words):
@@ -210,7 +211,7 @@ def test_a_trigger_that_interferes_is_named_beforehand_and_changes_nothing(plain
     )
     try:
         plan = plain.preview(OLD)
-        assert "meddler" in plan.warnings[0]
+        assert "meddler" in plan.summary.warnings[0]
         with pytest.raises(Interrupted, match=step):
             plain.store.engine.apply(request(OLD), plan.id, SIGNED)
     finally:

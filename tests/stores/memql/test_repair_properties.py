@@ -87,7 +87,7 @@ def test_a_repair_keeps_every_version_and_its_undo_is_exact(plain, seed):
     )
     assert versions == Counter((row[0].date(), text) for row, text in distinct)
     now = max((row for row in world.db.sql(ROWS) if row[1] == canonical), key=lambda row: (row[2], row[0]))[4]
-    assert now == rewritten(content, olds, canonical) == applied.plan.after[0].content.text
+    assert now == rewritten(content, olds, canonical) == applied.plan.summary.after[0].content.text
     assert world.audit(*KEY_RULES) == []
 
     world.undo(applied)

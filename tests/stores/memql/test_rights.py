@@ -41,7 +41,7 @@ def test_a_healthy_store_raises_no_alarm(limited):
     assert (limited.audit(), diagnosis.problems, diagnosis.advice) == ([], (), ())
     limited.beat(f"default:{CLUSTER}:agent-2", 1)
     plan = limited.preview(f"default:{CLUSTER}:agent-2")
-    assert (plan.target, plan.needs, plan.warnings) == ((f"{CLUSTER}:agent-2",), (), ())
+    assert (plan.key(), plan.needs, plan.summary.warnings) == ((f"{CLUSTER}:agent-2",), (), ())
     assert "identity" in limited.preview(f"{CLUSTER}:agent-1", "a").needs
 
 
@@ -56,7 +56,7 @@ def test_a_merge_with_a_repeat_a_shift_a_copy_and_heartbeats_is_undone(limited, 
     assert len(limited.db.sql("TABLE memory_liveness")) == (2 if concept in HEARTBEAT_FIELDS else 0)
     checksums = limited.db.checksums()
     applied = limited.repair(new, content_from=old)
-    assert all(words in applied.plan.sentence for words in ("new version", "microsecond", "repeated version"))
+    assert all(words in applied.plan.summary.sentence for words in ("new version", "microsecond", "repeated version"))
     assert limited.versions(new, columns["table"])[-1][1] == {"id": new, field: 3}
     limited.undo(applied)
     assert limited.db.checksums() == checksums

@@ -8,7 +8,7 @@ import pytest
 
 from idadmin.stores.errors import BadInput, Refused
 from idadmin.stores.memql.repair import stranded_rows
-from idadmin.stores.types.plans import Stale
+from idadmin.stores.types.plans import CONTENT_FROM, Stale
 from tests.stores.memql.helpers import A1, AGENT, AGENTS, CLUSTER, OLD, TASK, USER, request
 
 NODE = f"{CLUSTER}:n1"
@@ -36,7 +36,7 @@ def test_an_impossible_time_needs_a_person(plain, id, at):
     assert "still-written" not in fault.needs
     (line,) = [line for line in fault.evidence if "cannot be when it was written" in line]
     applied = plain.repair(A1)
-    assert line in applied.plan.warnings
+    assert line in applied.plan.summary.warnings
     plain.undo(applied)
     assert plain.db.checksums() == checksums
 
@@ -122,7 +122,7 @@ def test_rows_that_hold_a_changed_short_id_are_counted_outside_the_plans_id(worl
             CREATE TABLE visits AS SELECT 'u1'::varchar AS "userId", 'u1' AS note FROM generate_series(1, 9)"""
     )
     plan = world.preview(user, "u2")
-    assert [line.partition(". ")[0] for line in plan.warnings if line not in before.warnings] == [
+    assert [line.partition(". ")[0] for line in plan.summary.warnings if line not in before.warnings] == [
         "pipeline_artifact_uploads has 1 row with the old short id in file_id",
         "pipeline_artifact_uploads has 2 rows with the old short id in owner_user_id",
         "storage_capacity_totals has 1 row with the old short id in scope",
@@ -146,7 +146,7 @@ def test_a_rare_backdated_spelling_in_a_large_concept_is_seen_at_once(plain):
     plain.write(rare := f"{A1}\u2003\u2003", 2)
     with pytest.raises(Stale) as stale:
         plain.apply(request(A1), plan)
-    assert stale.value.plan.content_from == (rare,)
+    assert stale.value.plan.key(CONTENT_FROM) == (rare,)
     plain.write(rarer := f"{AGENT}:lab:{A1}", 3)
     assert (rarer,) in plain.store.examine(AGENTS, [A1])[0].keys
     assert rarer in plain.preview(A1, shown=False).addresses

@@ -5,7 +5,8 @@ from idadmin.stores.mesh.store import MeshStore
 from idadmin.stores.postgres.connection import Database
 from idadmin.stores.types.journal import Signature
 from idadmin.stores.types.nodes import Browse
-from idadmin.stores.types.plans import Repair, Undo
+from idadmin.stores.types.plans import Undo
+from tests.support.repairs import repair_of
 from tests.support.stores import audited, day
 
 PATH = "Provider/OpenRouter/z-ai/glm-5.3"
@@ -66,7 +67,7 @@ def carry_out(store, request):
 
 
 def repair(store, path=PATH, place=MODELS, **choices):
-    return carry_out(store, Repair(path, place, **choices))
+    return carry_out(store, repair_of(path, place, **choices))
 
 
 def undo(store, applied, keep_later=False):

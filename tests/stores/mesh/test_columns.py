@@ -35,7 +35,7 @@ def test_a_value_that_only_one_row_has_is_kept_and_shown(db, store):
     assert needs(store) == ()
     applied = repair(store)
     assert live(db, "sync_behavior, icon, exclude_from_context, main_node") == (1, "star", ["search"], PATH)
-    differences = {each.column: each for each in applied.plan.differences}
+    differences = {each.column: each for each in applied.plan.summary.differences}
     assert list(differences) == ["icon", "main_node", "sync_behavior", "exclude_from_context"]
     assert differences["icon"] == Difference("icon", ((THIRD, ""), (FLAT, "star"), (SPLIT, "")), FLAT, False)
     assert store.journal.prunable(day(9999)).kept == 0
@@ -47,7 +47,7 @@ def test_a_conflict_is_a_need_and_the_dropped_value_survives_pruning(db, store):
     model(db, FLAT, 1, 1, sync_behavior=1)
     model(db, SPLIT, 2, 2, sync_behavior=2)
     assert needs(store) == ("columns",)
-    [difference] = repair(store).plan.differences
+    [difference] = repair(store).plan.summary.differences
     assert (difference.kept, difference.conflict, live(db, "sync_behavior")) == (SPLIT, True, (2,))
     assert spared(db, store, "sync_behavior") == ["1"]
 
@@ -60,7 +60,7 @@ def test_unknown_columns_go_by_their_defaults_and_are_masked(mesh_db, own_store)
     model(mesh_db, SPLIT, 2, 2)
     assert needs(own_store) == ()
     plan = repair(own_store).plan
-    shown = {each.column: dict(each.values) for each in plan.differences}
+    shown = {each.column: dict(each.values) for each in plan.summary.differences}
     assert shown["tier"] == {FLAT: "gold", SPLIT: "basic (default)"}
     assert (shown["api_key"][FLAT], len(shown["notes"][FLAT]), "hunter2" in repr(plan)) == (MASK, 80, False)
     assert live(mesh_db, "tags, tier, api_key") == (["a"], "gold", "hunter2")
@@ -92,7 +92,10 @@ def test_content_from_history_wipes_no_column_of_the_live_row(db, store):
     before = db.checksums()
     applied = repair(store, content_from=SPLIT)
     assert applied.plan.needs == ("content", "columns")
-    assert [(each.column, each.kept) for each in applied.plan.differences] == [("category", SPLIT), ("icon", FLAT)]
+    assert [(each.column, each.kept) for each in applied.plan.summary.differences] == [
+        ("category", SPLIT),
+        ("icon", FLAT),
+    ]
     assert live(db, "content -> 'day', category, icon, sync_behavior") == (1, "old", "star", 1)
     undo(store, applied)
     assert db.checksums() == before

@@ -7,6 +7,7 @@ import pytest
 from idadmin.demo.schemas import add_marker
 from idadmin.stores.types.plans import Repair, Stale
 from tests.stores.mesh.helpers import FLAT, MODELS, PATH, SIGNED, SPLIT, audit, incident, model, opened
+from tests.support.repairs import repair_of
 
 LIVE, HISTORY = "provider.mesh_nodes", "provider.mesh_node_history"
 
@@ -82,7 +83,7 @@ def test_a_slash_id_needs_a_decision_unless_the_marker_shows_a_release_that_read
     add_marker(mesh_db.connection, 53)
     needs, evidence = judged(own_store)
     assert (needs, "is at 53" in evidence) == (("old-release",), True)
-    assert "old-release" not in own_store.engine.preview(Repair(PATH, to=SPLIT)).needs
+    assert "old-release" not in own_store.engine.preview(repair_of(PATH, to=SPLIT)).needs
     with pytest.raises(Stale):
         own_store.engine.apply(Repair(PATH), plan.id, SIGNED)
     for damage in ("""UPDATE admin.mesh_nodes SET content = '{"Version": "new"}'""", "DELETE FROM admin.mesh_nodes"):

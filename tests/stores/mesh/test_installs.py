@@ -91,6 +91,10 @@ def test_a_small_install_with_triggers_named_against_their_order_is_repaired(emp
     with closing(opened(empty_db)) as store:
         store.engine.enable()
         applied = repair(store, "Acme/a/b", None)
-        assert [warning.split()[4] for warning in applied.plan.warnings if "trigger" in warning] == ["a,", "b,", "c,"]
+        assert [warning.split()[4] for warning in applied.plan.summary.warnings if "trigger" in warning] == [
+            "a,",
+            "b,",
+            "c,",
+        ]
         undo(store, applied)
     assert empty_db.checksums() == before

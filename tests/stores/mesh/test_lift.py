@@ -65,7 +65,7 @@ def test_a_mirrored_node_is_lifted_and_undone_exactly_without_ownership(db, dama
         assert [fault.safe for fault in audit(store)] == [True]
         applied = repair(store, "Acme", PLACE)
         assert db.sql("SELECT version FROM auth.mesh_nodes") == db.sql("SELECT version FROM acme.mesh_nodes")
-        assert (applied.plan.warnings, found(store)) == ((), set())
+        assert (applied.plan.summary.warnings, found(store)) == ((), set())
         undo(store, applied)
     assert db.checksums() == before
 

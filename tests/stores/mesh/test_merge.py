@@ -3,7 +3,7 @@ import pytest
 from idadmin.stores import limits
 from idadmin.stores.errors import BadInput, Interrupted, NeedsPlace, NotFound, NothingToDo, Refused, TooLarge
 from idadmin.stores.mesh.repair import version_collisions
-from idadmin.stores.types.plans import Repair, Stale
+from idadmin.stores.types.plans import CONTENT_FROM, Repair, Stale
 from tests.stores.mesh.helpers import (
     FLAT,
     MODELS,
@@ -22,6 +22,7 @@ from tests.stores.mesh.helpers import (
     undo,
     versions,
 )
+from tests.support.repairs import repair_of
 from tests.support.stores import day
 
 REQUEST = Repair(PATH, MODELS)
@@ -30,8 +31,14 @@ REQUEST = Repair(PATH, MODELS)
 def test_the_incident_ends_with_the_flat_key_the_newest_content_and_one_history(db, store):
     incident(db)
     plan = carry_out(store, Repair(PATH)).plan
-    assert (plan.action, plan.target, plan.content_from, plan.needs, plan.warnings) == ("merge", FLAT, SPLIT, (), ())
-    assert [(move.key, move.old, move.new) for move in plan.moves] == [
+    assert (plan.action, plan.key(), plan.key(CONTENT_FROM), plan.needs, plan.summary.warnings) == (
+        "merge",
+        FLAT,
+        SPLIT,
+        (),
+        (),
+    )
+    assert [(move.key, move.old, move.new) for move in plan.summary.moves] == [
         *((FLAT, "1", "1"), (FLAT, "2", "2"), (SPLIT, "1", "5"), (SPLIT, "3", "6"), (SPLIT, "4", "7"))
     ]
     assert rows(db) == [(FLAT, 1007, 5)]
@@ -60,14 +67,14 @@ def test_choosing_the_older_content_warns_and_needs_a_decision(db, store):
     incident(db)
     plan = repair(store, content_from=FLAT).plan
     assert plan.needs == ("content",)
-    assert "current content changes" in plan.warnings[0]
+    assert "current content changes" in plan.summary.warnings[0]
     assert rows(db) == [(FLAT, 1007, 2)]
 
 
 def test_keeping_numbers_sets_the_colliding_version_aside_for_good(db, store):
     incident(db)
     plan = repair(store, keep_numbers=True).plan
-    assert (plan.numbers_collide, plan.warnings) == (True, ())
+    assert (plan.numbers_collide, plan.summary.warnings) == (True, ())
     assert versions(db) == [(FLAT, *pair) for pair in [(1, 1), (2, 2), (3, 4), (4, 5), (1004, 5)]]
     assert store.engine.prune(day(9999), SIGNED).kept == 1
     assert db.sql("SELECT image ->> 'version' FROM idadmin_journal.images WHERE label = 'set aside'") == [("1",)]
@@ -105,9 +112,9 @@ def test_a_healthy_node_is_rekeyed_only_to_a_key_of_its_own_path(db, store):
 
 def test_a_key_against_the_content_warns_that_the_fault_stays(db, store):
     incident(db)
-    plan = store.engine.preview(Repair(PATH, to=SPLIT))
+    plan = store.engine.preview(repair_of(PATH, to=SPLIT))
     assert plan.needs == ("key", "numbers")
-    assert "wrongly split" in plan.warnings[0]
+    assert "wrongly split" in plan.summary.warnings[0]
 
 
 def test_a_restore_names_the_columns_that_history_lacks(db, store):
@@ -115,7 +122,7 @@ def test_a_restore_names_the_columns_that_history_lacks(db, store):
     db.delete(PATH)
     plan = repair(store).plan
     assert (plan.action, plan.needs) == ("restore", ("key",))
-    assert "created_by, created_date, sync_behavior, exclude_from_context, embedding" in plan.warnings[0]
+    assert "created_by, created_date, sync_behavior, exclude_from_context, embedding" in plan.summary.warnings[0]
     assert rows(db) == [(FLAT, 1007, 5)]
 
 
@@ -168,7 +175,7 @@ def test_an_address_in_several_places_or_none_is_refused(db, store):
         with pytest.raises(NotFound):
             store.engine.preview(request)
     with pytest.raises(Refused, match="can come from"):
-        store.engine.preview(Repair(PATH, MODELS, content_from=THIRD))
+        store.engine.preview(repair_of(PATH, MODELS, content_from=THIRD))
 
 
 def test_a_preview_that_follows_writes_survives_new_versions_of_the_kept_content_and_a_prune(db, store):
@@ -239,7 +246,7 @@ def test_a_large_merge_needs_confirming_and_its_sql_stays_small(db, store, monke
         store.engine.preview(REQUEST)
     applied = repair(store, large=True)
     assert sum(len(step.sql) for step in applied.plan.steps) < 12_000
-    assert len(applied.plan.moves) < 5
+    assert len(applied.plan.summary.moves) < 5
     times = db.sql("SELECT last_modified FROM provider.mesh_node_history ORDER BY version")
     assert (len(times), times) == (2402, sorted(times))
     undo(store, applied)
@@ -257,6 +264,6 @@ def test_only_the_tail_of_a_long_kept_chain_is_touched(db, store, monkeypatch, k
     [fault] = audit(store)
     applied = repair(store, keep_numbers=keep_numbers)
     assert (applied.plan.rows, applied.plan.needs, fault.needs) == (changed, needs, needs)
-    assert sum(move.versions for move in applied.plan.moves) == 3002
+    assert sum(move.versions for move in applied.plan.summary.moves) == 3002
     undo(store, applied)
     assert db.checksums() == before

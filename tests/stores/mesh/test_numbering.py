@@ -2,9 +2,9 @@ from random import Random
 
 import pytest
 
-from idadmin.stores.types.plans import Repair
 from tests.stores.mesh import renumber
 from tests.stores.mesh.helpers import FLAT, MODELS, PATH, SPLIT, THIRD
+from tests.support.repairs import repair_of
 from tests.support.stores import day
 
 KEYS = [FLAT, THIRD, SPLIT]
@@ -19,8 +19,8 @@ def planned(db, store, chains, keep_numbers=False):
                 "INSERT INTO provider.mesh_node_history (namespace, id, version, last_modified) VALUES (%s,%s,%s,%s)"
             )
             db.sql(insert, [*key, version, day(at)])
-    plan = store.engine.preview(Repair(PATH, MODELS, to=FLAT, keep_numbers=keep_numbers))
-    changes = [move for move in plan.moves if move.new != move.old]
+    plan = store.engine.preview(repair_of(PATH, MODELS, to=FLAT, keep_numbers=keep_numbers))
+    changes = [move for move in plan.summary.moves if move.new != move.old]
     new = {(move.key, int(move.old)): int(move.new) if move.new else None for move in changes}
     return [
         [new.get((key, version), version) for version, _ in chain] for key, chain in zip(KEYS, chains, strict=False)

@@ -4,9 +4,10 @@ from collections import Counter
 from random import Random
 
 from idadmin.identity.mesh import keys_of
-from idadmin.stores.types.plans import Repair
+from idadmin.stores.types.plans import CONTENT_FROM
 from tests.stores.mesh.helpers import audit, carry_out, undo
 from tests.support.database import raw_json
+from tests.support.repairs import repair_of
 from tests.support.stores import day
 
 SEGMENTS = ["a", "", "..", "%", "_", "\\", "'", '"', "\n", "🙂", "{x}", "a b", "NULL"]
@@ -66,12 +67,12 @@ def test_random_faults_are_repaired_without_loss_and_undone_exactly(mesh_db, own
     faults = sorted(audit(store), key=lambda fault: fault.address)
     assert len(faults) > 12
     for fault in faults:
-        plan = store.engine.preview(Repair(fault.address, fault.place, to=fault.target))
-        assert (plan.target, plan.content_from, plan.needs) == (fault.target, fault.content_from, fault.needs)
+        plan = store.engine.preview(repair_of(fault.address, fault.place, to=fault.target))
+        assert (plan.key(), plan.key(CONTENT_FROM), plan.needs) == (fault.target, fault.content_from, fault.needs)
         assert plan.faults == (fault,)
     for fault in faults:
         choices = {"to": chance.choice(keys_of(fault.address)), "content_from": chance.choice(fault.keys)}
-        request = Repair(fault.address, fault.place, keep_numbers=chance.random() < 0.3, **choices)
+        request = repair_of(fault.address, fault.place, keep_numbers=chance.random() < 0.3, **choices)
         snapshots, untouched = Counter(db.sql(SNAPSHOTS)), sorted(others(db, fault))
         contents = {row.content.text for row in store.node(fault.address, fault.place).rows}
         applied.append(carry_out(store, request))
@@ -85,7 +86,7 @@ def test_random_faults_are_repaired_without_loss_and_undone_exactly(mesh_db, own
         assert not snapshots - now - aside
         assert request.keep_numbers or not aside
         [row] = store.node(fault.address).rows
-        assert (row.key, row.content) == (request.to, applied[-1].plan.after[0].content)
+        assert (row.key, row.content) == (request.to, applied[-1].plan.summary.after[0].content)
         kept = {text for _, path, _, text in now if path == fault.address} | {text for *_, text in saved}
         assert contents <= kept | {row.content.text}
         assert sorted(others(db, fault)) == untouched
@@ -115,8 +116,8 @@ def test_an_undo_that_keeps_random_later_writes_loses_none_of_them(db, store):
         if not store.examine("acme.mesh_nodes", [path]):
             continue
         choices = {"to": chance.choice(keys_of(path)[-3:]), "keep_numbers": chance.random() < 0.3}
-        applied = carry_out(store, Repair(path, "acme.mesh_nodes", **choices))
-        repaired, top = contents("mesh_nodes"), applied.entry.memo["version"]
+        applied = carry_out(store, repair_of(path, "acme.mesh_nodes", **choices))
+        repaired, top = contents("mesh_nodes"), applied.entry.undo_data["version"]
         for _ in range(chance.randint(1, 3)):
             write([1, 2, 3, top, top + 1, top + 2])
         later, history = contents("mesh_nodes") - repaired, contents("mesh_node_history")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from idadmin.stores.types.plans import CONTENT_FROM
 from tests.stores.mesh.helpers import FLAT, MODELS, PATH, SPLIT, THIRD, audit, found, incident, model, repair
 from tests.support.stores import day
 
@@ -60,7 +61,7 @@ def test_each_error_has_its_needs_and_is_gone_after_its_repair(db, store, writes
     assert (fault.rule.name, fault.place, fault.target, fault.needs) == (rule, MODELS, FLAT, needs)
     assert found(store, [rule]) == {(rule, MODELS, PATH)}
     plan = repair(store).plan
-    assert (plan.action, plan.needs, plan.content_from) == (fault.rule.repair, needs, fault.content_from)
+    assert (plan.action, plan.needs, plan.key(CONTENT_FROM)) == (fault.rule.repair, needs, fault.content_from)
     assert not found(store)
 
 

@@ -19,7 +19,7 @@ def refused_then_kept(db, store, applied, naming):
         undo(store, applied)
     assert db.checksums() == before
     plan = undo(store, applied, keep_later=True).plan
-    assert [(row.key, int(row.version)) for row in plan.after] == [row[:2] for row in rows(db)]
+    assert [(row.key, int(row.version)) for row in plan.summary.after] == [row[:2] for row in rows(db)]
     return plan
 
 

@@ -11,8 +11,9 @@ from idadmin.content import Content
 from idadmin.content.masking import Masker
 from idadmin.content.values import Masked
 from idadmin.identity.mesh import HISTORY_TABLE, Key, path_of
+from idadmin.stores.engine.rows import BEFORE, RESULT
 from idadmin.stores.mesh.judge.stored import Chain, Sighting, State
-from idadmin.stores.mesh.repair.statements import BEFORE, RESULT, keyed
+from idadmin.stores.mesh.repair.statements import keyed
 from idadmin.stores.mesh.schema.reader import Asks
 from idadmin.stores.mesh.schema.tables import BOOKKEEPING, PAYLOAD, VERSIONS_SUFFIX, Relation
 from idadmin.stores.postgres.queries import Queries, joined

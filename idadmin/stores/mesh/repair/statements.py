@@ -9,7 +9,6 @@ from psycopg import sql
 from idadmin.identity.digest import digest_id
 from idadmin.identity.mesh import HISTORY_TABLE, MIRROR_SCHEMA, NODE_TABLE, NODE_TABLES, Key, keys_of, path_of, table_of
 from idadmin.stores.engine import images, rows
-from idadmin.stores.engine.rows import BEFORE, RESULT
 from idadmin.stores.engine.steps import step
 from idadmin.stores.errors import NotFound
 from idadmin.stores.mesh.schema.tables import Layout, Place, Relation, split_place, with_versions
@@ -18,11 +17,11 @@ from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries, compose, joined
 from idadmin.stores.types.plans import Step
 
-__all__ = ["BEFORE", "RESULT"]
 query = Queries(__file__, "statements.sql")
 
 BY_KEY = query("by_key")
-# The labels of a merge's images, beside BEFORE and RESULT. With UndoData, and the runs that numbering.sql records, they are a stored format.
+# The labels of a merge's images, beside BEFORE and RESULT.
+# With UndoData, and the runs that numbering.sql records, they are a stored format.
 SOURCE = "source"  # The snapshot whose content became current.
 SET_ASIDE = "set aside"  # Snapshots that lost their number.
 WITHDRAWN = "withdrawn"  # Snapshots that a repair wrote, and its undo removed.

@@ -74,7 +74,7 @@ def show_repair(request: HttpRequest, name: str) -> HttpResponse:
     if submission.applies:
         with submission.noting_failure():
             # Ticking "I have judged this" is the page's way of naming the key.
-            judged = {TO.name: read_key(key) for key in request.POST.getlist("judged")}
+            judged = {TO.name: read_key(key)} if (key := request.POST.get("judged")) else {}
             return _apply(request, submission, store, replace(asked, choices={**asked.choices, **judged}))
     page = _preview(submission, PlanPage(store=store, asked=asked))
     if isinstance(page.refusal, NeedsKey | NothingToDo) or (page.refusal and asked.key(TO)):
