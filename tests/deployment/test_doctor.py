@@ -1,6 +1,5 @@
 import secrets
 import subprocess
-from urllib.parse import urlsplit
 
 import psycopg
 import pytest
@@ -19,19 +18,6 @@ def examine(capsys, *names):
     return ended.value.exit_code, capsys.readouterr().out
 
 
-def create_logins(db, script):
-    """Run the script with names of this test's own, since roles belong to the whole server. Returns their URLs."""
-    urls = []
-    names = {role: f"{role}_{secrets.token_hex(4)}" for role in ("idadmin_reader", "idadmin_repairer")}
-    for role, name in names.items():
-        script = script.replace(role, name) + f"ALTER ROLE {name} PASSWORD 'secret';"
-        parts = urlsplit(db.url)
-        urls.append(parts._replace(netloc=f"{name}:secret@{parts.netloc.rpartition('@')[2]}").geturl())
-        db.roles.append(name)
-    db.sql(script.replace("\\set ON_ERROR_STOP on", ""))
-    return urls
-
-
 def referenced_legacy_id(db):
     old = legacy(db)
     db.append(AGENT, f"{AGENT}:deputy", {"reportsTo": old}, at=LONG_AGO)
@@ -45,7 +31,7 @@ def test_exactly_the_printed_grants_suffice(request, settings, add_store, capsys
     address = plant(db)
     add_store("live", db)
     doctor("live", sql=True)
-    reader, repairer = create_logins(db, capsys.readouterr().out)
+    reader, repairer = db.logins(capsys.readouterr().out)
     settings.STORES = {"live": StoreConfig("live", reader, repairer)}
     store = open_store(settings.STORES["live"])
 
@@ -97,7 +83,7 @@ def test_the_grants_can_be_run_twice_and_carry_no_escape_to_the_terminal(add_sto
     doctor("portal", sql=True)
     script = capsys.readouterr().out
     assert "\x1b" not in script
-    reader, _ = create_logins(mesh_db, script * 2)
+    reader, _ = mesh_db.logins(script * 2)
     with psycopg.connect(reader) as connection:
         assert connection.execute('TABLE "a\x1b[2J\\""b".mesh_nodes').fetchall() == []
 
@@ -110,7 +96,7 @@ def test_the_logins_reach_a_new_partition_and_the_reader_never_the_images(settin
     if journal_first:
         owner.engine.enable()
     doctor("live", sql=True)
-    reader, repairer = create_logins(mesh_db, capsys.readouterr().out)
+    reader, repairer = mesh_db.logins(capsys.readouterr().out)
     owner.engine.enable()
     mesh_db.add_partition("newcomer")
     for version, key in enumerate([("Newcomer", "a/b"), ("Newcomer/a", "b")]):

@@ -17,6 +17,7 @@ from tests.support.servers import scratch_server
 AGENT, NODE = "v1:agents:agent", "v1:cluster:node"
 EXACT = raw_json('{"price": 1.10, "big": 123456789012345678901234567890, "none": null}')
 TRIAGE = """
+from idadmin.accounts.roles import Actor, Role
 from idadmin.findings import triage
 from idadmin.findings.models import Finding
 from idadmin.repairs import approvals

@@ -65,13 +65,13 @@ def test_an_approval_expires(guarded, mesh_db):
 
 def test_an_approval_outlives_new_content_only_if_the_approver_was_told(guarded, mesh_db):
     following, plain = Repair(duplicate(mesh_db, "a"), follow_writes=True), Repair(duplicate(mesh_db, "b"))
-    plans = {request: guarded.engine.preview(request) for request in (following, plain)}
-    assert ["follows writes" in plan.summary.sentence for plan in plans.values()] == [True, False]
+    plans = [guarded.engine.preview(request) for request in (following, plain)]
+    assert ["follows writes" in plan.summary.sentence for plan in plans] == [True, False]
     for name in "ab":
         stray(mesh_db, name, version=3, at="2025-03-01T00:00Z")
-    assert apply_plan(guarded, following, approved(plans[following].id), "first", "why").entry.approved_by == "second"
+    assert apply_plan(guarded, following, approved(plans[0].id), "first", "why").entry.approved_by == "second"
     with pytest.raises(Stale):
-        apply_plan(guarded, plain, approved(plans[plain].id), "first", "why")
+        apply_plan(guarded, plain, approved(plans[1].id), "first", "why")
 
 
 def test_the_journal_records_an_override(guarded, mesh_db):

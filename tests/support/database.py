@@ -80,6 +80,13 @@ class Database:
         parts = urlsplit(self.url)
         return Login(name, parts._replace(netloc=f"{name}:{password}@{parts.netloc.rpartition('@')[2]}").geturl())
 
+    def logins(self, script):
+        """Run `doctor --sql`'s script, and return the URLs of its logins. They get names of their own."""
+        reader, repairer = self.role(), self.role()
+        script = script.replace("idadmin_reader", reader.name).replace("idadmin_repairer", repairer.name)
+        self.sql(script.replace("\\set ON_ERROR_STOP on", ""))
+        return reader.url, repairer.url
+
     def add_partition(self, name, history="beside"):
         schemas.add_partition(self.connection, name, history)
 

@@ -1,6 +1,6 @@
 """Requests and actors, written briefly."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 
 from idadmin.accounts.roles import Actor, Role
 from idadmin.repairs import service
@@ -14,6 +14,10 @@ def repair_of(address, place=None, **options):
     """An option that is no field of a request is a choice, such as `to`."""
     choices = {name: value for name, value in options.items() if name not in FIELDS and value}
     return Repair(address, place, choices, **{name: value for name, value in options.items() if name in FIELDS})
+
+
+def choosing(repair, **choices):
+    return replace(repair, choices={**repair.choices, **choices})
 
 
 def operator(name="tester"):

@@ -11,6 +11,7 @@ from tests.stores.engine.helpers import SIGNED, open_at
 from tests.stores.engine.proxy import PATIENCE, is_commit, meanwhile
 from tests.stores.engine.scenarios import FLAT, SPLIT
 from tests.stores.engine.writers import cast
+from tests.support.repairs import choosing
 
 
 def overlap(rig, first, second, background):
@@ -38,7 +39,7 @@ def test_a_double_submit_at_once_runs_once(rig, scenario, phase, background, one
 
 def test_of_two_operators_with_different_choices_the_second_is_refused(rig, scenario, background):
     first = rig.stage(scenario)
-    second = rig.preview(replace(scenario.repair, content_from=scenario.keys[0]))
+    second = rig.preview(choosing(scenario.repair, content_from=scenario.keys[0]))
     assert first.plan.id != second.plan.id
     with pytest.raises(Refused):
         overlap(rig, first, second, background).result()
@@ -97,7 +98,7 @@ def written_after_the_preview(rig, scenario, key, follow_writes):
     rig.plant(scenario)
     busy = next(writer for writer in cast(rig.db, scenario) if writer.key == key)
     busy.write(rig.db.connection)
-    staged = rig.preview(replace(scenario.repair, content_from=key, follow_writes=follow_writes))
+    staged = rig.preview(replace(choosing(scenario.repair, content_from=key), follow_writes=follow_writes))
     return staged, busy.write(rig.db.connection)
 
 
@@ -106,7 +107,7 @@ def written_after_the_preview(rig, scenario, key, follow_writes):
 def test_a_plan_id_does_not_apply_other_choices(rig, scenario, choice):
     staged = rig.stage(scenario)
     with pytest.raises(Stale):
-        rig.apply(staged._replace(request=replace(staged.request, **choice)))
+        rig.apply(staged._replace(request=choosing(staged.request, **choice)))
     assert rig.rows() == rig.planted
 
 

@@ -32,7 +32,7 @@ def two(rig):
 
 
 def claiming(engine, staged, claims):
-    return engine.apply(staged.request, None, SIGNED, claims=claims)
+    return engine.apply(staged.request, None, SIGNED, addresses=claims)
 
 
 def during(rig, background, first, second):

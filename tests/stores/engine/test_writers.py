@@ -48,7 +48,7 @@ def race(rig, scenario, phase, role, skip, connection, background):
     assert rig.marks() >= (recorded | write.lasting) - write.pruned, where
     if write.changed and write.mark:
         assert write.mark in rig.current_marks(), where
-    if not scenario.repair.keep_numbers:
+    if not scenario.repair.choices.get("keep_numbers"):
         assert rig.recorded_marks() >= write.lasting, where
     if write.changed and isinstance(writer, Deleter) and phase == "apply":
         assert rig.current_marks() == set(), where

@@ -52,7 +52,7 @@ def test_a_reference_that_the_search_missed_follows_and_is_undone_with_its_repai
     checksums = plain.db.checksums()
     applied = plain.apply(request(OLD, references=references))
     amendment = follow(plain, applied)
-    assert (amendment.rows, amendment.dangling, agents(plain, T2)) == (1, (), [A1])
+    assert (amendment.rows, amendment.references.dangling, agents(plain, T2)) == (1, (), [A1])
     [entry] = plain.store.journal.entries()
     assert (entry.rows, "1 more row" in entry.sentence) == (applied.entry.rows + 1, True)
     assert follow(plain, applied).rows == 0
@@ -69,7 +69,7 @@ def test_a_rewritten_row_that_names_the_old_id_again_is_listed_and_the_undo_stil
                     WHERE id = %s""",
         [OLD, T1],
     )
-    assert [each.address for each in follow(plain, applied).dangling] == [T1]
+    assert [each.address for each in follow(plain, applied).references.dangling] == [T1]
     plain.undo(applied, keep_later=True)
     assert plain.current(T1) == {"agent": OLD, "too": OLD}
 
@@ -81,7 +81,7 @@ def test_nothing_follows_a_repair_that_was_undone_or_overtaken(plain):
     overtaken = plain.repair(OLD)
     plain.repair(A1, "a2")
     plain.write(T1, 1, {"agent": OLD}, TASK)
-    assert (follow(plain, undone).dangling, len(follow(plain, overtaken).dangling)) == ((), 1)
+    assert (follow(plain, undone).references.dangling, len(follow(plain, overtaken).references.dangling)) == ((), 1)
     assert agents(plain, T1) == [OLD]
 
 
@@ -95,7 +95,7 @@ def test_an_undo_takes_later_references_back_and_leaves_earlier_ones(plain, at):
     undone = plain.undo(applied)
     assert ([each.address for each in undone.plan.references.rewritten], undone.plan.references.dangling) == ([T1], ())
     assert (agents(plain, T1), agents(plain, T2)) == ([OLD, OLD], [A1])
-    assert (follow(plain, undone).rows, follow(plain, undone).dangling) == (0, ())
+    assert (follow(plain, undone).rows, follow(plain, undone).references.dangling) == (0, ())
 
 
 def test_a_reference_that_an_undo_missed_follows_afterwards(plain):
@@ -130,7 +130,11 @@ def test_a_reference_with_no_clear_way_back_is_listed(plain, olds):
     applied = plain.repair(olds[0])
     plain.write(T1, soon(), {"agent": A1}, TASK)
     undone = plain.undo(applied)
-    assert [[each.address for each in part.dangling] for part in (undone.plan, follow(plain, undone))] == [[T1], [T1]]
+    for part in (undone.plan, follow(plain, undone)):
+        assert [each.address for each in part.references.dangling] == [T1]
+        [T1],
+        [T1],
+    ]
     assert agents(plain, T1) == [A1]
 
 
@@ -161,4 +165,4 @@ def test_only_a_mention_that_stops_naming_the_node_dangles(plain, old, new, valu
     plain.write(T1, 1, {"agent": value}, TASK)
     applied = plain.repair(old, new, place=AGENT)
     for part in (applied.plan, follow(plain, applied)):
-        assert (len(part.dangling), len(part.left_alone)) == (dangles, not dangles)
+        assert (len(part.references.dangling), len(part.references.harmless)) == (dangles, not dangles)

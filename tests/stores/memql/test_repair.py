@@ -4,9 +4,11 @@ import pytest
 
 from idadmin.stores import limits, retries
 from idadmin.stores.errors import BadInput, Interrupted, NeedsKey, NeedsPlace, NotFound, NothingToDo, Refused, TooLarge
+from idadmin.stores.memql.repair.planner import MemqlPlanner
+from idadmin.stores.types.journal import Signature
 from idadmin.stores.types.plans import Repair, Stale
 from tests.stores.memql.helpers import A1, AGENT, AGENTS, CLUSTER, MICROSECOND, OLD, SEED, SIGNED, USER, request
-from tests.support.repairs import repair_of
+from tests.support.repairs import addresses, repair_of
 from tests.support.stores import day
 
 NODE, OLD_NODE = f"{CLUSTER}:n1", f"default:{CLUSTER}:n1"
@@ -39,7 +41,7 @@ def test_at_one_instant_repeats_collapse_and_a_stray_takes_the_nearest_free_micr
     plain.write(A1, day(2) - MICROSECOND, {"v": "before"})
     plain.write(A1, 2, {"v": "kept"})
     plain.write(OLD, 2, {"v": "stray"})
-    moves = plain.store.engine.preview(Repair(A1)).moves
+    moves = plain.store.engine.preview(Repair(A1)).summary.moves
     assert {move.new for move in moves if move.key == (OLD,)} == {"the nearest free microsecond before", ""}
     plain.repair(A1)
     assert [(at, payload["v"]) for at, payload in plain.versions(A1)] == [
@@ -95,14 +97,14 @@ def test_a_plan_knows_a_sibling_that_no_spelling_predicts_in_a_large_concept(pla
     plain.write_many(f"'{AGENT}:z' || n", 2100)
     plain.write(f"default:{AGENT}:zz-u1")
     plain.write(odd := f"{AGENT}:zz-{USER}:u1\u2003")
-    assert odd in plain.preview(f"default:{AGENT}:zz-u1").addresses
+    assert odd in addresses(plain.preview(f"default:{AGENT}:zz-u1"))
 
 
 def test_twins_merge_under_the_id_that_the_operator_picks(plain):
     for at, short in enumerate("abc"):
         plain.write(f"{AGENT}:{short}", at, {"ownerUserId": "u1", "n": at}, provenance=SEED)
     plan = plain.repair(f"{AGENT}:a", f"{AGENT}:b").plan
-    assert (len(plan.options), "key" in plan.needs) == (3, True)
+    assert (len(plan.choices[0].options), "key" in plan.needs) == (3, True)
     assert [payload["n"] for _, payload in plain.versions(f"{AGENT}:b")] == [0, 1, 2]
 
 
@@ -180,15 +182,19 @@ def test_a_repair_gives_way_to_the_engines_own_lock(plain, monkeypatch):
     assert len(plain.versions(OLD)) == 1
 
 
-def test_a_key_that_appears_while_the_locks_are_taken_is_not_merged_unlocked(plain):
+def test_a_key_that_appears_while_the_locks_are_taken_is_not_merged_unlocked(plain, monkeypatch):
+    def lock_late(planner, tx, targets):
+        if not locked:
+            plain.write(f"lab:{A1}", 5)
+        locked.update(target.address for target in targets)
+        lock(planner, tx, targets)
+
     plain.write(OLD)
     plain.write(f"lab:{AGENT}:other")
-    planner = plain.store.planner()
-    with plain.store.reader.write(5) as tx:
-        planner.lock(tx, Repair(OLD))
-        plain.write(f"lab:{A1}")
-        with pytest.raises(Interrupted, match="keys changed"):
-            planner.plan(tx, Repair(OLD))
+    locked, lock = set(), MemqlPlanner.lock
+    monkeypatch.setattr(MemqlPlanner, "lock", lock_late)
+    plan = plain.store.engine.apply(Repair(OLD), None, Signature("operator", "a test")).plan
+    assert set(addresses(plan)) == locked == {A1, OLD, f"lab:{A1}"}
 
 
 @pytest.mark.parametrize(
@@ -203,7 +209,7 @@ def test_a_trigger_that_interferes_is_named_beforehand_and_changes_nothing(plain
     monkeypatch.setattr(retries, "ATTEMPTS", 1)
     plain.write(OLD)
     plain.store.engine.enable()
-    assert plain.preview(OLD).warnings == ()
+    assert plain.preview(OLD).summary.warnings == ()
     checksums = plain.db.checksums()
     plain.db.sql(
         f"""CREATE FUNCTION meddle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {effect}; END $$;

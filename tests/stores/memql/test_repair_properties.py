@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from idadmin.stores.types.plans import CONTENT_FROM
 from tests.stores.memql.helpers import AGENT, CLUSTER, KEY_RULES, MICROSECOND, TASK
 from tests.support.database import raw_json
 from tests.support.stores import day
@@ -64,7 +65,8 @@ def test_a_repair_keeps_every_version_and_its_undo_is_exact(plain, seed):
     (fault,) = world.audit(*KEY_RULES)
     assert sorted(id for (id,) in fault.keys) == sorted(ids)
     default = world.preview(chance.choice([canonical, *ids]))
-    assert (default.target, default.content_from, default.needs) == (fault.target, fault.content_from, fault.needs)
+    assert (default.key(), default.key(CONTENT_FROM)) == (fault.target, fault.content_from)
+    assert default.needs == fault.needs
 
     kept = chance.choice(ids)
     content = max((row for row in before if row[1] == kept), key=lambda row: row[2])[4]

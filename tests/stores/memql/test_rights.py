@@ -20,10 +20,8 @@ def logins(new_database):
     with new_database("memql") as db, World(db) as owner:
         db.sql("CREATE TABLE badges (user_id text)")
         owner.store.engine.enable()
-        reader, repairer = db.role(), db.role()
-        grants = [line for line in owner.store.diagnose().grants.splitlines() if line.startswith("GRANT")]
-        db.sql("".join(grants).replace("idadmin_reader", reader.name).replace("idadmin_repairer", repairer.name))
-        with World(db, reader.url, repairer.url) as limited, World(db, reader.url) as reading:
+        reader, repairer = db.logins(owner.store.diagnose().grants)
+        with World(db, reader, repairer) as limited, World(db, reader) as reading:
             yield limited, reading
 
 
@@ -65,7 +63,9 @@ def test_a_merge_with_a_repeat_a_shift_a_copy_and_heartbeats_is_undone(limited, 
 def test_the_reader_previews_but_sees_neither_images_nor_other_tables(logins, limited):
     limited.write(f"{USER}:u1", concept=USER)
     limited.db.sql("INSERT INTO badges VALUES ('u1')")
-    assert any("badges has 1 row" in line for line in limited.preview(f"{USER}:u1", "u2").warnings)
-    assert any("badges" in line and "may not read" in line for line in logins[1].preview(f"{USER}:u1", "u2").warnings)
+    assert any("badges has 1 row" in line for line in limited.preview(f"{USER}:u1", "u2").summary.warnings)
+    assert any(
+        "badges" in line and "may not read" in line for line in logins[1].preview(f"{USER}:u1", "u2").summary.warnings
+    )
     asked = "SELECT has_table_privilege(%s, 'idadmin_journal.images', 'SELECT')"
     assert limited.db.sql(asked, [limited.db.roles[0]]) == [(False,)]

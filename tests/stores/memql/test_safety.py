@@ -10,6 +10,7 @@ from idadmin.stores.errors import BadInput, Refused
 from idadmin.stores.memql.repair import stranded_rows
 from idadmin.stores.types.plans import CONTENT_FROM, Stale
 from tests.stores.memql.helpers import A1, AGENT, AGENTS, CLUSTER, OLD, TASK, USER, request
+from tests.support.repairs import addresses
 
 NODE = f"{CLUSTER}:n1"
 X = f"{TASK}:x"
@@ -94,7 +95,7 @@ def test_equal_payloads_do_not_hide_a_difference_beside_them(plain, column):
 def test_a_typed_id_is_cleaned(plain):
     plain.write(f"{TASK}:t1", concept=TASK)
     for typed in (f'"{X}"', f"“{X}”", f"`{X}`", f"'{X}',", f'["{X}"]', " [ “x” ]\n", f"\ufeff{X}\u200b", '"x"'):
-        assert plain.preview(f"{TASK}:t1", typed, f'"{TASK}:t1"').target == (X,)
+        assert plain.preview(f"{TASK}:t1", typed, f'"{TASK}:t1"').key() == (X,)
 
 
 def test_a_typed_id_that_cannot_be_canonical_is_refused(plain):
@@ -122,13 +123,13 @@ def test_rows_that_hold_a_changed_short_id_are_counted_outside_the_plans_id(worl
             CREATE TABLE visits AS SELECT 'u1'::varchar AS "userId", 'u1' AS note FROM generate_series(1, 9)"""
     )
     plan = world.preview(user, "u2")
-    assert [line.partition(". ")[0] for line in plan.summary.warnings if line not in before.warnings] == [
+    assert [line.partition(". ")[0] for line in plan.summary.warnings if line not in before.summary.warnings] == [
         "pipeline_artifact_uploads has 1 row with the old short id in file_id",
         "pipeline_artifact_uploads has 2 rows with the old short id in owner_user_id",
         "storage_capacity_totals has 1 row with the old short id in scope",
         "visits has 9 rows with the old short id in userId",
     ]
-    assert (plan.id, world.preview(user).warnings) == (before.id, ())
+    assert (plan.id, world.preview(user).summary.warnings) == (before.id, ())
 
     monkeypatch.setattr(stranded_rows, "MOST_ROWS", 5)
     with closing(world.db.connect()) as migration:
@@ -149,7 +150,7 @@ def test_a_rare_backdated_spelling_in_a_large_concept_is_seen_at_once(plain):
     assert stale.value.plan.key(CONTENT_FROM) == (rare,)
     plain.write(rarer := f"{AGENT}:lab:{A1}", 3)
     assert (rarer,) in plain.store.examine(AGENTS, [A1])[0].keys
-    assert rarer in plain.preview(A1, shown=False).addresses
+    assert rarer in addresses(plain.preview(A1, shown=False))
 
 
 def test_a_batch_item_sees_a_rare_spelling_that_was_just_written(world, monkeypatch):
@@ -160,7 +161,7 @@ def test_a_batch_item_sees_a_rare_spelling_that_was_just_written(world, monkeypa
     monkeypatch.setattr(time, "monotonic", lambda: now)
     world.preview(A1, shown=False)
     world.write(rare := f"{A1}\u2003\u2003", datetime.now(UTC))
-    assert world.preview(A1, shown=False).content_from == (rare,)
+    assert world.preview(A1, shown=False).key(CONTENT_FROM) == (rare,)
 
 
 def test_a_row_with_an_empty_id_and_concept_is_a_finding(plain):

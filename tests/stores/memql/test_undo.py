@@ -38,7 +38,7 @@ def test_a_version_whose_old_key_is_taken_again_stays_where_it_is(plain):
     plain.write(OLD, 1, {"v": "first"})
     applied = plain.repair(OLD)
     plain.write(OLD, 1, {"v": "again"})
-    assert "stay under" in refused(plain, applied, "was written").warnings[-1]
+    assert "stay under" in refused(plain, applied, "was written").summary.warnings[-1]
     assert (plain.current(A1), plain.current(OLD)) == ({"v": "first"}, {"v": "again"})
 
 

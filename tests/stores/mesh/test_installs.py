@@ -26,7 +26,7 @@ def test_the_marker_and_the_applications_own_triggers_raise_no_alarm(mesh_db, ow
     diagnosis = own_store.diagnose()
     assert (found(own_store), diagnosis.advice, diagnosis.problems) == (set(), (), ())
     incident(mesh_db)
-    assert own_store.engine.preview(Repair(PATH)).warnings == ()
+    assert own_store.engine.preview(Repair(PATH)).summary.warnings == ()
     mesh_db.save("db_version", "x", 1, {}, schema="admin")
     assert found(own_store, ["misplaced-row"]) == {("misplaced-row", "admin.mesh_nodes", "db_version/x")}
 

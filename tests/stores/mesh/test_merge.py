@@ -74,7 +74,7 @@ def test_choosing_the_older_content_warns_and_needs_a_decision(db, store):
 def test_keeping_numbers_sets_the_colliding_version_aside_for_good(db, store):
     incident(db)
     plan = repair(store, keep_numbers=True).plan
-    assert (plan.numbers_collide, plan.summary.warnings) == (True, ())
+    assert (plan.choices[-1].value, plan.summary.warnings) == (True, ())
     assert versions(db) == [(FLAT, *pair) for pair in [(1, 1), (2, 2), (3, 4), (4, 5), (1004, 5)]]
     assert store.engine.prune(day(9999), SIGNED).kept == 1
     assert db.sql("SELECT image ->> 'version' FROM idadmin_journal.images WHERE label = 'set aside'") == [("1",)]
@@ -229,7 +229,7 @@ def test_a_trigger_that_changes_the_content_is_announced_and_rolls_the_repair_ba
         CREATE TRIGGER blank BEFORE UPDATE ON provider.mesh_nodes FOR EACH ROW EXECUTE FUNCTION blank()
     """)
     before = mesh_db.checksums()
-    assert "trigger blank" in own_store.engine.preview(REQUEST).warnings[0]
+    assert "trigger blank" in own_store.engine.preview(REQUEST).summary.warnings[0]
     with pytest.raises(Interrupted, match="Check the current content"):
         repair(own_store)
     assert mesh_db.checksums() == before

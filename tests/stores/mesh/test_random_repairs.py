@@ -84,9 +84,9 @@ def test_random_faults_are_repaired_without_loss_and_undone_exactly(mesh_db, own
         aside = Counter((schema, fault.address, at, text) for label, schema, at, text in saved if label == "set aside")
         now = Counter(db.sql(SNAPSHOTS))
         assert not snapshots - now - aside
-        assert request.keep_numbers or not aside
+        assert request.choices.get("keep_numbers") or not aside
         [row] = store.node(fault.address).rows
-        assert (row.key, row.content) == (request.to, applied[-1].plan.summary.after[0].content)
+        assert (row.key, row.content) == (request.choices["to"], applied[-1].plan.summary.after[0].content)
         kept = {text for _, path, _, text in now if path == fault.address} | {text for *_, text in saved}
         assert contents <= kept | {row.content.text}
         assert sorted(others(db, fault)) == untouched

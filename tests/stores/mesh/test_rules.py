@@ -61,7 +61,8 @@ def test_each_error_has_its_needs_and_is_gone_after_its_repair(db, store, writes
     assert (fault.rule.name, fault.place, fault.target, fault.needs) == (rule, MODELS, FLAT, needs)
     assert found(store, [rule]) == {(rule, MODELS, PATH)}
     plan = repair(store).plan
-    assert (plan.action, plan.needs, plan.key(CONTENT_FROM)) == (fault.rule.repair, needs, fault.content_from)
+    content_from = plan.key(CONTENT_FROM) or plan.key()
+    assert (plan.action, plan.needs, content_from) == (fault.rule.repair, needs, fault.content_from)
     assert not found(store)
 
 
