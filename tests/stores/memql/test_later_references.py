@@ -132,9 +132,6 @@ def test_a_reference_with_no_clear_way_back_is_listed(plain, olds):
     undone = plain.undo(applied)
     for part in (undone.plan, follow(plain, undone)):
         assert [each.address for each in part.references.dangling] == [T1]
-        [T1],
-        [T1],
-    ]
     assert agents(plain, T1) == [A1]
 
 

@@ -192,6 +192,7 @@ def test_a_key_that_appears_while_the_locks_are_taken_is_not_merged_unlocked(pla
     plain.write(OLD)
     plain.write(f"lab:{AGENT}:other")
     locked, lock = set(), MemqlPlanner.lock
+    plain.store.engine.enable()
     monkeypatch.setattr(MemqlPlanner, "lock", lock_late)
     plan = plain.store.engine.apply(Repair(OLD), None, Signature("operator", "a test")).plan
     assert set(addresses(plan)) == locked == {A1, OLD, f"lab:{A1}"}
