@@ -7,7 +7,7 @@ import pytest
 
 from idadmin.stores import retries
 from idadmin.stores.errors import ConnectionLost, StoreError, Unavailable
-from tests.stores.engine.cases import every_case, mesh_only
+from tests.stores.engine.cases import every_action, every_case, mesh_only
 from tests.stores.engine.helpers import SIGNED
 from tests.stores.engine.proxy import any_statement, cut, is_change, is_commit, kill_backend, lose_answer
 
@@ -45,7 +45,8 @@ def crash_everywhere(rig, scenario, phase, crashes, at):
     finished_once(rig, staged, entries, phase)
 
 
-@pytest.mark.parametrize(("name", "phase"), [("mesh merge", "apply"), ("memql rekey", "undo")])
+@every_action
+@pytest.mark.parametrize("phase", ["apply", "undo"])
 def test_a_kill_before_any_change_leaves_nothing(rig, scenario, phase, one_attempt):
     crash_everywhere(rig, scenario, phase, [kill_backend], is_change)
 
