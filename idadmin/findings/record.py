@@ -72,7 +72,8 @@ def _mark_seen(found: FieldsById, seen_at: datetime) -> FieldsById:
 
 def _add(store: str, found: FieldsById, seen_at: datetime, mutes: Mutes) -> None:
     times = {"first_seen": seen_at, "last_seen": seen_at, "changed": seen_at}
-    new = {"store": store, "status": Status.NEW.value, **times, **NOT_IGNORED}
+    not_ignored = {"ignored_because": "", "ignored_until": None, "mute_id": None}
+    new = {"store": store, "status": Status.NEW.value, **times, **not_ignored}
     insert(Finding, [{"id": id_, **fields, **new, **_muted(fields, mutes)} for id_, fields in found.items()])
 
 

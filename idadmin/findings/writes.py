@@ -20,7 +20,7 @@ T = TypeVar("T")
 SYSTEM = "idadmin"
 CHUNK = 500
 PER_COMMIT = 4000  # A commit rewrites most of the index of ids, however few findings it has.
-NOT_IGNORED: dict[str, Any] = {"ignored_because": "", "ignored_until": None, "mute_id": None}
+NOT_IGNORED: dict[str, Any] = {"ignored_because": "", "ignored_until": None, "mute": None}
 
 
 @contextmanager
