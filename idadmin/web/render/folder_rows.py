@@ -58,7 +58,7 @@ def folder_line(store: str, asked: Browse, child: Child, below: Mapping[str, int
 
 
 def _title(store: str, asked: Browse, child: Child) -> SafeString:
-    """The link that opens a child. One that is both a folder and a node has a second link, to the node."""
+    """Return the link that opens a child. One that is both a folder and a node has a second link, to the node."""
     first = child.rows[0] if child.rows else None
     node = escape(links.node_url(store, first.address, first.place)) if first else ""
     label = markup.address(child.label, child.rows[0].flaw if _is_titled_by_key(child) else None)
@@ -101,7 +101,7 @@ def _cells(row: Row) -> SafeString:
 
 @lru_cache(maxsize=256)
 def _clipped(column: str, text: str) -> str:
-    """A narrow cell, with all of its text in a tooltip."""
+    """Return a narrow cell, with all of its text in a tooltip."""
     return f'<td class="{column}" title="{escape(visible(text))}">{markup.shown(text)}</td>'
 
 

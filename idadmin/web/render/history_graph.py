@@ -29,7 +29,7 @@ class Lanes:
         return f"lane-{self._lane[key] % _COLOURS}"
 
     def row(self, at: int, dot: Dot = "plain", joined: bool = False) -> SafeString:
-        """One row's slice. With `joined`, every lane goes on upwards, to the join."""
+        """Draw one row's slice. With `joined`, every lane goes on upwards, to the join."""
         shapes = [
             f'<rect class="guide {self.colour(key)}" x="{self._x(key) - 1}" width="2" height="100%"/>'
             for key in (self.keys if len(self.keys) > 1 and not joined else ())
@@ -47,7 +47,7 @@ class Lanes:
         return self._picture(shapes)
 
     def join(self) -> SafeString:
-        """The row above all others, in which the lanes become the first one."""
+        """Draw the row above all others, in which the lanes become the first one."""
         middle, bottom = _JOIN_HEIGHT // 2, _JOIN_HEIGHT
         curves = [
             f'<path class="{self.colour(key)}" d="M{_GAP} {middle}Q{self._x(key)} {middle} {self._x(key)} {bottom}"/>'

@@ -20,12 +20,12 @@ _UNITS = ((365 * 86400, "y"), (365 * 86400 // 12, "mo"), (86400, "d"), (3600, "h
 
 
 def shown(text: object) -> SafeString:
-    """A sentence or a name that may hold stored text."""
+    """Render a sentence or a name that may hold stored text."""
     return SafeString(f"<bdi>{_marked(str(text), None)}</bdi>")
 
 
 def prose(sentence: str) -> SafeString:
-    """A sentence of ours, in which each key that is written as a JSON list is drawn as a key."""
+    """Render a sentence of ours, in which each key that is written as a JSON list is drawn as a key."""
     parts = _QUOTED_KEY.split(sentence)
     # The dots keep a space beside a key from being labelled as padding.
     drawn = [key(json.loads(part)) if at % 2 else _labelled(pieces(f".{part}."))[1:-1] for at, part in enumerate(parts)]
@@ -33,12 +33,12 @@ def prose(sentence: str) -> SafeString:
 
 
 def address(text: str, flaw: Span | None = None) -> SafeString:
-    """An address or a part of one, with the offending span marked."""
+    """Render an address or a part of one, with the offending span marked."""
     return SafeString(f'<bdi class="id" dir="ltr">{_marked(text, flaw) or _EMPTY}</bdi>')
 
 
 def key(parts: Sequence[str], flaw: Span | None = None) -> SafeString:
-    """A key with a bar where it splits the address. The flaw lies in its last part."""
+    """Render a key with a bar where it splits the address. The flaw lies in its last part."""
     shown_parts = [*map(address, parts[:-1]), *(address(last, flaw) for last in parts[-1:])]
     return SafeString(f'<span class="key">{_SPLIT.join(shown_parts)}</span>')
 
@@ -55,7 +55,7 @@ def copy_button(text: str, label: str = "") -> SafeString:
 
 
 def when(moment: datetime | None) -> SafeString:
-    """The time in UTC, with its age beside it."""
+    """Render the time in UTC, with its age beside it."""
     if not moment:
         return SafeString("")
     exact = moment.astimezone(UTC).isoformat()

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from idadmin.content import Content, Diff, diff
+from idadmin.stores.types.nodes import Version
 from idadmin.web.access import get_or_post
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render.history_graph import Lanes
@@ -16,10 +17,15 @@ from idadmin.web.views.browse.history import NodeContext, VersionRef
 
 
 class DiffSide(NamedTuple):
-    version: VersionRef
+    ref: VersionRef
     stored: Content
-    label: str
+    version: Version | None
     colour: str
+    url: str
+
+    @property
+    def label(self) -> str:
+        return render_to_string("browse/side.html", self._asdict())
 
 
 class DiffCard(NamedTuple):
@@ -54,12 +60,9 @@ def show_diff(request: HttpRequest, name: str) -> HttpResponse:
 def diff_side(about: NodeContext, wanted: VersionRef, stored: Content) -> DiffSide:
     version = about.describe(wanted)
     colour = Lanes([version.key], [row.key for row in about.node.rows]).colour(version.key) if version else ""
-    label = {"version": version, "colour": colour, "url": about.content_url(wanted)}
-    return DiffSide(wanted, stored, render_to_string("browse/side.html", label), colour)
+    return DiffSide(wanted, stored, version, colour, about.content_url(wanted))
 
 
 def diff_card(request: HttpRequest, about: NodeContext, left: DiffSide, right: DiffSide) -> DiffCard:
     found = diff(left.stored, right.stored, reveals(request))
-    return DiffCard(
-        found, masking(request, bool(found.masked)), about.diff_url(left.version, right.version), left, right
-    )
+    return DiffCard(found, masking(request, bool(found.masked)), about.diff_url(left.ref, right.ref), left, right)

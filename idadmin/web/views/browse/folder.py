@@ -30,8 +30,11 @@ class FolderContext:
 
     store: Store
     asked: Browse
-    crumbs: list[Link]
     open: int
+
+    @property
+    def crumbs(self) -> list[Link]:
+        return self.store.crumbs(self.asked.path)
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,9 @@ def show_folder(request: HttpRequest, name: str) -> HttpResponse:
         vanished=request.GET.get("vanished") == "1",
     )
     below = inbox.open_below(store)
-    heading = store, asked, store.crumbs(asked.path), below.get(asked.path, 0)
     if request.GET.get("problems") == "1":
-        page = _problems_page(*heading, params.text(request, "after_folder", "folder"))
-        return render_page(request, "browse/problems.html", page)
+        problems = _problems_page(store, asked, below, params.text(request, "after_folder", "folder"))
+        return render_page(request, "browse/problems.html", problems)
 
     found = _list(store, asked)
     is_no_folder = asked.path and not (found.children or found.next or asked.after or asked.type)
@@ -77,7 +79,8 @@ def show_folder(request: HttpRequest, name: str) -> HttpResponse:
         return HttpResponseRedirect(url)
     types = sorted({row.type for child in found.children for row in child.rows if row.type})
     lines = [folder_line(store.name, asked, child, below) for child in found.children]
-    return render_page(request, "browse/folder.html", FolderPage(*heading, found, lines, types))
+    page = FolderPage(store, asked, below.get(asked.path, 0), found, lines, types)
+    return render_page(request, "browse/folder.html", page)
 
 
 def _list(store: Store, asked: Browse) -> Listing:
@@ -98,8 +101,8 @@ def _corrected_url(store: Store, asked: Browse) -> str:
     return ""
 
 
-def _problems_page(store: Store, asked: Browse, crumbs: list[Link], total: int, after_folder: str) -> ProblemsPage:
-    tree, below = _folders_with_findings(store), inbox.open_below(store)
+def _problems_page(store: Store, asked: Browse, below: dict[str, int], after_folder: str) -> ProblemsPage:
+    tree, total = _folders_with_findings(store), below.get(asked.path, 0)
     folders = [] if asked.after else tree.get(asked.path, [])
     if after_folder:
         folders = folders[bisect_right(folders, after_folder, key=lambda folder: folder.address) :]
@@ -108,7 +111,7 @@ def _problems_page(store: Store, asked: Browse, crumbs: list[Link], total: int, 
     own = inbox.Selection(store=(store.name,), folder=asked.path)
     findings, after = ([], "") if next_folder else own.page(asked.after)
     audit, is_later_page = audits.last_full(store.name), bool(asked.after or after_folder)
-    return ProblemsPage(store, asked, crumbs, total, audit, is_later_page, listed, findings, next_folder, after)
+    return ProblemsPage(store, asked, total, audit, is_later_page, listed, findings, next_folder, after)
 
 
 @cached

@@ -39,7 +39,8 @@ class FilterForm(forms.Form):
     since = forms.Field(required=False)
 
     def clean_since(self) -> datetime | None:
-        return read_date(text) if (text := check_text(self.cleaned_data["since"] or "", "since").strip()) else None
+        text = check_text(self.cleaned_data["since"] or "", "since").strip()
+        return read_date(text) if text else None
 
     def clean_safe(self) -> tuple[bool, ...]:
         return tuple(SAFE[word] for word in self.cleaned_data["safe"])
