@@ -4,6 +4,9 @@ import argparse
 import os
 from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import patch
+
+import django
 
 from idadmin.demo.postgres import run_postgres
 from tests.support.servers import ExistingServer, chosen_binaries, scratch_folder
@@ -54,6 +57,8 @@ def open_databases(stack, options):
 
 
 def main():
+    with patch.dict(os.environ, DJANGO_SETTINGS_MODULE="tests.settings"):
+        django.setup()  # For the URLs of the pages.
     options = read_options()
     with ExitStack() as stack:
         databases = open_databases(stack, options)
