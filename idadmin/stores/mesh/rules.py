@@ -1,4 +1,4 @@
-"""What can be wrong in a mesh, in the words that pages, commands and the docs use."""
+"""The rules of a mesh, in the words that pages, commands and the docs use."""
 
 from idadmin.stores.types.faults import Rule
 

@@ -24,7 +24,7 @@ def test_the_demo_has_exactly_its_planted_faults(empty_db):
 
 
 def test_the_filters_hide_nothing_that_the_rules_see(db, store, monkeypatch):
-    monkeypatch.setattr(auditing, "PIECE_ROWS", 25)
+    monkeypatch.setattr(auditing, "BATCH_ROWS", 25)
     monkeypatch.setattr(auditing, "PART_ROWS", 50)
     chance, paths = Random(4), set()
     for _ in range(500):

@@ -1,4 +1,4 @@
-"""A node's page: its rows, its history, and the content of any version."""
+"""Read a node's page: its rows, and its history."""
 
 import heapq
 from collections.abc import Iterator
@@ -8,18 +8,17 @@ from typing import Any
 
 from psycopg import sql
 
-from idadmin.content import Content
 from idadmin.identity.mesh import Key, folder_of, schema_of, table_of
 from idadmin.stores.cursors import DamagedLink, pack, unpack
-from idadmin.stores.errors import NotFound, NothingStored
+from idadmin.stores.errors import NothingStored
 from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.mesh.judge.judge import Examined, Examiner
-from idadmin.stores.mesh.judge.stored import Depth, Sighting, key_arrays, present_at, ref_of, sight
-from idadmin.stores.mesh.schema.partitions import Directory
+from idadmin.stores.mesh.judge.judge import Judge, JudgedNode
+from idadmin.stores.mesh.judge.stored import Detail, StoredNode, present_at, read_nodes, ref_of
+from idadmin.stores.mesh.schema.partitions import PartitionCache
 from idadmin.stores.mesh.schema.reader import Reader
-from idadmin.stores.mesh.schema.tables import Layout, Place, Relation, split_place
+from idadmin.stores.mesh.schema.tables import Layout, Place, Relation, any_of, exists_in, keyed, split_place
 from idadmin.stores.postgres.connection import FIRST_INSTANT
-from idadmin.stores.postgres.queries import Queries, compose, joined
+from idadmin.stores.postgres.queries import Queries, joined
 from idadmin.stores.types.nodes import Fact, History, Link, Node, Version
 
 query = Queries(__file__, "node.sql")
@@ -36,22 +35,22 @@ STATES = {"0": "new", "1": "transient", "2": "active", "3": "rejected", "4": "de
 HIGHEST = 2**63 - 1
 
 
-def node(reader: Reader, directory: Directory, path: str, place: str | None) -> Node:
-    found = _everywhere(reader, directory, path, place, fresh=False)
-    if not any(place in (None, str(each.seen.place)) for each in found):
-        found = _everywhere(reader, directory, path, place, fresh=True)
-    found.sort(key=_unlikelihood)
-    chosen = next((each for each in found if place in (None, str(each.seen.place))), None)
+def read_node(reader: Reader, partitions: PartitionCache, path: str, place: str | None) -> Node:
+    found = _find(reader, partitions, path, place, fresh=False)
+    if not any(place in (None, str(each.node.place)) for each in found):
+        found = _find(reader, partitions, path, place, fresh=True)
+    found.sort(key=_sort_key)
+    chosen = next((each for each in found if place in (None, str(each.node.place))), None)
     if chosen is None:
         raise NothingStored(path, place, reader.notes.values())
-    seen = chosen.seen
-    facts = _facts(reader, seen)
+    node = chosen.node
+    facts = _facts(reader, node)
     main_nodes = {fact.value for each in facts.values() for fact in each if fact.name == FACTS["main_node"]}
-    notes = ["This is the auth mirror's copy of a node."] if seen.place.mirrors(path) else []
+    notes = ["This is the auth mirror's copy of a node."] if node.place.mirrors(path) else []
     return Node(
         address=path,
-        place=str(seen.place),
-        places=tuple(str(each.seen.place) for each in found if each is chosen or not each.is_copy),
+        place=str(node.place),
+        places=tuple(str(each.node.place) for each in found if each is chosen or not each.is_copy),
         folder=folder_of(path),
         rows=tuple(replace(row, facts=facts.get(row.key, ())) for row in chosen.rows(shown=True)),
         faults=chosen.faults,
@@ -60,23 +59,23 @@ def node(reader: Reader, directory: Directory, path: str, place: str | None) -> 
     )
 
 
-def history(reader: Reader, layout: Layout, place: Place, path: str, after: str) -> History:
-    """Newest first. Each chain keeps its own order, so the cursor has the next version of each."""
-    place = replace(place, histories=tuple(table for table in place.histories if table.readable))
-    seen = next(iter(sight(reader, layout, place, [path], Depth.COMPARED)), None)
-    if seen is None:
+def read_history(reader: Reader, layout: Layout, place: Place, path: str, after: str) -> History:
+    """List versions, newest first. Each key keeps its own order, so the cursor holds the next version of each."""
+    place = place.readable_part()
+    node = next(iter(read_nodes(reader, layout, [place], path, Detail.COMPARED)), None)
+    if node is None:
         return History()
-    lanes = {f"{at}.{len(key[0])}": (table, key) for at, table in enumerate(place.histories) for key in seen.chains}
-    starts = _starts(after) if after else dict.fromkeys(lanes, HIGHEST)
-    names = [name for name in lanes if name in starts]
-    answers = reader.each(*(_versions(seen, *lanes[name], starts[name]) for name in names))
-    chains = [[(name, row) for row in rows] for name, rows in zip(names, answers, strict=True)]
+    sources = {f"{at}.{len(key[0])}": (table, key) for at, table in enumerate(place.histories) for key in node.history}
+    starts = _starts(after) if after else dict.fromkeys(sources, HIGHEST)
+    names = [name for name in sources if name in starts]
+    results = reader.each(*(_versions(node, *sources[name], starts[name]) for name in names))
+    streams = [[(name, row) for row in rows] for name, rows in zip(names, results, strict=True)]
     merged: Iterator[tuple[str, Any]] = heapq.merge(
-        *chains, key=lambda item: (item[1].written or FIRST_INSTANT, item[1].version), reverse=True
+        *streams, key=lambda item: (item[1].written or FIRST_INSTANT, item[1].version), reverse=True
     )
-    versions = [] if after else _unrecorded(seen)
+    versions = [] if after else _not_in_history(node)
     for name, row in islice(merged, max(PAGE_SIZE - len(versions), 1)):
-        table, key = lanes[name]
+        table, key = sources[name]
         note = f"in {table.schema}" if table.schema != place.schema else ""
         ref = ref_of(table, key, row.version)
         versions.append(Version(key, ref, str(row.version), row.written, row.author or "", row.collides, note))
@@ -86,38 +85,28 @@ def history(reader: Reader, layout: Layout, place: Place, path: str, after: str)
     return History(tuple(versions), pack(following) if following else "")
 
 
-def content(reader: Reader, place: Place, ref: str) -> Content:
-    schema, namespace, id_, number = unpack(ref, str, str, str, int)
-    table = next((each for each in place.histories if each.schema == schema), None) if schema else place.table
-    if table:
-        version = compose("t.version = {}", number) if schema else True
-        [rows] = reader.each(query("content", table=table.source, namespace=namespace, id=id_, version=version))
-        if rows:
-            return Content(rows[0].content)
-    raise NotFound("That version is no longer stored under this key. It may have been pruned, or moved by a repair.")
-
-
-def _everywhere(reader: Reader, directory: Directory, path: str, place: str | None, fresh: bool) -> list[Examined]:
-    atlas = directory.covering(reader, [schema_of(path), place and split_place(place)[0]], fresh=fresh)
-    places = list(dict.fromkeys([*atlas.places_for(path), *([atlas.layout.place(place)] if place else ())]))
+def _find(reader: Reader, partitions: PartitionCache, path: str, place: str | None, fresh: bool) -> list[JudgedNode]:
+    partition_map = partitions.covering(reader, [schema_of(path), place and split_place(place)[0]], fresh=fresh)
+    named = [partition_map.layout.place(place)] if place else []
+    places = dict.fromkeys([*partition_map.places_for(path), *named])
     satellites = reader.rows({each: present_at(each.table, [path]) for each in places if each.is_satellite})
     wanted = {each: [path] for each in places if not each.is_satellite or satellites.get(each)}
-    return Examiner(reader, atlas.layout, directory).for_page(wanted, Depth.SHOWN)
+    return Judge(reader, partition_map.layout, partitions).for_page(wanted, Detail.SHOWN)
 
 
-def _unlikelihood(examined: Examined) -> tuple[bool, ...]:
-    seen, place = examined.seen, examined.seen.place
-    elsewhere = place.schema != schema_of(seen.path), place.table.name != table_of(seen.path)
-    return examined.is_copy, not seen.live, place.mirrors(seen.path), *elsewhere
+def _sort_key(judged: JudgedNode) -> tuple[bool, ...]:
+    node, place = judged.node, judged.node.place
+    elsewhere = place.schema != schema_of(node.path), place.table.name != table_of(node.path)
+    return judged.is_copy, not node.live, place.mirrors(node.path), *elsewhere
 
 
-def _facts(reader: Reader, seen: Sighting) -> dict[tuple[str, ...], tuple[Fact, ...]]:
-    table = seen.place.table
+def _facts(reader: Reader, node: StoredNode) -> dict[tuple[str, ...], tuple[Fact, ...]]:
+    table = node.place.table
     names = [name for name in FACTS if name in table.columns]
-    if not (names and seen.live):
+    if not (names and node.live):
         return {}
     columns = joined(sql.SQL(f"t.{name}::text") for name in names)
-    [rows] = reader.each(query("facts", table=table.source, columns=columns, **key_arrays(seen.live)))
+    [rows] = reader.each(query("facts", table=table.source, columns=columns, where=keyed(node.live)))
     return {
         (namespace, id_): tuple(
             Fact(FACTS[name], STATES.get(value, value) if name == "state" else value)
@@ -128,31 +117,19 @@ def _facts(reader: Reader, seen: Sighting) -> dict[tuple[str, ...], tuple[Fact, 
     }
 
 
-def _versions(seen: Sighting, table: Relation, key: Key, start: int) -> sql.SQL:
-    rivals = [
-        query("has_number", table=each.source, namespace=other[0], id=other[1])
-        for other in seen.chains
-        if other != key
-        for each in seen.place.histories
-    ]
-    return query(
-        "versions",
-        table=table.source,
-        author=table.author,
-        collides=joined(rivals, " OR ") if rivals else False,
-        namespace=key[0],
-        id=key[1],
-        start=start,
-        limit=PAGE_SIZE + 1,
-    )
+def _versions(node: StoredNode, table: Relation, key: Key, start: int) -> sql.SQL:
+    same_number = "o.namespace = {} AND o.id = {} AND o.version = t.version"
+    collides = any_of(exists_in(node.place.histories, same_number, *other) for other in node.history if other != key)
+    bounds = {"namespace": key[0], "id": key[1], "start": start, "limit": PAGE_SIZE + 1}
+    return query("versions", table=table.source, author=table.author, collides=collides, **bounds)
 
 
-def _unrecorded(seen: Sighting) -> list[Version]:
-    lacking = sorted((live for live in seen.live.values() if not live.recorded), key=lambda live: live.recency)
-    note = "live row, not in history" if seen.keeps_history else "live row"
+def _not_in_history(node: StoredNode) -> list[Version]:
+    missing = sorted((live for live in node.live.values() if not live.in_history), key=lambda live: live.recency)
+    note = "live row, not in history" if node.keeps_history else "live row"
     return [
         Version(live.key, ref_of(None, live.key, 0), str(live.version), live.written, live.author, note=note)
-        for live in reversed(lacking)
+        for live in reversed(missing)
     ]
 
 

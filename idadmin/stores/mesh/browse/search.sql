@@ -1,34 +1,31 @@
--- starting: paths that start with a text in any case. Each range is read only so far, as a collation fills it with others.
+-- by_prefix: find paths that start with a text in any case. Each range is capped, as a collation mixes others into it.
 SELECT path FROM (
-    (SELECT t.path FROM {table} t WHERE {verbatim} LIMIT {look})
-    UNION
-    (SELECT t.path FROM {table} t WHERE {any_case} LIMIT {look})
+    (SELECT t.path FROM {table} t WHERE {byte_ordered} AND t.path ~>=~ {text} AND t.path ~<~ ({text} || chr(1114111))
+     ORDER BY t.path USING ~<~ LIMIT {max_rows})
+    UNION (SELECT t.path FROM {table} t WHERE NOT {byte_ordered} AND t.path >= {text} AND t.path < {ceiling}
+           ORDER BY t.path LIMIT {max_rows})
+    UNION (SELECT t.path FROM {table} t WHERE {folded} >= {folded_start} AND {folded} < {folded_ceiling}
+           ORDER BY {folded} LIMIT {max_rows})
 ) near WHERE starts_with(lower(path), lower({text})) ORDER BY length(path), path LIMIT {limit};
 
--- in_bytes: the range of a prefix.
-t.path ~>=~ {text} AND t.path ~<~ ({text} || chr(1114111)) ORDER BY t.path USING ~<~;
-
--- in_collation: likewise, from a given start.
-{path} >= {start} AND {path} < {ceiling} ORDER BY {path};
-
--- by_id: the next namespaces, skipping over each one's rows, and the ids among the wanted that each has.
+-- by_id: skip-scan the next namespaces, and look up the wanted ids in each.
 WITH RECURSIVE found (namespace) AS (
-    (SELECT t.namespace FROM {table} t WHERE {after} ORDER BY t.namespace LIMIT 1)
+    (SELECT t.namespace FROM {table} t WHERE {after}::text IS NULL OR t.namespace > {after} ORDER BY t.namespace LIMIT 1)
     UNION ALL
     SELECT next.namespace FROM found, LATERAL (
         SELECT t.namespace FROM {table} t WHERE t.namespace > found.namespace ORDER BY t.namespace LIMIT 1) next
 ),
-walked AS MATERIALIZED (SELECT namespace, row_number() OVER () AS position FROM (SELECT * FROM found LIMIT {look}) found)
+walked AS MATERIALIZED (SELECT namespace, row_number() OVER () AS position FROM (SELECT * FROM found LIMIT {max_rows}) found)
 SELECT namespace, id, position FROM walked, unnest({ids}::text[]) wanted (id)
 WHERE (SELECT true FROM {table} t WHERE t.namespace = walked.namespace AND t.id = wanted.id ORDER BY t.id LIMIT 1)
 UNION ALL
-SELECT namespace, NULL, position FROM walked WHERE position = {look}
+SELECT namespace, NULL, position FROM walked WHERE position = {max_rows}
 ORDER BY position, id;
 
--- containing: the keys among the next rows whose id or name holds one of the texts.
+-- by_text: find the keys among the next rows whose id or name contains one of the texts.
 SELECT DISTINCT namespace, id FROM (
-    SELECT t.namespace, t.id, t.name FROM {table} t WHERE {after} ORDER BY t.namespace, t.id LIMIT {look}) t
+    SELECT t.namespace, t.id, t.name FROM {table} t WHERE {after} ORDER BY t.namespace, t.id LIMIT {max_rows}) t
 WHERE ({matches}) AND id <> ALL ({ids}::text[]) ORDER BY namespace, id LIMIT {limit};
 
--- matches: for one text.
+-- matches: (fragment, once per text) whether the id or name contains it.
 strpos(lower(t.id), lower({text})) > 0 OR strpos(lower(t.name::text), lower({text})) > 0;

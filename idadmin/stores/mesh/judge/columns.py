@@ -1,7 +1,7 @@
-"""The columns beside the content: where the rows of a merge differ, and whose value stays."""
+"""Compare the columns other than the content between the rows of a merge, and choose which value to keep."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,34 +10,25 @@ from psycopg import sql
 from idadmin.content import Content
 from idadmin.content.masking import Masker
 from idadmin.content.values import Masked
-from idadmin.identity.mesh import HISTORY_TABLE, Key, path_of
-from idadmin.stores.engine.rows import BEFORE, RESULT
-from idadmin.stores.mesh.judge.stored import Chain, Sighting, State
-from idadmin.stores.mesh.repair.statements import keyed
-from idadmin.stores.mesh.schema.reader import Asks
-from idadmin.stores.mesh.schema.tables import BOOKKEEPING, PAYLOAD, VERSIONS_SUFFIX, Relation
-from idadmin.stores.postgres.queries import Queries, joined
+from idadmin.identity.mesh import Key, path_of
+from idadmin.stores.mesh.judge.stored import KeyHistory, KeyState, StoredNode
+from idadmin.stores.mesh.schema.reader import QueryRunner
+from idadmin.stores.mesh.schema.tables import BOOKKEEPING, Relation, keyed
+from idadmin.stores.postgres.queries import Queries, compose, joined
 from idadmin.stores.types.plans import Difference
 
 query = Queries(__file__, "columns.sql")
 
 LONGEST_MASKED = 100_000
 LONGEST_SHOWN = 80
-DROPPED = query(
-    "dropped",
-    before=BEFORE,
-    result=RESULT,
-    bookkeeping=list(BOOKKEEPING),
-    payload=list(PAYLOAD),
-    history=HISTORY_TABLE,
-    suffix=VERSIONS_SUFFIX,
-)
+
+Keys = Sequence[Sequence[object]]
 
 
 class Cell(NamedTuple):
-    digest: str | None  # None: NULL.
+    digest: str | None  # None for NULL.
     is_default: bool
-    text: str | None  # None: NULL, or not read.
+    text: str | None  # None for NULL, or if it was not read.
 
     @property
     def has_value(self) -> bool:
@@ -45,22 +36,22 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Column:
-    """One in which the rows differ."""
+class ColumnDiff:
+    """A column in which the rows differ."""
 
     name: str
-    identity: bool  # It cannot be updated.
+    identity: bool  # An identity column, which cannot be updated.
     cells: dict[Key, Cell]
 
     @property
     def conflict(self) -> bool:
         return len({cell.digest for cell in self.cells.values() if cell.has_value}) > 1
 
-    def kept(self, seen: Sighting, winner: State, survivor: Key | None) -> Key:
-        """The row with the kept content, unless only others have a value: then the last written of those."""
+    def kept(self, node: StoredNode, winner: KeyState, survivor: Key | None) -> Key:
+        """Choose the row with the kept content or, if only others have a value, the last written of those."""
         if self.identity and survivor:
             return survivor
-        ranks = {key: (cell.has_value, key == winner.key, seen.state(key).recency) for key, cell in self.cells.items()}
+        ranks = {key: (cell.has_value, key == winner.key, node.state(key).recency) for key, cell in self.cells.items()}
         return max(ranks, key=ranks.__getitem__)
 
     def difference(self, keys: Sequence[Key], kept: Key) -> Difference:
@@ -72,7 +63,7 @@ class Column:
             return ""
         if cell.text is None:
             return "(too long to show)"
-        # Under its name, which may mark it as a secret.
+        # Mask it under the column's name, which may mark it as a secret.
         masked = Masker(Content(None)).mask({self.name: cell.text})
         assert isinstance(masked, dict)
         [value] = masked.values()
@@ -81,66 +72,45 @@ class Column:
         return f"{text} (default)" if cell.is_default else text
 
 
-def compare(ask: Asks, sightings: Sequence[Sighting], *, texts: bool) -> dict[str, list[Column]]:
-    """By path, the columns in which the live rows of one place differ. Only rows that do differ are read."""
-    differing = [seen for seen in sightings if len({live.beside for live in seen.live.values()}) > 1]
-    if not differing:
-        return {}
-    table = differing[0].place.table
-    described = _describe(ask, table)
-    keys = [key for seen in differing for key in seen.live]
-    [rows] = ask.each(_cells(table, described, keys, texts))
-    return _differing(described, rows)
+def compare(db: QueryRunner, nodes: Sequence[StoredNode], *, texts: bool) -> dict[str, list[ColumnDiff]]:
+    """Return, by path, the columns in which the live rows of one place differ. Reads only rows that do differ."""
+    differing = [node for node in nodes if len({live.columns_digest for live in node.live.values()}) > 1]
+    keys = [key for node in differing for key in node.live]
+    return _compare(db, {differing[0].place.table: keys}, texts) if differing else {}
 
 
-def compare_with(ask: Asks, seen: Sighting, chain: Chain) -> list[Column]:
-    """The same for one path whose content comes from the top of a chain."""
-    described = _describe(ask, seen.place.table)
-    questions = [_cells(seen.place.table, described, sorted(seen.live), True)]
-    if copied := [column for column in described if column.name in chain.table.columns]:
-        questions.append(_cells(chain.table, copied, [(*chain.key, chain.version)], True))
-    rows = [row for answer in ask.each(*questions) for row in answer] if described else []
-    return _differing(described, rows).get(seen.path, [])
+def compare_with(db: QueryRunner, node: StoredNode, history: KeyHistory) -> list[ColumnDiff]:
+    """Compare the live rows of one node with the highest version in a key's history."""
+    rows: dict[Relation, Keys] = {node.place.table: [*node.live], history.table: [(*history.key, history.version)]}
+    return _compare(db, rows, texts=True).get(node.path, [])
 
 
-def conflicts(columns: Sequence[Column]) -> list[str]:
+def conflicts(columns: Sequence[ColumnDiff]) -> list[str]:
     return [column.name for column in columns if column.conflict]
 
 
-def _describe(ask: Asks, table: Relation) -> list[Any]:
-    [rows] = ask.each(query("columns", table=sql.Identifier(table.schema, table.name).as_string()))
-    return [row for row in rows if row.name not in (*BOOKKEEPING, "content")]
+def _cells(table: Relation, columns: Sequence[Any], keys: Keys, texts: bool) -> sql.SQL:
+    cells = []
+    for column in columns:
+        default = sql.SQL(f"({column.default})::{column.type}" if column.default else "NULL")
+        cells.append(compose("({}, t.{}::text, ({})::text)", column.name, sql.Identifier(column.name), default))
+    longest = LONGEST_MASKED if texts else -1
+    return query("cells", table=table.identifier, cells=joined(cells), where=keyed(keys), longest=longest)
 
 
-def _cells(table: Relation, columns: Sequence[Any], keys: Sequence[Sequence[object]], texts: bool) -> sql.SQL:
-    cells = [
-        query(
-            "cell",
-            name=column.name,
-            column=sql.Identifier(column.name),
-            default=sql.SQL(column.default or "NULL"),
-            type=sql.SQL(column.type if column.default else "text"),
-        )
-        for column in columns
-    ]
-    return query(
-        "cells",
-        table=sql.Identifier(table.schema, table.name),
-        cells=joined(cells) if cells else sql.SQL("('', '', '')"),
-        where=keyed(keys),
-        longest=LONGEST_MASKED if texts else -1,
-    )
-
-
-def _differing(described: Sequence[Any], rows: Sequence[Any]) -> dict[str, list[Column]]:
+def _compare(db: QueryRunner, rows: Mapping[Relation, Keys], texts: bool) -> dict[str, list[ColumnDiff]]:
+    """Compare these rows in the columns of the first table, which is the node table."""
+    [described] = db.each(query("columns", table=next(iter(rows)).identifier.as_string()))
+    columns = [column for column in described if column.name not in (*BOOKKEEPING, "content")]
+    held = {table: [each for each in columns if not table.is_history or each.name in table.columns] for table in rows}
     paths: dict[str, dict[str, dict[Key, Cell]]] = defaultdict(lambda: defaultdict(dict))
-    for row in rows:
-        key = (row.namespace, row.id)
-        paths[path_of(key)][row.name][key] = Cell(row.digest, row.is_default, row.text)
+    for result in db.each(*(_cells(table, held[table], rows[table], texts) for table in rows if held[table])):
+        for namespace, id_, name, *cell in result:
+            paths[path_of((namespace, id_))][name][namespace, id_] = Cell(*cell)
     return {
         path: [
-            Column(column.name, column.identity, cells[column.name])
-            for column in described
+            ColumnDiff(column.name, column.identity, cells[column.name])
+            for column in columns
             if len({cell.digest for cell in cells[column.name].values()}) > 1
         ]
         for path, cells in paths.items()

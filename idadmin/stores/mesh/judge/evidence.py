@@ -1,16 +1,15 @@
-"""Which of a path's keys is the right one. A higher version, a later write and the slash itself are no evidence."""
+"""Rank the keys of a path. A higher version, a later write and the slash itself are no evidence."""
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from itertools import compress
 
 from idadmin.identity.mesh import Key
-from idadmin.stores.mesh.judge.stored import Sighting
-from idadmin.stores.mesh.schema.reader import Asks
-from idadmin.stores.mesh.schema.tables import Layout
+from idadmin.stores.mesh.judge.stored import StoredNode
+from idadmin.stores.mesh.schema.reader import QueryRunner
+from idadmin.stores.mesh.schema.tables import Layout, exists_in
 from idadmin.stores.postgres.connection import LAST_INSTANT
-from idadmin.stores.postgres.queries import Queries, joined
-from idadmin.stores.types.plans import Option
+from idadmin.stores.postgres.queries import Queries
 
 query = Queries(__file__, "evidence.sql")
 
@@ -19,60 +18,47 @@ OLDEST = "It is the oldest key, by history or creation date."
 PARENT = "A node exists at its namespace."
 SIBLINGS = "Siblings of the same type in its namespace have slashes in their ids too."
 
-
-class Weighed(NamedTuple):
-    target: Key
-    certain: bool  # The node's own content settles it.
-    options: tuple[Option, ...]  # The best first.
+Ranking = dict[Key, tuple[str, ...]]  # The evidence for each candidate key, the best key first.
 
 
-def weigh(ask: Asks, layout: Layout, sightings: Sequence[Sighting]) -> list[Weighed]:
-    """The evidence at each of these paths of one place."""
-    doubtful = [seen for seen in sightings if len(_named(seen)) != 1 and len(seen.keys) > 1]
-    surroundings = _surroundings(ask, layout, doubtful) if doubtful else {}
-    return [_weighed(seen, surroundings) for seen in sightings]
+def rank_keys(db: QueryRunner, layout: Layout, nodes: Sequence[StoredNode]) -> list[Ranking]:
+    """Rank the keys of each of these nodes of one place."""
+    unsettled = [node for node in nodes if len(node.named_keys) != 1 and len(node.keys) > 1]
+    neighbours = _read_neighbours(db, layout, unsettled) if unsettled else {}
+    return [_rank(node, neighbours) for node in nodes]
 
 
-def _weighed(seen: Sighting, surroundings: dict[Key, tuple[bool, bool]]) -> Weighed:
-    named, oldest = _named(seen), _oldest(seen)
-    signs = {key: (key in named, key == oldest, *surroundings.get(key, (False, False))) for key in {*seen.keys, *named}}
+def _rank(node: StoredNode, neighbours: dict[Key, tuple[bool, bool]]) -> Ranking:
+    named, oldest = node.named_keys, _oldest(node)
+    signs = {key: (key in named, key == oldest, *neighbours.get(key, (False, False))) for key in {*node.keys, *named}}
     # Where rows name different keys, only the one that the kept content names leaves the node healthy.
     ranked = sorted(
-        sorted(signs), key=lambda key: (key == seen.latest.named, signs[key], key in seen.live), reverse=True
+        sorted(signs), key=lambda key: (key == node.latest.named_key, signs[key], key in node.live), reverse=True
     )
     words = (NAMED, OLDEST, PARENT, SIBLINGS)
-    options = [
-        Option(key, tuple(word for word, holds in zip(words, signs[key], strict=False) if holds)) for key in ranked
-    ]
-    return Weighed(ranked[0], len(named) == 1, tuple(options))
+    return {key: tuple(compress(words, signs[key])) for key in ranked}
 
 
-def _named(seen: Sighting) -> set[Key]:
-    return {state.named for state in seen.current if state.named}
-
-
-def _oldest(seen: Sighting) -> Key | None:
-    """The key that is known to be older than every other."""
+def _oldest(node: StoredNode) -> Key | None:
+    """Return the key that is known to be older than every other, if there is one."""
     ages: list[tuple[tuple[datetime, datetime], Key]] = []
-    for key in seen.keys:
-        first = seen.chains[key].first if key in seen.chains else None
-        created = seen.live[key].created if key in seen.live else None
+    for key in node.keys:
+        first_written = node.history[key].first_written if key in node.history else None
+        created = node.live[key].created if key in node.live else None
         # .NET's unset date is in the year 1. A faulty writer may copy the creation date, so history breaks a tie.
-        known = [time for time in (first, created) if time and time.year > 1]
+        known = [time for time in (first_written, created) if time and time.year > 1]
         if not known:
             return None
-        ages.append(((min(known), first or LAST_INSTANT), key))
+        ages.append(((min(known), first_written or LAST_INSTANT), key))
     ages.sort()
     return ages[0][1] if len(ages) > 1 and ages[0][0] < ages[1][0] else None
 
 
-def _surroundings(ask: Asks, layout: Layout, sightings: Sequence[Sighting]) -> dict[Key, tuple[bool, bool]]:
-    place = sightings[0].place
+def _read_neighbours(db: QueryRunner, layout: Layout, nodes: Sequence[StoredNode]) -> dict[Key, tuple[bool, bool]]:
+    place = nodes[0].place
     tables = dict.fromkeys(each.table for each in (place, layout.find(place.schema)) if each and each.table.readable)
-    parent = joined((query("parent", table=table.source) for table in tables), " OR ")
-    wanted = [(*key, seen.state(key).type) for seen in sightings for key in seen.keys]
-    namespaces, ids, types = map(list, zip(*wanted, strict=True))
-    [rows] = ask.each(
-        query("surroundings", table=place.table.source, parent=parent, namespaces=namespaces, ids=ids, types=types)
-    )
+    parent = exists_in(tables, "o.path = wanted.namespace")
+    wanted = [(*key, node.state(key).type) for node in nodes for key in node.keys]
+    arrays = dict(zip(("namespaces", "ids", "types"), map(list, zip(*wanted, strict=True)), strict=True))
+    [rows] = db.each(query("neighbours", table=place.table.source, parent=parent, **arrays))
     return {(row.namespace, row.id): (row.has_parent, row.has_siblings) for row in rows}

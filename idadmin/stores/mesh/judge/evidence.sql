@@ -1,4 +1,4 @@
--- surroundings: for each key, whether a node stands at its namespace, and whether siblings of its type have slash ids.
+-- neighbours: tell for each key whether a node exists at its namespace, and whether siblings of its type have slash ids.
 SELECT wanted.namespace, wanted.id,
        wanted.namespace <> '' AND ({parent}) AS has_parent,
        strpos(wanted.id, '/') > 0 AND EXISTS (
@@ -7,6 +7,3 @@ SELECT wanted.namespace, wanted.id,
            WHERE sibling.id <> wanted.id AND strpos(sibling.id, '/') > 0
              AND coalesce(sibling.node_type::text, '') = wanted.type) AS has_siblings
 FROM unnest({namespaces}::text[], {ids}::text[], {types}::text[]) wanted (namespace, id, type);
-
--- parent: whether one table has a node at the namespace.
-EXISTS (SELECT FROM {table} t WHERE t.path = wanted.namespace OFFSET 0);

@@ -1,194 +1,165 @@
-"""The rules about one node's key and version. Pages, audits and plans all get their answer here."""
+"""The rules about one node's key and version, shared by pages, audits and plans."""
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from idadmin.identity.mesh import Key, carries_permissions, folder_of, is_mirrored, rebuilds_permissions, table_of
+from idadmin.identity.mesh import Key, folder_of, rebuilds_permissions
 from idadmin.stores.mesh import rules
-from idadmin.stores.mesh.judge import times as timing
-from idadmin.stores.mesh.judge.columns import Column, compare, conflicts
-from idadmin.stores.mesh.judge.evidence import Weighed, weigh
-from idadmin.stores.mesh.judge.release import Release
-from idadmin.stores.mesh.judge.stored import Chain, Live, Sighting, State
-from idadmin.stores.mesh.repair.version_collisions import kept_renumbered
-from idadmin.stores.mesh.schema.reader import Asks
+from idadmin.stores.mesh.judge import times
+from idadmin.stores.mesh.judge.columns import ColumnDiff, compare, conflicts
+from idadmin.stores.mesh.judge.evidence import Ranking, rank_keys
+from idadmin.stores.mesh.judge.preconditions import refusal
+from idadmin.stores.mesh.judge.renumbering import kept_renumbered
+from idadmin.stores.mesh.judge.stored import KeyHistory, KeyState, LiveRow, StoredNode
+from idadmin.stores.mesh.schema.reader import QueryRunner
 from idadmin.stores.mesh.schema.tables import Layout
 from idadmin.stores.types.faults import Fault, Rule, in_order
 from idadmin.text.phrases import write_key
 
-WAY_FORWARD = (
-    "Have the portal's maintainers change it in a migration. Do not delete it to start again. A delete in the "
-    "application takes everything below the path, a group's memberships, and at a User or Space root the whole schema. "
-    "Deleting one key in SQL tells a running portal that the whole node is gone."
-)
-CREATE_AGAIN = (
-    "If it is still wanted, create it again in the application. That also brings back any access that it gave."
-)
-MIRROR_COPY = "This row is the auth mirror's copy of a node. Repair that node in its own partition."
 
-
-class Verdict(NamedTuple):
+class Assessment(NamedTuple):
     fault: Fault | None
-    weighed: Weighed
-    columns: Sequence[Column]  # In which the live rows differ.
+    ranking: Ranking
+    columns: Sequence[ColumnDiff]  # The columns in which the live rows differ.
 
 
-def broken_rule(seen: Sighting) -> Rule | None:
-    """At most one: whatever mends a node's key also lifts its version."""
-    if seen.place.mirrors(seen.path):
+def broken_rule(node: StoredNode) -> Rule | None:
+    """Return the one rule that the node breaks, if any. A repair of its key also lifts its version."""
+    if node.place.mirrors(node.path):
         return None
-    if len(seen.live) > 1:
+    if len(node.live) > 1:
         return rules.DUPLICATE_PATH
-    if len(seen.keys) > 1:
-        return rules.SPLIT_HISTORY if seen.live else rules.LOST_NODE
-    for key, live in seen.live.items():
-        if live.named not in (None, key):
+    if len(node.keys) > 1:
+        return rules.SPLIT_HISTORY if node.live else rules.LOST_NODE
+    for key, live in node.live.items():
+        if live.named_key not in (None, key):
             return rules.WRONG_SPLIT
-        if key in seen.chains and live.version < seen.chains[key].version:
+        if key in node.history and live.version < node.history[key].version:
             return rules.VERSION_BEHIND_HISTORY
     return None
 
 
-def judge(
-    ask: Asks, layout: Layout, sightings: Sequence[Sighting], release: Release, *, texts: bool = False
-) -> list[Verdict]:
-    """The verdict on each of these sightings of one place, whose live rows have been compared.
-
-    `texts` asks for the values of the columns that differ.
-    """
-    weighings = list(zip(sightings, weigh(ask, layout, sightings), strict=True))
-    merges = [(seen, weighed.target) for seen, weighed in weighings if len(seen.keys) > 1]
-    renumbered = kept_renumbered(ask, merges)
-    differing = compare(ask, sightings, texts=texts)
-    verdicts = []
-    for seen, weighed in weighings:
-        columns = differing.get(seen.path, ())
-        fault = _fault(seen, weighed, seen.path in renumbered, columns, release)
-        verdicts.append(Verdict(fault, weighed, columns))
-    return verdicts
+def assess(
+    db: QueryRunner, layout: Layout, nodes: Sequence[StoredNode], old_release: str, *, texts: bool = False
+) -> list[Assessment]:
+    """Assess nodes of one place that were read with digests. `texts` also reads the values of differing columns."""
+    ranked = list(zip(nodes, rank_keys(db, layout, nodes), strict=True))
+    merges = [(node, next(iter(ranking))) for node, ranking in ranked if len(node.keys) > 1]
+    renumbered = kept_renumbered(db, merges)
+    differing = compare(db, nodes, texts=texts)
+    assessments = []
+    for node, ranking in ranked:
+        columns = differing.get(node.path, ())
+        fault = _fault(node, ranking, node.path in renumbered, columns, old_release)
+        assessments.append(Assessment(fault, ranking, columns))
+    return assessments
 
 
-def doubts(seen: Sighting, target: Key, columns: Sequence[Column], release: Release) -> dict[str, list[str]]:
-    """The needs that any repair onto this key has, whether or not a rule is broken, each with its evidence."""
-    keeps_its_key = seen.keys == [target] and bool(seen.live)
-    old_release = "" if keeps_its_key else release.doubt_about(target)
+def decisions_needed(
+    node: StoredNode, target: Key, columns: Sequence[ColumnDiff], old_release: str
+) -> dict[str, list[str]]:
+    """Return what a person must decide for any repair onto this key, with the evidence, even if no rule is broken."""
+    gets_slash_id = "/" in target[1] and not (node.keys == [target] and node.live)
     found = {
-        "content": [*_emptied(seen), *timing.newer_in_history(seen)],
+        "content": [*_empty_content(node), *times.newer_in_history(node)],
         "columns": [f"The rows hold different values in {name}." for name in conflicts(columns)],
-        "times": timing.doubts(seen),
-        "rollback": list(timing.rollbacks(seen)),
-        "old-release": [old_release] if old_release else [],
+        "times": times.implausible_times(node),
+        "rollback": list(times.rollbacks(node)),
+        "old-release": [old_release] if gets_slash_id and old_release else [],
     }
     return {need: evidence for need, evidence in found.items() if evidence}
 
 
-def refusal(seen: Sighting, states: Iterable[State], *, lift: bool = False) -> str:
-    """Why a node that is or becomes one of these must not be repaired, and the way forward. A lift changes no key."""
-    if seen.place.mirrors(seen.path):
-        return MIRROR_COPY
-    way_forward = WAY_FORWARD if seen.live else CREATE_AGAIN
-    for state in () if lift else states:
-        table = seen.place.table.name if seen.live else table_of(seen.path)
-        if carries_permissions(seen.path, state.type, table):
-            return (
-                "This node carries permissions: writing it rebuilds the permission tables, and a changed key can drop "
-                f"a grant or a deny. {way_forward}"
-            )
-        if is_mirrored(state.type):
-            return (
-                f"A {state.type} node is mirrored into the auth schema, which would keep a changed key for good. "
-                f"{way_forward}"
-            )
-    return ""
-
-
-def content_stamp(source: State, target: Key) -> str:
+def content_stamp(source: KeyState, target: Key) -> str:
     """Return a text that changes with each write to the content's key, unless that key is the one kept."""
     if source.key == target:
         return ""
-    return source.state if isinstance(source, Live) else str(source.version)
+    return source.row_digest if isinstance(source, LiveRow) else str(source.version)
 
 
-def fault_at(seen: Sighting, rule: Rule, evidence: Iterable[str], faulty: Collection[State], **details: Any) -> Fault:
-    """A fault at this path, which the writes of the `faulty` rows made."""
-    times = [time for state in faulty for time in _times(state)]
-    fields: dict[str, Any] = {"address": seen.path, "canonical": seen.path, "keys": tuple(seen.keys)} | details
+def fault_at(
+    node: StoredNode, rule: Rule, evidence: Iterable[str], faulty: Collection[KeyState], **details: Any
+) -> Fault:
+    """Build a fault at this path, with the authors and times of the `faulty` rows."""
+    timestamps = [time for state in faulty for time in _timestamps(state)]
+    fields: dict[str, Any] = {"address": node.path, "canonical": node.path, "keys": tuple(node.keys)} | details
     return Fault(
         rule=rule,
-        scope=str(seen.place),
-        place=str(seen.place),
+        scope=str(node.place),
+        place=str(node.place),
         folder=folder_of(fields["address"]),
         evidence=tuple(evidence),
         authors=tuple(sorted({state.author for state in faulty if state.author})),
-        first_written=min(times, default=None),
-        last_written=max(times, default=None),
+        first_written=min(timestamps, default=None),
+        last_written=max(timestamps, default=None),
         **fields,
     )
 
 
 def _fault(
-    seen: Sighting, weighed: Weighed, renumbered: bool, columns: Sequence[Column], release: Release
+    node: StoredNode, ranking: Ranking, renumbered: bool, columns: Sequence[ColumnDiff], old_release: str
 ) -> Fault | None:
-    rule = broken_rule(seen)
+    rule = broken_rule(node)
     if rule is None:
         return None
-    latest, lift = seen.latest, rule is rules.VERSION_BEHIND_HISTORY
-    common = {"content_from": latest.key, "refusal": refusal(seen, seen.current, lift=lift)}
-    doubted = doubts(seen, weighed.target, columns, release)
-    reasons = [reason for each in doubted.values() for reason in each]
+    target, latest, lift = next(iter(ranking)), node.latest, rule is rules.VERSION_BEHIND_HISTORY
+    common = {"content_from": latest.key, "refusal": refusal(node, node.current, lift=lift)}
+    decisions = decisions_needed(node, target, columns, old_release)
+    reasons = [reason for each in decisions.values() for reason in each]
     if lift:
-        top = seen.chains[latest.key].version
+        top = node.history[latest.key].version
         evidence = [f"The live row is at version {latest.version}, and its history goes up to {top}.", *reasons]
-        if rebuilds_permissions(latest.type, seen.place.table.name):
+        if rebuilds_permissions(latest.type, node.place.table.name):
             evidence.append("A lift rebuilds the permission tables, so it needs a repair login that owns them.")
-        return fault_at(seen, rule, evidence, [latest], target=latest.key, needs=in_order(doubted), **common)
-    contested = _contested(seen)
-    judgements = {"key": not (weighed.certain and seen.live), "content": contested, "numbers": renumbered}
-    evidence = [_holdings(seen, key) for key in seen.keys]
-    evidence += [f"For {write_key(option.key)}: {sign}" for option in weighed.options for sign in option.evidence]
-    if not any(option.evidence for option in weighed.options):
+        return fault_at(node, rule, evidence, [latest], target=latest.key, needs=in_order(decisions), **common)
+    contested = _is_contested(node)
+    judgements = {"key": len(node.named_keys) != 1 or not node.live, "content": contested, "numbers": renumbered}
+    evidence = [_describe_key(node, key) for key in node.keys]
+    evidence += [f"For {write_key(key)}: {sign}" for key, signs in ranking.items() for sign in signs]
+    if not any(ranking.values()):
         evidence.append("Nothing speaks for one key over another.")
     if contested:
         evidence.append("The live rows differ, and their keys were written over the same period.")
     evidence += reasons
-    faulty = [state for state in seen.states if state.key != weighed.target]
-    needs = in_order({*doubted, *(need for need, open_ in judgements.items() if open_)})
-    stamp = content_stamp(latest, weighed.target)
-    return fault_at(seen, rule, evidence, faulty, target=weighed.target, needs=needs, content_stamp=stamp, **common)
+    faulty = [state for state in node.states if state.key != target]
+    needs = in_order({*decisions, *(need for need, open_ in judgements.items() if open_)})
+    stamp = content_stamp(latest, target)
+    return fault_at(node, rule, evidence, faulty, target=target, needs=needs, content_stamp=stamp, **common)
 
 
-def _holdings(seen: Sighting, key: Key) -> str:
-    live = f"a live row at version {seen.live[key].version}" if key in seen.live else "no live row"
-    if chain := seen.chains.get(key):
-        span = f"version {chain.low}" if chain.low == chain.version else f"versions {chain.low} to {chain.version}"
+def _describe_key(node: StoredNode, key: Key) -> str:
+    live = f"a live row at version {node.live[key].version}" if key in node.live else "no live row"
+    if history := node.history.get(key):
+        first, last = history.first_version, history.version
+        span = f"version {first}" if first == last else f"versions {first} to {last}"
         return f"{write_key(key)} has {live}, and history with {span}."
     return f"{write_key(key)} has {live}, and no history."
 
 
-def _emptied(seen: Sighting) -> list[str]:
-    if seen.latest.empty and not all(state.empty for state in seen.current):
-        return [f"The last write, under {write_key(seen.latest.key)}, has no content, but another key has some."]
+def _empty_content(node: StoredNode) -> list[str]:
+    if node.latest.empty and not all(state.empty for state in node.current):
+        return [f"The last write, under {write_key(node.latest.key)}, has no content, but another key has some."]
     return []
 
 
-def _contested(seen: Sighting) -> bool:
-    """Whether two live rows differ, and neither was written wholly after the other."""
-    for one, other in combinations(seen.live.values(), 2):
-        ours, theirs = _period(seen, one.key), _period(seen, other.key)
+def _is_contested(node: StoredNode) -> bool:
+    """Tell whether two live rows differ, and were written over overlapping periods."""
+    for one, other in combinations(node.live.values(), 2):
+        ours, theirs = _period(node, one.key), _period(node, other.key)
         in_turn = ours and theirs and (max(ours) < min(theirs) or max(theirs) < min(ours))
         if one.digest != other.digest and not in_turn:
             return True
     return False
 
 
-def _period(seen: Sighting, key: Key) -> list[datetime]:
-    live = seen.live[key]
-    if key in seen.chains:
-        return [*_times(live), *_times(seen.chains[key])]
-    return [*_times(live), *([live.created] if live.created else [])]
+def _period(node: StoredNode, key: Key) -> list[datetime]:
+    live = node.live[key]
+    if key in node.history:
+        return [*_timestamps(live), *_timestamps(node.history[key])]
+    return [*_timestamps(live), *([live.created] if live.created else [])]
 
 
-def _times(state: State) -> list[datetime]:
-    return [time for time in (state.written, state.first if isinstance(state, Chain) else None) if time]
+def _timestamps(state: KeyState) -> list[datetime]:
+    return [time for time in (state.written, state.first_written if isinstance(state, KeyHistory) else None) if time]

@@ -1,22 +1,22 @@
-"""What is stored at a path in one place. It is read by key, so its cost does not grow with a history."""
+"""Read what is stored at a path in one place. Reads go by key, so a long history costs no more than a short one."""
 
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import IntEnum
-from typing import Any
+from itertools import islice
 
 from psycopg import sql
 
 from idadmin.content import Content
 from idadmin.identity.mesh import NODE_TABLE, Key, keys_of, named_key, path_of, table_of
 from idadmin.stores.cursors import pack
-from idadmin.stores.mesh.schema.reader import Asks, Rows
-from idadmin.stores.mesh.schema.tables import BOOKKEEPING, Layout, Place, Relation, payload
+from idadmin.stores.mesh.schema.reader import QueryRunner, Rows
+from idadmin.stores.mesh.schema.tables import BOOKKEEPING, Layout, Place, Relation, any_of, payload
 from idadmin.stores.postgres.connection import FIRST_INSTANT
-from idadmin.stores.postgres.queries import Queries, joined
+from idadmin.stores.postgres.queries import Queries
 from idadmin.stores.types.faults import Fault
 from idadmin.stores.types.nodes import Row
 
@@ -26,25 +26,25 @@ INSPECTED_VERSIONS = 500
 BLANKS = json.dumps(dict.fromkeys((*BOOKKEEPING, "content")))
 
 
-class Depth(IntEnum):
+class Detail(IntEnum):
     LISTED = 1
-    COMPARED = 2  # With digests of the live rows.
-    SHOWN = 3  # With content too.
+    COMPARED = 2  # Adds digests of the live rows.
+    SHOWN = 3  # Adds the content too.
 
 
 @dataclass(frozen=True)
-class State:
-    """The latest that is known of a key."""
+class KeyState:
+    """The latest state of one key: its live row, or the highest version in its history."""
 
     key: Key
-    name: str
-    type: str
-    version: int
     written: datetime | None
     author: str
-    named: Key | None  # The key that its content names.
-    content: str | None
-    empty: bool = field(default=False, kw_only=True)  # Its content is NULL, in SQL or in JSON.
+    name: str = ""
+    type: str = ""
+    version: int = 0
+    named_key: Key | None = None  # The key that the content names.
+    content: str | None = None
+    empty: bool = False  # The content is SQL NULL or JSON null.
 
     @property
     def recency(self) -> tuple[datetime, int, Key]:
@@ -52,55 +52,58 @@ class State:
 
 
 @dataclass(frozen=True)
-class Live(State):
-    created: datetime | None
-    digest: str  # Of its payload.
-    state: str  # A digest of all its columns.
-    recorded: bool  # History has it as it is.
-    beside: str = ""  # A digest of the columns beside the content and the bookkeeping.
+class LiveRow(KeyState):
+    created: datetime | None = None
+    digest: str = ""  # Of the payload columns.
+    row_digest: str = ""  # Of all columns.
+    columns_digest: str = ""  # Of all but the content and the bookkeeping columns.
+    in_history: bool = True  # History has this version with the same payload.
+
+
+@dataclass(frozen=True, kw_only=True)
+class KeyHistory(KeyState):
+    table: Relation  # The history table that holds the highest version.
+    first_version: int
+    first_written: datetime | None
+    backdated: int | None  # A version that is dated before the one below it.
 
 
 @dataclass(frozen=True)
-class Chain(State):
-    """A key's history. Its State is that of the highest version."""
-
-    table: Relation  # Which holds that version.
-    low: int
-    first: datetime | None  # When the lowest version was written.
-    falls: int | None  # A version that is dated before the one below it.
-
-
-@dataclass(frozen=True)
-class Sighting:
+class StoredNode:
     place: Place
     path: str
-    live: dict[Key, Live]
-    chains: dict[Key, Chain]
+    live: dict[Key, LiveRow]
+    history: dict[Key, KeyHistory]
 
     @property
     def keys(self) -> list[Key]:
-        return sorted({*self.live, *self.chains})
+        return sorted({*self.live, *self.history})
 
     @property
-    def current(self) -> Sequence[State]:
-        """The live rows, or else the last that history has of each key."""
-        return [*self.live.values()] or [*self.chains.values()]
+    def current(self) -> Sequence[KeyState]:
+        """The live rows or, if there are none, the highest version of each key."""
+        return [*self.live.values()] or [*self.history.values()]
 
     @property
-    def latest(self) -> State:
+    def latest(self) -> KeyState:
         return max(self.current, key=lambda state: state.recency)
 
     @property
-    def states(self) -> list[State]:
-        return [*self.live.values(), *self.chains.values()]
+    def states(self) -> list[KeyState]:
+        return [*self.live.values(), *self.history.values()]
+
+    @property
+    def named_keys(self) -> set[Key]:
+        """The keys that the current content names. If there is just one, that settles which key is right."""
+        return {state.named_key for state in self.current if state.named_key}
 
     @property
     def keeps_history(self) -> bool:
-        """No trigger copies a satellite's rows, so a repair starts no history for them."""
-        return bool(self.chains or (self.place.histories and not self.place.is_satellite))
+        """Whether a repair writes history. No trigger copies a satellite's rows, so it starts none for them."""
+        return bool(self.history or (self.place.histories and not self.place.is_satellite))
 
-    def state(self, key: Key) -> State:
-        return self.live.get(key) or self.chains[key]
+    def state(self, key: Key) -> KeyState:
+        return self.live.get(key) or self.history[key]
 
     def row(self, key: Key, faults: Iterable[Fault] = (), *, shown: bool = False) -> Row:
         state = self.state(key)
@@ -108,7 +111,7 @@ class Sighting:
             place=str(self.place),
             address=self.path,
             key=key,
-            ref=ref_of(state.table if isinstance(state, Chain) else None, key, state.version),
+            ref=ref_of(state.table if isinstance(state, KeyHistory) else None, key, state.version),
             name=state.name,
             type=state.type,
             version=str(state.version) if "version" in self.place.table.columns else "",
@@ -120,82 +123,74 @@ class Sighting:
         )
 
 
-def ref_of(history: Relation | None, key: Key, version: int) -> str:
-    return pack(history.schema, *key, version) if history else pack("", *key, 0)
+def ref_of(table: Relation | None, key: Key, version: int) -> str:
+    return pack(table.schema, *key, version) if table else pack("", *key, 0)
 
 
-def sight(ask: Asks, layout: Layout, place: Place, paths: Collection[str], depth: Depth) -> list[Sighting]:
-    """The sightings of those paths at which anything is stored."""
-    return with_own_history(ask, layout, collect(place, ask.each(*questions(place, paths, depth))))
+def read_nodes(db: QueryRunner, layout: Layout, places: Sequence[Place], path: str, detail: Detail) -> list[StoredNode]:
+    """Read the node at a path in each of these places that has one."""
+    results = iter(db.each(*(each for place in places for each in queries(place, [path], detail))))
+    found = [collect(place, list(islice(results, 1 + len(place.histories)))) for place in places]
+    return [node for nodes in found for node in with_own_history(db, layout, nodes)]
 
 
-def questions(place: Place, paths: Collection[str], depth: Depth) -> list[sql.SQL]:
-    table, naming = place.table, query("naming")
+def queries(place: Place, paths: Collection[str], detail: Detail) -> list[sql.SQL]:
+    table, compared = place.table, detail >= Detail.COMPARED
     keys = key_arrays(key for path in paths for key in keys_of(path))
-    content = sql.SQL("t.content::text" if depth is Depth.SHOWN else "NULL")
-    details, empty, falls = query("no_details"), sql.SQL("false"), [sql.SQL("NULL") for _ in place.histories]
-    if depth >= Depth.COMPARED:
-        tests = [
-            query("recorded", history=each.source, theirs=payload("h", table, each), ours=payload("t", table, each))
-            for each in place.histories
-        ]
-        recorded = joined(tests, " OR ") if tests else False
-        details = query("details", payload=payload("t", table), recorded=recorded, content=content, blanks=BLANKS)
-        empty = query("empty")
-        if not place.is_mirror:
-            falls = [query("falls", table=each.source, limit=INSPECTED_VERSIONS) for each in place.histories]
-    common = {"naming": naming, "empty": empty, **keys}
+    common = {"compared": compared, "shown": detail is Detail.SHOWN, "state": query("state", compared=compared), **keys}
+    in_history = any_of(
+        query("in_history", history=each.source, theirs=payload("h", table, each), ours=payload("t", table, each))
+        for each in (place.histories if compared else ())
+    )
+    columns = {"author": table.author, "created": table.created, "payload": payload("t", table), "blanks": BLANKS}
+    dates = {"check_dates": compared and not place.is_mirror, "limit": INSPECTED_VERSIONS}
     return [
-        query("live", table=table.source, author=table.author, created=table.created, details=details, **common),
-        *(
-            query("chains", table=history.source, author=history.author, content=content, falls=fall, **common)
-            for history, fall in zip(place.histories, falls, strict=True)
-        ),
+        query("live_rows", table=table.source, in_history=in_history, **columns, **common),
+        *(query("histories", table=each.source, author=each.author, **dates, **common) for each in place.histories),
     ]
 
 
-def collect(place: Place, answers: Sequence[Rows]) -> list[Sighting]:
-    """The sightings in the answers to `questions`."""
-    found: dict[str, Sighting] = {}
-
-    def at(key: Key) -> Sighting:
-        path = path_of(key)
-        return found.setdefault(path, Sighting(place, path, {}, {}))
-
-    for row in sorted(answers[0], key=lambda row: (row.namespace, row.id)):
-        live = Live(*_state(row), row.created, row.digest, row.state, row.recorded, row.beside, empty=row.empty)
-        at(live.key).live[live.key] = live
-    for history, rows in zip(place.histories, answers[1:], strict=True):
+def collect(place: Place, results: Sequence[Rows]) -> list[StoredNode]:
+    """Build the nodes from the results of `queries`."""
+    found: dict[str, StoredNode] = {}
+    for table, rows in zip((place.table, *place.histories), results, strict=True):
         for row in sorted(rows, key=lambda row: (row.namespace, row.id)):
-            chain = Chain(*_state(row), history, row.low, row.first, row.falls, empty=row.empty)
-            if not place.mirrors(path_of(chain.key)):
-                chains = at(chain.key).chains
-                chains[chain.key] = _joined(chains.get(chain.key, chain), chain)
-    return [found[path] for path in sorted(found)]
+            fields = row._asdict()
+            key = fields.pop("namespace"), fields.pop("id")
+            path = path_of(key)
+            named = named_key(path, row.type, fields.pop("content_id"), fields.pop("provider_ref"))
+            node = found.setdefault(path, StoredNode(place, path, {}, {}))
+            if not table.is_history:
+                node.live[key] = LiveRow(key, named_key=named, **fields)
+            elif not place.mirrors(path):
+                history = KeyHistory(key, named_key=named, table=table, **fields)
+                node.history[key] = _combine(node.history.get(key, history), history)
+    return [found[path] for path in sorted(found) if found[path].keys]
 
 
-def with_own_history(ask: Asks, layout: Layout, sightings: Sequence[Sighting]) -> list[Sighting]:
-    """Leave each history to one place, as all tables of a partition share it.
+def with_own_history(db: QueryRunner, layout: Layout, nodes: Sequence[StoredNode]) -> list[StoredNode]:
+    """Drop the history that belongs to another place, as all node tables of a partition share one history table.
 
-    It belongs to the live row in mesh_nodes, else to the one in the satellite that its path picks, else to mesh_nodes.
+    A path's history belongs to its live row in mesh_nodes, else to the one in the satellite that the path selects,
+    else to mesh_nodes.
     """
-    disowned = set()
-    rivals: dict[Place, list[str]] = defaultdict(list)
-    for seen in sightings:
-        place = seen.place
-        if not seen.chains or (seen.live and not place.is_satellite):
+    foreign = set()
+    others: dict[Place, list[str]] = defaultdict(list)
+    for node in nodes:
+        place = node.place
+        if not node.history or (node.live and not place.is_satellite):
             continue
-        picked = table_of(seen.path)
-        if place.is_satellite and not (seen.live and picked == place.table.name):
-            disowned.add(seen.path)
-        elif picked != NODE_TABLE and (
-            rival := layout.find(place.schema, NODE_TABLE if place.is_satellite else picked)
+        selected = table_of(node.path)
+        if place.is_satellite and not (node.live and selected == place.table.name):
+            foreign.add(node.path)
+        elif selected != NODE_TABLE and (
+            other := layout.find(place.schema, NODE_TABLE if place.is_satellite else selected)
         ):
-            rivals[rival].append(seen.path)
-    for rows in ask.each(*(present_at(rival.table, paths) for rival, paths in rivals.items())):
-        disowned |= {path_of(row[:2]) for row in rows}
-    owned = [replace(seen, chains={}) if seen.path in disowned else seen for seen in sightings]
-    return [seen for seen in owned if seen.keys]
+            others[other].append(node.path)
+    for rows in db.each(*(present_at(other.table, paths) for other, paths in others.items())):
+        foreign |= {path_of(row[:2]) for row in rows}
+    owned = [replace(node, history={}) if node.path in foreign else node for node in nodes]
+    return [node for node in owned if node.keys]
 
 
 def present(table: Relation, keys: Iterable[Key]) -> sql.SQL:
@@ -211,14 +206,9 @@ def key_arrays(keys: Iterable[Key]) -> dict[str, list[str]]:
     return {"namespaces": [namespace for namespace, _ in distinct], "ids": [id_ for _, id_ in distinct]}
 
 
-def _state(row: Any) -> tuple[Key, str, str, int, datetime | None, str, Key | None, str | None]:
-    key = (row.namespace, row.id)
-    named = named_key(path_of(key), row.node_type, row.content_id, row.provider_ref)
-    return key, row.name or "", row.node_type or "", row.version, row.written, row.author or "", named, row.content
-
-
-def _joined(one: Chain, other: Chain) -> Chain:
-    """One key's history, of which two tables hold a part each."""
-    oldest = min(one, other, key=lambda chain: chain.low)
-    falls = other.falls if one.falls is None else one.falls
-    return replace(max(one, other, key=lambda chain: chain.version), low=oldest.low, first=oldest.first, falls=falls)
+def _combine(one: KeyHistory, other: KeyHistory) -> KeyHistory:
+    """Combine the parts of one key's history that two tables hold."""
+    oldest = min(one, other, key=lambda part: part.first_version)
+    newest = max(one, other, key=lambda part: part.version)
+    backdated = other.backdated if one.backdated is None else one.backdated
+    return replace(newest, first_version=oldest.first_version, first_written=oldest.first_written, backdated=backdated)

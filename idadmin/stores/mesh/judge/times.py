@@ -1,9 +1,9 @@
-"""Whether the times at a path can be trusted to tell what was written last. Each function yields its evidence."""
+"""Check whether the timestamps at a path can tell what was written last. Each function gives its evidence."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
-from idadmin.stores.mesh.judge.stored import Chain, Live, Sighting
+from idadmin.stores.mesh.judge.stored import KeyHistory, LiveRow, StoredNode
 from idadmin.stores.postgres.connection import FIRST_INSTANT, LAST_INSTANT
 from idadmin.text.phrases import instant, write_key
 
@@ -11,65 +11,65 @@ EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)  # Unset dates are in the year 1, 17
 CLOCK_SKEW = timedelta(minutes=10)
 
 
-def doubts(seen: Sighting) -> list[str]:
-    """Times that are impossible, or contradict the order of versions."""
-    if len(seen.keys) > 1:
-        return list(dict.fromkeys([*_impossible(seen, oldest=True), *_out_of_order(seen)]))
+def implausible_times(node: StoredNode) -> list[str]:
+    """Report timestamps that are impossible, or contradict the order of versions."""
+    if len(node.keys) > 1:
+        return list(dict.fromkeys([*_impossible(node, oldest=True), *_out_of_order(node)]))
     # With one key, times only tell a rollback from a node that was created again.
-    return list(_impossible(seen, oldest=False)) if any(_behind(seen)) else []
+    return list(_impossible(node, oldest=False)) if any(_behind(node)) else []
 
 
-def rollbacks(seen: Sighting) -> Iterator[str]:
-    """Live rows that are below the top of their history, and were not written after it."""
-    for live, chain in _behind(seen):
-        if live.written and chain.written:
-            is_old = _is_possible(live.written) and _is_possible(chain.written) and live.written <= chain.written
+def rollbacks(node: StoredNode) -> Iterator[str]:
+    """Report live rows whose version is below the highest in history, and that were not written after it."""
+    for live, history in _behind(node):
+        if live.written and history.written:
+            is_old = _is_possible(live.written) and _is_possible(history.written) and live.written <= history.written
         else:
-            is_old = live.recorded
+            is_old = live.in_history
         if is_old:
             yield (
                 f"The live row under {write_key(live.key)} is back at {_dated(live.version, live.written)}, "
-                f"although its history has {_dated(chain.version, chain.written)}."
+                f"although its history has {_dated(history.version, history.written)}."
             )
 
 
-def newer_in_history(seen: Sighting) -> Iterator[str]:
-    """Keys without a live row that were written after every live row."""
-    last = seen.latest.written
-    for key, chain in sorted(seen.chains.items()):
-        if key not in seen.live and last and chain.written and last < chain.written:
-            yield f"The last write is in history only: {_dated(chain.version, chain.written)} of {write_key(key)}."
+def newer_in_history(node: StoredNode) -> Iterator[str]:
+    """Report keys without a live row that were written after every live row."""
+    last = node.latest.written
+    for key, history in sorted(node.history.items()):
+        if key not in node.live and last and history.written and last < history.written:
+            yield f"The last write is in history only: {_dated(history.version, history.written)} of {write_key(key)}."
 
 
-def _behind(seen: Sighting) -> Iterator[tuple[Live, Chain]]:
-    for key, live in sorted(seen.live.items()):
-        if key in seen.chains and live.version < seen.chains[key].version:
-            yield live, seen.chains[key]
+def _behind(node: StoredNode) -> Iterator[tuple[LiveRow, KeyHistory]]:
+    for key, live in sorted(node.live.items()):
+        if key in node.history and live.version < node.history[key].version:
+            yield live, node.history[key]
 
 
-def _impossible(seen: Sighting, oldest: bool) -> Iterator[str]:
-    times = [(state.key, state.version, state.written) for state in seen.states]
+def _impossible(node: StoredNode, oldest: bool) -> Iterator[str]:
+    times = [(state.key, state.version, state.written) for state in node.states]
     if oldest:
-        times += [(chain.key, chain.low, chain.first) for chain in seen.chains.values()]
+        times += [(history.key, history.first_version, history.first_written) for history in node.history.values()]
     for key, version, time in sorted({(key, version, time) for key, version, time in times if time}):
         if not _is_possible(time):
             yield f"{write_key(key)} has {_dated(version, time)}, which cannot be when it was written."
 
 
-def _out_of_order(seen: Sighting) -> Iterator[str]:
-    for key, chain in sorted(seen.chains.items()):
-        live = seen.live.get(key)
-        if chain.falls is not None:
-            yield f"Version {chain.falls} of {write_key(key)} is dated before a lower version."
-        elif _is_before(chain.written, chain.first):
-            yield f"Version {chain.version} of {write_key(key)} is dated before a lower version."
-        elif live and live.version >= chain.version and _is_before(live.written, chain.written):
+def _out_of_order(node: StoredNode) -> Iterator[str]:
+    for key, history in sorted(node.history.items()):
+        live = node.live.get(key)
+        if history.backdated is not None:
+            yield f"Version {history.backdated} of {write_key(key)} is dated before a lower version."
+        elif _is_before(history.written, history.first_written):
+            yield f"Version {history.version} of {write_key(key)} is dated before a lower version."
+        elif live and live.version >= history.version and _is_before(live.written, history.written):
             yield f"The live row under {write_key(key)} is dated before the top of its history."
-    latest = seen.live.get(seen.latest.key)
-    for key, live in sorted(seen.live.items()):
+    latest = node.live.get(node.latest.key)
+    for key, live in sorted(node.live.items()):
         # A key that starts above the other's last version has counted on from it.
-        low = min(seen.chains[key].low, live.version) if key in seen.chains else live.version
-        if latest and low > latest.version and live.digest != latest.digest:
+        lowest = min(node.history[key].first_version, live.version) if key in node.history else live.version
+        if latest and lowest > latest.version and live.digest != latest.digest:
             yield f"Every version of {write_key(key)} is above that of {write_key(latest.key)}, but is dated earlier."
 
 

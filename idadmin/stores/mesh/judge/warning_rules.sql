@@ -1,16 +1,15 @@
--- twins: for each path, the rows whose path differs from it only by case.
+-- twins: find the rows whose path differs from a wanted one only by case.
 SELECT wanted.path AS wanted, lower(t.path) AS folded, t.namespace, t.id, t.last_modified AS written,
        {author}::text AS author, {created} AS created
-FROM unnest({paths}::text[]) wanted (path),
-     LATERAL (SELECT * FROM {table} t WHERE {near} AND lower(t.path) = lower(wanted.path) AND t.path <> wanted.path
-              OFFSET 0) t;
+FROM unnest({paths}::text[]) wanted (path), LATERAL (
+    SELECT * FROM {table} t WHERE lower(t.path) = lower(wanted.path) AND t.path <> wanted.path
+      -- Without an index on lower(path), read the range in which a linguistic collation puts every spelling.
+      AND ({case_folded} OR coalesce({collated}, 'a') < 'B' AND t.path
+           BETWEEN least(lower(wanted.path), upper(replace(wanted.path, 'ß', 'ẞ')), wanted.path, {collated})
+           AND greatest(lower(wanted.path), upper(replace(wanted.path, 'ß', 'ẞ')), wanted.path, {collated}))
+    OFFSET 0) t;
 
--- between_cases: without an index in lower case, the range in which a collation puts every spelling of a path.
-t.path BETWEEN least(lower(wanted.path), upper(replace(wanted.path, 'ß', 'ẞ')), wanted.path, {collated})
-           AND greatest(lower(wanted.path), upper(replace(wanted.path, 'ß', 'ẞ')), wanted.path, {collated})
-    AND coalesce({collated}, 'a') < 'B';
-
--- twins_in_bytes: the same where the collation is C, which sorts the spellings far apart, so one pass serves all paths.
+-- twins_in_bytes: find them under the C collation, which sorts spellings far apart, in one pass for all paths.
 WITH alike AS MATERIALIZED (
     SELECT t.path, lower(t.path) AS folded, t.namespace, t.id, t.last_modified AS written,
            {author}::text AS author, {created} AS created

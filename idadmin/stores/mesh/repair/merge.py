@@ -1,4 +1,4 @@
-"""The steps of a merge. A rekey merges one chain, and a restore has no live row."""
+"""The steps of a merge. A rekey is a merge of one key, and a restore is one without a live row."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,16 +7,16 @@ from functools import cached_property
 from psycopg import sql
 
 from idadmin.identity.mesh import Key, keys_of
-from idadmin.stores.engine import images, rows
+from idadmin.stores.engine import images, pruning, rows
 from idadmin.stores.engine.images import THIS_ENTRY
 from idadmin.stores.engine.rows import BEFORE, RESULT
 from idadmin.stores.engine.steps import step
-from idadmin.stores.mesh.judge.columns import Column
-from idadmin.stores.mesh.judge.stored import Chain, Sighting, State
+from idadmin.stores.mesh.judge.columns import ColumnDiff
+from idadmin.stores.mesh.judge.stored import KeyHistory, KeyState, StoredNode
 from idadmin.stores.mesh.repair import statements
-from idadmin.stores.mesh.repair.statements import SET_ASIDE, SOURCE, Site, UndoData, keyed
-from idadmin.stores.mesh.repair.version_collisions import Numbering, Stretch
-from idadmin.stores.mesh.schema.tables import PAYLOAD
+from idadmin.stores.mesh.repair.statements import SET_ASIDE, SOURCE, DescribedPlace, UndoData
+from idadmin.stores.mesh.repair.version_collisions import Numbering, VersionRange
+from idadmin.stores.mesh.schema.tables import BOOKKEEPING, PAYLOAD, keyed
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.queries import Queries, joined
 from idadmin.stores.types.plans import Step
@@ -24,144 +24,145 @@ from idadmin.text.phrases import write_key
 
 query = Queries(__file__, "merge.sql")
 
-# A hub that has not heard of the repair counts on from its old number, and must not reach the new one soon.
+# A hub that missed the notification increments its old version, and must not reach the new one soon.
 HEADROOM = 1000
 CREATION = ("created_date", "created_by")
 SET_BY_THE_MERGE = frozenset({"namespace", "id", "path", "version", "last_modified", *CREATION})
+ONLY_COPIES = query("only_copies", marked=pruning.MARKED, bookkeeping=list(BOOKKEEPING), payload=list(PAYLOAD))
 
 
 @dataclass(frozen=True)
 class Merge:
     action: str
-    site: Site
-    seen: Sighting
+    described: DescribedPlace
+    node: StoredNode
     target: Key
-    winner: State  # Whose content becomes current.
+    winner: KeyState  # The row or version whose content becomes current.
     numbering: Numbering
-    columns: Sequence[Column] = ()  # In which the rows differ.
+    columns: Sequence[ColumnDiff] = ()  # The columns in which the rows differ.
 
     @cached_property
     def version(self) -> int:
-        numbers = [state.version for state in self.seen.states]
-        return max(*numbers, *(stretch.new_last or 0 for stretch in self.numbering.stretches), 0) + HEADROOM
+        numbers = [state.version for state in self.node.states]
+        return max(*numbers, *(span.new_last or 0 for span in self.numbering.ranges), 0) + HEADROOM
 
     @property
     def survivor(self) -> Key | None:
         """The live row that stays."""
-        return next((key for key in (self.target, self.winner.key, *self.seen.live) if key in self.seen.live), None)
+        return next((key for key in (self.target, self.winner.key, *self.node.live) if key in self.node.live), None)
 
     @cached_property
     def kept(self) -> dict[str, Key]:
         """For each column that differs, the key whose value stays."""
-        return {column.name: column.kept(self.seen, self.winner, self.survivor) for column in self.columns}
+        return {column.name: column.kept(self.node, self.winner, self.survivor) for column in self.columns}
 
     @property
     def losers(self) -> list[Key]:
-        return sorted(key for key in self.seen.live if key != self.survivor)
+        return sorted(key for key in self.node.live if key != self.survivor)
 
     @property
     def histories(self) -> list[Table]:
-        return self.site.histories if self.seen.keeps_history else []
+        return self.described.histories if self.node.keeps_history else []
 
     @property
-    def added(self) -> list[Stretch]:
-        return [stretch for stretch in self.numbering.stretches if stretch.live and not stretch.set_aside]
+    def added(self) -> list[VersionRange]:
+        return [span for span in self.numbering.ranges if span.live and not span.set_aside]
 
     @property
     def unsaved(self) -> list[Key]:
         """The live rows whose content only the journal will have."""
-        return [key for key in sorted(self.seen.live) if self.replaces(key) and not self._stays_in_history(key)]
+        return [key for key in sorted(self.node.live) if self.replaces(key) and not self._stays_in_history(key)]
 
     def _stays_in_history(self, key: Key) -> bool:
-        live = self.seen.live[key]
-        if not live.recorded:
-            return any(stretch.key == key for stretch in self.added)
-        aside = (stretch for stretch in self.numbering.stretches if stretch.set_aside and stretch.key == key)
-        return self.seen.keeps_history and not any(stretch.first <= live.version <= stretch.last for stretch in aside)
+        live = self.node.live[key]
+        if not live.in_history:
+            return any(span.key == key for span in self.added)
+        aside = (span for span in self.numbering.ranges if span.set_aside and span.key == key)
+        return self.node.keeps_history and not any(span.first <= live.version <= span.last for span in aside)
 
     def replaces(self, key: Key) -> bool:
-        """Whether the content of this live row differs from the one that is kept."""
-        winner = self.seen.live.get(self.winner.key)
-        return winner is None or winner.digest != self.seen.live[key].digest
+        """Tell whether the content of this live row differs from the kept content."""
+        winner = self.node.live.get(self.winner.key)
+        return winner is None or winner.digest != self.node.live[key].digest
 
-    def moves(self, stretch: Stretch) -> bool:
-        return not (stretch.live or stretch.set_aside) and (stretch.key != self.target or stretch.renumbered)
+    def moves(self, span: VersionRange) -> bool:
+        return not (span.live or span.set_aside) and (span.key != self.target or span.renumbered)
 
-    def count(self, test: Callable[[Stretch], bool], history: Table | None = None) -> int:
-        """How many rows of one history table, or of all, belong to the stretches that pass the test."""
+    def count(self, test: Callable[[VersionRange], bool], history: Table | None = None) -> int:
+        """Count the rows, of one history table or of all, in the version ranges that pass the test."""
         return sum(
-            stretch.versions
-            for stretch in filter(test, self.numbering.stretches)
-            for table in stretch.tables
+            span.versions
+            for span in filter(test, self.numbering.ranges)
+            for table in span.tables
             if history is None or table.schema == history.schema
         )
 
     @property
     def rows(self) -> int:
-        history = self.count(lambda stretch: stretch.set_aside or self.moves(stretch))
-        return history + len(self.added) + max(len(self.seen.live), 1)
+        history = self.count(lambda span: span.set_aside or self.moves(span))
+        return history + len(self.added) + max(len(self.node.live), 1)
 
     @property
     def undo_data(self) -> UndoData:
         return UndoData(
             version=self.version,
             survivor=list(self.survivor) if self.survivor else None,
-            added=[[*stretch.key, stretch.new_first] for stretch in self.added],
+            added=[[*span.key, span.new_first] for span in self.added],
             histories=[history.schema for history in self.histories],
         )
 
     def steps(self) -> list[Step]:
-        """History moves before any live row is written, or the trigger's copies would take its keys."""
+        """Move history before writing any live row, or the trigger's copies would take its primary keys."""
         return [
-            statements.all_locked(self.seen.live),
+            statements.all_locked(self.node.live),
             *self._saving(),
             *self._moving_history(),
-            *statements.quiet_removal(self.site, self.losers),
+            *statements.delete_silently(self.described, self.losers),
             self._writing(),
-            step("Save the result in the journal", images.save(self.site.table, keyed([self.target]), RESULT), 1),
+            step("Save the result in the journal", images.save(self.described.table, keyed([self.target]), RESULT), 1),
             *self._checking(),
         ]
 
     def _saving(self) -> Iterator[Step]:
-        table, live = self.site.table, sorted(self.seen.live)
+        table, live = self.described.table, sorted(self.node.live)
         if live:
             saving = images.save(table, keyed(live), BEFORE, only_copy=keyed(self.unsaved))
             yield step("Save the live rows in the journal", saving, len(live))
-        if isinstance(self.winner, Chain):
-            snapshot = keyed([(*self.winner.key, self.winner.version)])
-            saving = images.save(self.site.described(self.winner.table), snapshot, SOURCE)
+        if isinstance(self.winner, KeyHistory):
+            version = keyed([(*self.winner.key, self.winner.version)])
+            saving = images.save(self.described.catalog(self.winner.table), version, SOURCE)
             yield step("Save the version that becomes current in the journal", saving, 1)
         if moves := [(key, self.target) for key in live if key != self.target]:
             yield step("Record the old keys", images.save_moves(table, statements.pairs(moves)), len(moves))
 
     def _moving_history(self) -> Iterator[Step]:
-        if self.numbering.runs and self.count(lambda stretch: stretch.set_aside or self.moves(stretch)):
+        if self.numbering.runs and self.count(lambda span: span.set_aside or self.moves(span)):
             recording = images.save_moves(self.histories[0], self.numbering.runs)
             yield step("Record the old and new version numbers", recording, None)
             for history in self.histories:
                 yield from self._moving(history, statements.runs(self.histories[0], THIS_ENTRY))
-        for stretch in self.added:
-            table, history = self.site.table, self.histories[0]
+        for span in self.added:
+            table, history = self.described.table, self.histories[0]
             values: dict[str, object] = {**rows.as_they_are(name for name in history.written if name in table.columns)}
             if "changed_by" in history.columns and "last_modified_by" in table.columns:
                 values["changed_by"] = sql.Identifier("t", "last_modified_by")
-            values |= {**statements.key_columns(history, self.target), "version": stretch.new_first}
-            row = rows.select(table, keyed([stretch.key]), "*")
-            yield step("Add a live row that history lacks", rows.insert(history, values, row), 1)
+            values |= {**statements.key_columns(history, self.target), "version": span.new_first}
+            row = rows.select(table, keyed([span.key]), "*")
+            yield step("Copy a live row to history, which lacks it", rows.insert(history, values, row), 1)
 
     def _moving(self, history: Table, runs: sql.Composable) -> Iterator[Step]:
-        if count := self.count(lambda stretch: stretch.set_aside, history):
-            deleting = images.delete(history, query("losing", runs=runs), SET_ASIDE, only_copy=True)
+        if count := self.count(lambda span: span.set_aside, history):
+            deleting = images.delete(history, query("set_aside", runs=runs), SET_ASIDE, only_copy=True)
             yield step("Set the colliding versions aside in the journal", deleting, count)
         common = {"history": history.sql, "namespace": self.target[0], "id": self.target[1], "runs": runs}
-        # Those that go above the old top go first, as the others may take the numbers that they leave.
-        if count := self.count(lambda stretch: stretch.renumbered, history):
+        # Move renumbered versions first, as the others may take the numbers that they free.
+        if count := self.count(lambda span: span.renumbered, history):
             yield step("Move the versions that get new numbers", query("move", test=sql.SQL("<>"), **common), count)
-        if count := self.count(lambda stretch: self.moves(stretch) and not stretch.renumbered, history):
+        if count := self.count(lambda span: self.moves(span) and not span.renumbered, history):
             yield step("Move the versions that keep their numbers", query("move", test=sql.SQL("="), **common), count)
 
     def _writing(self) -> Step:
-        table = self.site.table
+        table = self.described.table
         # A restore to an instant takes the highest version dated before it, so this one must not be dated back.
         stamps = {"version": self.version, "last_modified": sql.SQL("now()")}
         values = statements.key_columns(table, self.target) | {
@@ -180,11 +181,11 @@ class Merge:
             for key, columns, source in self._contributions()
             if key != self.survivor
         ]
-        return step("Update the row that stays, once", rows.update(table, keyed([self.survivor]), values, *copies), 1)
+        return step("Update the kept row in one write", rows.update(table, keyed([self.survivor]), values, *copies), 1)
 
     def _checking(self) -> Iterator[Step]:
-        table, kept = self.site.table, keyed([self.target])
-        others = keyed(key for key in keys_of(self.seen.path) if key != self.target)
+        table, kept = self.described.table, keyed([self.target])
+        others = keyed(key for key in keys_of(self.node.path) if key != self.target)
         content = statements.same_as([name for name in PAYLOAD if name in self.carried], *self._source)
         yield step("Check the current content", rows.select(table, joined([kept, content], " AND ")), 1)
         for key, columns, source in self._contributions():
@@ -196,16 +197,16 @@ class Merge:
             yield step("Check that history has one key, and nothing above the live row", strays, 0)
 
     def _contributions(self) -> Iterator[tuple[Key, list[str], tuple[sql.Composable, sql.Composable]]]:
-        """Each other live row whose values stay: its key, those columns, and its image as `_source` gives one."""
+        """Yield each other live row with values to keep: its key, those columns, and its image like `_source`."""
         for key in sorted(set(self.kept.values()) - {self.winner.key}):
             columns = [name for name, kept in self.kept.items() if kept == key]
-            saved = images.saved(self.site.table, THIS_ENTRY, BEFORE, ["namespace", "id", *columns])
+            saved = images.saved(self.described.table, THIS_ENTRY, BEFORE, ["namespace", "id", *columns])
             yield key, columns, (saved, keyed([key]))
 
     @cached_property
     def carried(self) -> dict[str, sql.Composable]:
         """The columns that come with the kept content, known or not."""
-        table, origin = self.site.table, self._origin
+        table, origin = self.described.table, self._origin
         columns = [name for name in table.written if name not in SET_BY_THE_MERGE and not table.columns[name].identity]
         columns = [name for name in columns if self.kept.get(name, self.winner.key) == self.winner.key]
         carried = rows.as_they_are(name for name in columns if name in origin.written)
@@ -215,10 +216,12 @@ class Merge:
 
     @property
     def _origin(self) -> Table:
-        return self.site.described(self.winner.table) if isinstance(self.winner, Chain) else self.site.table
+        return (
+            self.described.catalog(self.winner.table) if isinstance(self.winner, KeyHistory) else self.described.table
+        )
 
     @cached_property
     def _source(self) -> tuple[sql.Composable, sql.Composable]:
         """The journal's images, and the condition for the one with the kept content. Its row may be gone by then."""
-        label = SOURCE if isinstance(self.winner, Chain) else BEFORE
+        label = SOURCE if isinstance(self.winner, KeyHistory) else BEFORE
         return images.saved(self._origin, THIS_ENTRY, label, self._origin.written), keyed([self.winner.key])

@@ -1,11 +1,11 @@
-"""Guards a write whose triggers rebuild the permission tables."""
+"""Guard a write whose triggers rebuild the permission tables."""
 
 from psycopg import sql
 
 from idadmin.identity.mesh import GROUP_TYPES, MIRROR_SCHEMA, is_mirrored, rebuilds_permissions
 from idadmin.stores.engine.steps import step
 from idadmin.stores.errors import Refused
-from idadmin.stores.mesh.schema.doctor import NAMED
+from idadmin.stores.mesh.schema.doctor import MAX_NAMES
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries, joined
@@ -25,7 +25,7 @@ OUT_OF_DATE = (
 
 
 def guard(tx: Transaction, table: Table, node_type: str | None) -> tuple[list[Step], list[Step]]:
-    """The steps before and after a write that rebuilds permissions, which roll it back if any of them changes."""
+    """Return the steps to run before and after such a write, which roll it back if any permission changes."""
     if not rebuilds_permissions(node_type, table.name):
         return [], []
     # A group's members may hold grants in any partition.
@@ -34,19 +34,10 @@ def guard(tx: Transaction, table: Table, node_type: str | None) -> tuple[list[St
     if foreign := [f"{table.schema}.{table.name}" for table in tables if not table.owned]:
         raise Refused(
             "Writing this node rebuilds the permission tables, which renames them, so only their owner can do it. "
-            f"The repair login does not own {first_few(foreign, NAMED)}. Use the owner's login for this repair."
+            f"The repair login does not own {first_few(foreign, MAX_NAMES)}. Use the owner's login for this repair."
         )
     if not tables:
         return [], []
     digests = joined((query("digest", table=sql.Identifier(table.schema, table.name)) for table in tables), " || ")
-    return (
-        [step("Note everyone's permissions", query("note", digests=digests), 1)],
-        [
-            step(
-                "Check that no permission changed",
-                query("unchanged", digests=digests),
-                1,
-                OUT_OF_DATE,
-            )
-        ],
-    )
+    before = step("Take a checksum of the permission tables", query("remember", digests=digests), 1)
+    return [before], [step("Check that no permission changed", query("unchanged", digests=digests), 1, OUT_OF_DATE)]

@@ -1,31 +1,22 @@
-"""Finds and reads the node that a repair names, for the actions to plan from."""
+"""Find and read the node that a repair names, for the actions to plan from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 
 from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, Key, gives_path, keys_of, schema_of
 from idadmin.stores.engine.engine import Lock
 from idadmin.stores.errors import BadInput, NeedsPlace, NothingStored, NothingToDo, Refused
 from idadmin.stores.limits import check_text
-from idadmin.stores.mesh.judge import stored as sighting
-from idadmin.stores.mesh.judge import warning_rules
-from idadmin.stores.mesh.judge.key_rules import MIRROR_COPY, Verdict, judge
-from idadmin.stores.mesh.judge.release import QUESTIONS, Release
-from idadmin.stores.mesh.judge.stored import Depth, Sighting, State
+from idadmin.stores.mesh.judge import stored, warning_rules
+from idadmin.stores.mesh.judge.key_rules import Assessment, assess
+from idadmin.stores.mesh.judge.preconditions import MIRROR_COPY
+from idadmin.stores.mesh.judge.stored import Detail, KeyState, StoredNode
 from idadmin.stores.mesh.repair import statements, wording
-from idadmin.stores.mesh.repair.statements import BY_KEY, Site
-from idadmin.stores.mesh.schema.partitions import Directory
-from idadmin.stores.mesh.schema.tables import (
-    SHARED_SCHEMA,
-    Layout,
-    Place,
-    Relation,
-    history_views,
-    read_layout,
-    split_place,
-)
+from idadmin.stores.mesh.repair.statements import BY_KEY, DescribedPlace
+from idadmin.stores.mesh.schema.partitions import PartitionCache
+from idadmin.stores.mesh.schema.release import RELEASE_QUERIES, release_warning
+from idadmin.stores.mesh.schema.tables import SHARED_SCHEMA, Place, Relation, history_views, read_layout, split_place
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.types.faults import Fault
 from idadmin.stores.types.plans import CONTENT_FROM, TO, Repair, Target
@@ -36,21 +27,21 @@ from idadmin.text.phrases import write_key
 class RepairContext:
     tx: Transaction
     repair: Repair
-    site: Site
-    seen: Sighting
-    release: Release
-    verdict: Verdict
-    target: Key  # The key that the operator has chosen, or else the evidence.
-    winner: State  # Whose content becomes current.
+    described: DescribedPlace
+    node: StoredNode
+    old_release: str  # Why the installed release may not read an id with a slash. Empty if it can.
+    assessment: Assessment
+    target: Key  # The key that the operator chose, or else the one that the evidence favours.
+    winner: KeyState  # The row or version whose content becomes current.
 
     @property
     def faults(self) -> tuple[Fault, ...]:
-        return (self.verdict.fault,) if self.verdict.fault else ()
+        return (self.assessment.fault,) if self.assessment.fault else ()
 
 
 class MeshPlanner:
-    def __init__(self, directory: Directory) -> None:
-        self._directory = directory
+    def __init__(self, partitions: PartitionCache) -> None:
+        self._partitions = partitions
 
     def lock(self, tx: Transaction, targets: Sequence[Target]) -> None:
         tx.queue(BY_KEY, *(statements.lock(*target) for target in sorted(targets)))
@@ -58,33 +49,32 @@ class MeshPlanner:
     def read(self, tx: Transaction, repair: Repair, lock: Lock | None) -> RepairContext:
         if lock:
             lock([Target(self._place(tx, repair), repair.address)])
-        site = statements.read_site(tx, self._place(tx, repair), repair.address)
-        seen, release = _sight(tx, site, repair.address, Depth.SHOWN if repair.shown else Depth.COMPARED)
-        if site.place.mirrors(seen.path):
-            raise Refused(self._explain(tx, site.place, repair) or MIRROR_COPY)
-        [verdict] = judge(tx, site.layout, [seen], release, texts=True)
-        return RepairContext(
-            tx, repair, site, seen, release, verdict, _target(seen, verdict, repair), _winner(seen, repair)
-        )
+        described = statements.describe_place(tx, self._place(tx, repair), repair.address)
+        node, old_release = _read_node(tx, described, repair.address, Detail.SHOWN if repair.shown else Detail.COMPARED)
+        if described.place.mirrors(node.path):
+            raise Refused(self._explain(tx, described.place, repair) or MIRROR_COPY)
+        [assessment] = assess(tx, described.layout, [node], old_release, texts=True)
+        target, winner = _target(node, assessment, repair), _winner(node, repair)
+        return RepairContext(tx, repair, described, node, old_release, assessment, target, winner)
 
     def explain(self, context: RepairContext) -> Refused:
-        if explanation := self._explain(context.tx, context.site.place, context.repair):
+        if explanation := self._explain(context.tx, context.described.place, context.repair):
             return Refused(explanation)
-        path, key = context.seen.path, write_key(context.target)
+        path, key = context.node.path, write_key(context.target)
         return NothingToDo(f"{path} has one row and one history under {key}, so there is nothing to repair.")
 
     def _place(self, tx: Transaction, repair: Repair) -> str:
         path = check_text(repair.address)
         if repair.place:
             return check_text(repair.place, "place")
-        hosts = self._directory.atlas(fresh=True, complete=True).places_for(path)
-        layout = read_layout(tx, {schema_of(path), SHARED_SCHEMA, *(host.schema for host in hosts)})
+        known = self._partitions.get(fresh=True, complete=True).places_for(path)
+        layout = read_layout(tx, {schema_of(path), SHARED_SCHEMA, *(place.schema for place in known)})
         places = [
-            place for place in layout.places if place in hosts or place.schema in (schema_of(path), SHARED_SCHEMA)
+            place for place in layout.places if place in known or place.schema in (schema_of(path), SHARED_SCHEMA)
         ]
-        found = _sight_all(tx, layout, places, path)
-        found = [seen for seen in found if not seen.place.mirrors(path)] or found
-        names = [str(seen.place) for seen in [seen for seen in found if seen.live] or found]
+        found = stored.read_nodes(tx, layout, places, path, Detail.LISTED)
+        found = [node for node in found if not node.place.mirrors(path)] or found
+        names = [str(node.place) for node in [node for node in found if node.live] or found]
         if not names and (flaws := [flaw for name, flaw in layout.flaws if split_place(name)[0] == schema_of(path)]):
             raise Refused(f"{path} was not found, but not every table could be searched. {' '.join(flaws)}")
         if not names:
@@ -94,7 +84,7 @@ class MeshPlanner:
         return names[0]
 
     def _explain(self, tx: Transaction, place: Place, repair: Repair) -> str:
-        """What the rules that have no repair say about this path. Unless a place was named, also in the mirror."""
+        """Describe this path's faults that have no repair. Unless a place was named, look in the mirror too."""
         path = repair.address
         layout = read_layout(tx, {place.schema, schema_of(path), MIRROR_SCHEMA})
         places, mirror = [layout.place(str(place))], layout.find(MIRROR_SCHEMA)
@@ -102,52 +92,42 @@ class MeshPlanner:
             places.append(mirror)
         faults: list[Fault] = []
         for each in dict.fromkeys(replace(each, histories=()) for each in places):
-            found = sighting.sight(tx, layout, each, [path], Depth.LISTED)
+            found = stored.read_nodes(tx, layout, [each], path, Detail.LISTED)
             faults += warning_rules.misplaced_rows(tx, layout, each, found)
-            faults += warning_rules.case_twins(
-                each, found, tx.each(*warning_rules.twin_questions(each, [path]))
-            ).values()
-            faults += warning_rules.stale_mirrors(tx, layout, partial(self._directory.atlas, complete=True), found)
+            twins = tx.each(*warning_rules.twin_queries(each, [path]))
+            faults += warning_rules.case_twins(each, found, twins).values()
+            faults += warning_rules.stale_mirrors(tx, layout, partial(self._partitions.get, complete=True), found)
         return " ".join(map(wording.no_repair, faults))
 
 
-def _sight_all(tx: Transaction, layout: Layout, places: Sequence[Place], path: str) -> list[Sighting]:
-    """All places are asked in one round trip."""
-    asked = [sighting.questions(place, [path], Depth.LISTED) for place in places]
-    answers = iter(tx.each(*chain.from_iterable(asked)))
-    found = [sighting.collect(place, [next(answers) for _ in each]) for place, each in zip(places, asked, strict=True)]
-    return [seen for in_place in found for seen in sighting.with_own_history(tx, layout, in_place)]
-
-
-def _sight(tx: Transaction, site: Site, path: str, depth: Depth) -> tuple[Sighting, Release]:
+def _read_node(tx: Transaction, described: DescribedPlace, path: str, detail: Detail) -> tuple[StoredNode, str]:
     tx.queue(BY_KEY)
-    asked = sighting.questions(site.place, [path], depth)
-    views, *answers = tx.each(history_views(site.place.schema), *asked, *QUESTIONS)
-    left_out = [Relation(view.schema, view.name, frozenset(), kind=view.kind) for view in views]
-    layout = Layout([*site.layout.inventory.values(), *left_out])
-    if flaw := layout.flaw_of(f"{site.place.schema}.{NODE_TABLE}"):
+    queries = stored.queries(described.place, [path], detail)
+    views, *results = tx.each(history_views(described.place.schema), *queries, *RELEASE_QUERIES)
+    layout = described.layout.extended(Relation(view.schema, view.name, frozenset(), kind=view.kind) for view in views)
+    if flaw := layout.flaw_of(f"{described.place.schema}.{NODE_TABLE}"):
         raise Refused(f"{flaw} A repair would leave that history behind.")
-    for seen in sighting.with_own_history(tx, site.layout, sighting.collect(site.place, answers[: len(asked)])):
-        return seen, Release.of(answers)
-    raise NothingStored(path, str(site.place))
+    for node in stored.with_own_history(tx, described.layout, stored.collect(described.place, results[: len(queries)])):
+        return node, release_warning(results)
+    raise NothingStored(path, str(described.place))
 
 
-def _target(seen: Sighting, verdict: Verdict, repair: Repair) -> Key:
+def _target(node: StoredNode, assessment: Assessment, repair: Repair) -> Key:
     if (to := repair.key(TO)) is None:
-        return verdict.weighed.target
-    if not gives_path(to, seen.path):
+        return next(iter(assessment.ranking))
+    if not gives_path(to, node.path):
         raise BadInput(
-            f"{write_key(to)} is no key for {seen.path}. A repair never changes a path: give a namespace "
-            f"and an id that join to it, such as {write_key(keys_of(seen.path)[-1])}."
+            f"{write_key(to)} is no key for {node.path}. A repair never changes a path: give a namespace "
+            f"and an id that join to it, such as {write_key(keys_of(node.path)[-1])}."
         )
     return to[0], to[1]
 
 
-def _winner(seen: Sighting, repair: Repair) -> State:
+def _winner(node: StoredNode, repair: Repair) -> KeyState:
     if (source := repair.key(CONTENT_FROM)) is None:
-        return seen.latest
-    for key in seen.keys:
+        return node.latest
+    for key in node.keys:
         if key == tuple(source):
-            return seen.state(key)
-    stored = ", ".join(map(write_key, seen.keys))
-    raise Refused(f"Nothing is stored under {write_key(source)}. The content can come from {stored}.")
+            return node.state(key)
+    keys = ", ".join(map(write_key, node.keys))
+    raise Refused(f"Nothing is stored under {write_key(source)}. The content can come from {keys}.")

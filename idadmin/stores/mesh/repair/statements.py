@@ -1,6 +1,6 @@
-"""The statements that repairs and their undos are made of. Rows go by full key, and their values stay inside SQL."""
+"""The catalog reads, statements and journal labels that repairs and undos share."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
@@ -11,7 +11,7 @@ from idadmin.identity.mesh import HISTORY_TABLE, MIRROR_SCHEMA, NODE_TABLE, NODE
 from idadmin.stores.engine import images, rows
 from idadmin.stores.engine.steps import step
 from idadmin.stores.errors import NotFound
-from idadmin.stores.mesh.schema.tables import Layout, Place, Relation, split_place, with_versions
+from idadmin.stores.mesh.schema.tables import Layout, Place, Relation, keyed, split_place, with_versions
 from idadmin.stores.postgres.catalog import Table, describe
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries, compose, joined
@@ -20,25 +20,25 @@ from idadmin.stores.types.plans import Step
 query = Queries(__file__, "statements.sql")
 
 BY_KEY = query("by_key")
-# The labels of a merge's images, beside BEFORE and RESULT.
+# Image labels, beside BEFORE and RESULT. These, UndoData and the recorded runs are a stored format.
 # With UndoData, and the runs that numbering.sql records, they are a stored format.
-SOURCE = "source"  # The snapshot whose content became current.
-SET_ASIDE = "set aside"  # Snapshots that lost their number.
-WITHDRAWN = "withdrawn"  # Snapshots that a repair wrote, and its undo removed.
+SOURCE = "source"  # The version whose content became current.
+SET_ASIDE = "set aside"  # Versions that lost their number.
+WITHDRAWN = "withdrawn"  # Versions that a repair wrote, and its undo removed.
 # The application routes no path whose first segment starts with an underscore.
-PARKING = "_idadmin"
+UNROUTED_NAMESPACE = "_idadmin"
 
 
 class UndoData(TypedDict):
     version: int  # Of the live row afterwards.
-    survivor: list[str] | None  # The former key of the row that stayed. None: it was inserted.
-    added: list[list[Any]]  # Live rows that were copied to history: their former key, and the version of the copy.
+    survivor: list[str] | None  # The former key of the row that stayed. None if the row was inserted.
+    added: list[list[Any]]  # For each live row that was copied to history: its former key, and the copy's version.
     histories: list[str]  # The schemas of the history tables. The runs are recorded under the first.
 
 
 @dataclass(frozen=True)
-class Site:
-    """A place as the catalog has it right now."""
+class DescribedPlace:
+    """A place with the current catalog description of its tables."""
 
     layout: Layout
     place: Place
@@ -46,32 +46,29 @@ class Site:
 
     @property
     def table(self) -> Table:
-        return self.described(self.place.table)
+        return self.catalog(self.place.table)
 
     @property
     def histories(self) -> list[Table]:
-        return [self.described(history) for history in self.place.histories]
+        return [self.catalog(history) for history in self.place.histories]
 
-    def described(self, relation: Relation) -> Table:
+    def catalog(self, relation: Relation) -> Table:
         return self.tables[relation.schema, relation.name]
 
 
-def read_site(tx: Transaction, place: str, path: str) -> Site:
+def describe_place(tx: Transaction, place: str, path: str) -> DescribedPlace:
     schema, name = split_place(place)
-    layout, tables = _read_tables(tx, schema, name, table_of(path))
-    return Site(layout, layout.place(place), tables)
+    names = [(each, table) for each in with_versions([schema]) for table in (NODE_TABLE, HISTORY_TABLE)]
+    tables = describe(tx, list(dict.fromkeys([*names, (schema, name), (schema, table_of(path))])))
+    layout = Layout(Relation(table.schema, table.name, frozenset(table.columns)) for table in tables.values())
+    return DescribedPlace(layout, layout.place(place), tables)
 
 
-def read_mirror_site(tx: Transaction) -> Site | None:
-    layout, tables = _read_tables(tx, MIRROR_SCHEMA)
-    place = layout.find(MIRROR_SCHEMA)
-    return Site(layout, place, tables) if place else None
-
-
-def _read_tables(tx: Transaction, schema: str, *satellites: str) -> tuple[Layout, dict[tuple[str, str], Table]]:
-    names = [(home, table) for home in with_versions([schema]) for table in (NODE_TABLE, HISTORY_TABLE)]
-    tables = describe(tx, [*names, *((schema, name) for name in satellites)])
-    return Layout(Relation(table.schema, table.name, frozenset(table.columns)) for table in tables.values()), tables
+def describe_mirror(tx: Transaction) -> DescribedPlace | None:
+    try:
+        return describe_place(tx, f"{MIRROR_SCHEMA}.{NODE_TABLE}", "")
+    except NotFound:
+        return None
 
 
 def lock(place: str, path: str) -> sql.SQL:
@@ -82,17 +79,8 @@ def lock(place: str, path: str) -> sql.SQL:
 
 
 def all_locked(live: Collection[Key]) -> Step:
-    """A row that was inserted between the lock and the plan can still be written to."""
+    """Check that no row was inserted between the lock and the plan: others could still write to it."""
     return step("Check that every live row is locked", query("locked", rows=len(live)), 1)
-
-
-def keyed(keys: Iterable[Sequence[object]]) -> sql.Composable:
-    """The condition for these keys of `t`, all with or all without a version."""
-    listed = list(keys)
-    if not listed:
-        return sql.SQL("false")
-    rows = joined(compose("({})", joined(key)) for key in listed)
-    return query("keyed" if len(listed[0]) == 2 else "numbered", keys=rows)
 
 
 def key_columns(table: Table, key: Key) -> dict[str, object]:
@@ -101,36 +89,27 @@ def key_columns(table: Table, key: Key) -> dict[str, object]:
 
 
 def same_as(columns: Iterable[str], source: sql.Composable, where: sql.Composable) -> sql.SQL:
-    return query("same_as", values=joined(rows.as_they_are(columns).values()), source=source, where=where)
+    """Return the condition that these columns have the same text as in the one row of `source` that meets `where`."""
+    values = joined(rows.as_they_are(columns).values())
+    return compose("ROW({0})::text = (SELECT ROW({0})::text FROM ({1}) t WHERE {2})", values, source, where)
 
 
 def pairs(moves: Iterable[tuple[Sequence[str], Sequence[str]]]) -> sql.SQL:
-    return query("pairs", pairs=joined(query("pair", old=list(old), new=list(new)) for old, new in moves))
+    return compose("VALUES {}", joined(compose("({}::text[], {}::text[])", list(old), list(new)) for old, new in moves))
 
 
 def runs(history: Table, entry: str | sql.Composable) -> sql.SQL:
     return query("runs", moves=images.saved_moves(history, entry))
 
 
-def quiet_removal(site: Site, keys: Collection[Key]) -> list[Step]:
-    """Delete rows without the application hearing that their path is gone, which it would believe unchecked."""
-    if not keys:
-        return []
-    table = site.table
-    parked = {key: (PARKING, digest_id("removed", key)) for key in keys}
-    where = keyed(parked.values())
-    return [
-        *(
-            step(
-                "Rename the duplicate row, so that its DELETE notification does not name the live path",
-                rows.update(table, keyed([key]), key_columns(table, to)),
-                1,
-            )
-            for key, to in parked.items()
-        ),
-        step("Delete it under that key", rows.delete(table, where), len(keys)),
-        *(
-            step("Delete what the trigger copied for that key", rows.delete(history, where), None)
-            for history in site.histories
-        ),
-    ]
+def delete_silently(described: DescribedPlace, keys: Collection[Key]) -> Iterator[Step]:
+    """Delete rows without notifying the application that their path is gone, which it would believe unchecked."""
+    table, renamed = described.table, {key: (UNROUTED_NAMESPACE, digest_id("removed", key)) for key in keys}
+    for old, new in renamed.items():
+        title = "Rename the duplicate row, so that its DELETE notification does not name the live path"
+        yield step(title, rows.update(table, keyed([old]), key_columns(table, new)), 1)
+    if keys:
+        where = keyed(renamed.values())
+        yield step("Delete the renamed row", rows.delete(table, where), len(keys))
+        for history in described.histories:
+            yield step("Delete the trigger's copy of the renamed row", rows.delete(history, where), None)

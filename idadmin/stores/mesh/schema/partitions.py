@@ -1,7 +1,7 @@
-"""Where the paths of each first segment are stored.
+"""A cache of which tables hold the paths of each top-level segment.
 
-A path picks its schema, and pages always look there. Only a sweep over every table finds the rows that are stored
-elsewhere, so its result is kept, and in a large store renewed in the background.
+A path determines its schema, and pages always look there. Rows that are stored elsewhere can only be found by reading
+every table, so that result is cached, and in a large store refreshed in the background.
 """
 
 import threading
@@ -9,13 +9,13 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from psycopg import sql
 
 from idadmin.batching import batched
-from idadmin.identity.mesh import child_of, schema_of
+from idadmin.identity.mesh import child_of, prefix_of, schema_of
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import SHARED_SCHEMA, Layout, Place, Relation, read_layout
 from idadmin.stores.postgres.connection import Database
@@ -23,29 +23,30 @@ from idadmin.stores.postgres.queries import Queries
 
 query = Queries(__file__, "partitions.sql")
 
-MOST_TOPS = 24
+MAX_SEGMENTS = 24
+FEW = 500  # How many paths a folder may have in a table without a byte-ordered index, and still be sorted.
 SMALL_STORE_PARTITIONS = 20
 SMALL_STORE_SECONDS = 2
 LARGE_STORE_SECONDS = 60
-REST_PER_SWEEP = 20  # A sweep takes at most this fraction of the time.
+IDLE_FACTOR = 20  # Wait at least this many times as long as a refresh took before the next.
 WAIT_SECONDS = 2
 TABLES_PER_UPDATE = 240
 
 
 @dataclass(frozen=True)
-class Atlas:
-    """What a sweep found."""
+class PartitionMap:
+    """The result of one refresh."""
 
     layout: Layout
-    marks: dict[str, list[Relation]] = field(default_factory=dict)  # "Acme" for a root node, "Acme/" for its folder.
-    mixed: tuple[Relation, ...] = ()  # Tables with too many first segments to list, which any path may be in.
-    notes: tuple[str, ...] = ()
+    subpaths: dict[str, list[Relation]]  # "Acme" is a root node, "Acme/" its folder.
+    mixed: tuple[Relation, ...]  # Tables with too many top-level segments to list. Any path may be in them.
+    notes: tuple[str, ...]
 
     def tables_for(self, paths: Iterable[str]) -> list[Relation]:
-        """The node and history tables that may hold these paths, in any letter case, or paths below them."""
+        """Return the node and history tables that may hold these paths, in any case, or paths below them."""
         tables: list[Relation] = []
         for path in paths:
-            tables += self.tables_of(schema_of(path)) + self._hosts.get(child_of("", path).lower(), [])
+            tables += self.tables_of(schema_of(path)) + self._by_segment.get(child_of("", path).lower(), [])
         return list(dict.fromkeys([*tables, *self.unlisted]))
 
     def places_for(self, path: str) -> list[Place]:
@@ -60,63 +61,62 @@ class Atlas:
         return list(dict.fromkeys([*self.tables_of(SHARED_SCHEMA), *self.mixed]))
 
     @cached_property
-    def ordered_marks(self) -> list[str]:
-        return sorted(self.marks)
+    def sorted_subpaths(self) -> list[str]:
+        return sorted(self.subpaths)
 
     @cached_property
-    def _hosts(self) -> dict[str, list[Relation]]:
-        hosts: dict[str, list[Relation]] = defaultdict(list)
-        for mark, tables in self.marks.items():
-            hosts[child_of("", mark).lower()] += tables
-        return dict(hosts)
+    def _by_segment(self) -> dict[str, list[Relation]]:
+        tables_by_segment: dict[str, list[Relation]] = defaultdict(list)
+        for subpath, tables in self.subpaths.items():
+            tables_by_segment[child_of("", subpath).lower()] += tables
+        return dict(tables_by_segment)
 
 
-class Directory:
+class PartitionCache:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._lock = threading.Lock()
-        self._worker = ThreadPoolExecutor(1, "mesh-directory")
-        self._sweeping: Future[None] | None = None
-        self._atlas: Atlas | None = None
-        self._good_until = 0.0
+        self._worker = ThreadPoolExecutor(1, "mesh-partitions")
+        self._refreshing: Future[None] | None = None
+        self._map: PartitionMap | None = None
+        self._expires = 0.0
         self._closed = False
 
-    def atlas(self, *, fresh: bool = False, complete: bool = False) -> Atlas:
-        """The latest atlas. A small store is swept on the spot if `fresh`; `complete` waits for a running sweep."""
+    def get(self, *, fresh: bool = False, complete: bool = False) -> PartitionMap:
+        """Return the cached map. `fresh` refreshes a small store first; `complete` waits for a running refresh."""
         with self._lock:
-            known = self._atlas
+            known = self._map
             small = known is None or len(known.layout.partitions) <= SMALL_STORE_PARTITIONS
-            due = time.monotonic() > self._good_until or (fresh and small)
-            if self._sweeping is None or (due and self._sweeping.done()):
-                self._good_until = 0
-                self._sweeping = self._worker.submit(self._sweep)
-            sweeping = self._sweeping
+            due = time.monotonic() > self._expires or (fresh and small)
+            if self._refreshing is None or (due and self._refreshing.done()):
+                self._expires = 0
+                self._refreshing = self._worker.submit(self._refresh)
+            refreshing = self._refreshing
         if small or complete:
-            wait([sweeping], None if complete else WAIT_SECONDS)
-            if sweeping.done() or self._atlas is None:
-                sweeping.result()
-        assert self._atlas is not None
-        return self._atlas
+            wait([refreshing], None if complete else WAIT_SECONDS)
+            if refreshing.done() or self._map is None:
+                refreshing.result()
+        assert self._map is not None
+        return self._map
 
-    def covering(self, reader: Reader, schemas: Collection[str | None], *, fresh: bool = False) -> Atlas:
-        """An atlas that has these partitions if they exist now."""
-        atlas = self.atlas(fresh=fresh)
-        unknown = [schema for schema in schemas if schema and schema not in atlas.layout.partitions]
+    def covering(self, reader: Reader, schemas: Collection[str | None], *, fresh: bool = False) -> PartitionMap:
+        """Return a map that includes these partitions if they exist now."""
+        partition_map = self.get(fresh=fresh)
+        unknown = [schema for schema in schemas if schema and schema not in partition_map.layout.partitions]
         if unknown and (added := read_layout(reader, unknown)).partitions:
-            layout = Layout([*atlas.layout.inventory.values(), *added.inventory.values()])
-            self._good_until = 0
-            return Atlas(layout, atlas.marks, atlas.mixed, atlas.notes)
-        return atlas
+            self._expires = 0
+            return replace(partition_map, layout=partition_map.layout.extended(added.inventory.values()))
+        return partition_map
 
     def close(self) -> None:
         self._closed = True
         self._worker.shutdown()
 
-    def _sweep(self) -> None:
-        started, reader, first = time.monotonic(), Reader(self._database), self._atlas is None
-        layout = read_layout(Reader(self._database, patient=True))
-        tables = [table for table in layout.tables if table.rows and _is_swept(layout.owner(table), table)]
-        marks: dict[str, list[Relation]] = {}
+    def _refresh(self) -> None:
+        started, reader, first = time.monotonic(), Reader(self._database), self._map is None
+        layout = read_layout(Reader(self._database, background=True))
+        tables = [table for table in layout.tables if table.rows and _is_cached(layout.owner(table), table)]
+        subpaths: dict[str, list[Relation]] = {}
         mixed: list[Relation] = []
         for done, batch in enumerate(batched(tables, TABLES_PER_UPDATE)):
             if self._closed:
@@ -126,31 +126,37 @@ class Directory:
                     f"{done * TABLES_PER_UPDATE:,} of {len(tables):,} tables have been looked at so far, so partitions "
                     "and rows outside their own schema may be missing. Reload in a moment."
                 )
-                self._atlas = Atlas(layout, dict(marks), tuple(mixed), (note,))
-            for table, rows in reader.rows({table: tops(table, MOST_TOPS + 1) for table in batch}).items():
-                if len(rows) > MOST_TOPS:
+                self._map = PartitionMap(layout, dict(subpaths), tuple(mixed), (note,))
+            for table, [row] in reader.rows({table: top_segments(table, MAX_SEGMENTS + 1) for table in batch}).items():
+                if len(row.subpaths) > MAX_SEGMENTS:
                     mixed.append(table)
                 else:
-                    marks |= {mark: [*marks.get(mark, ()), table] for (mark,) in rows}
-        self._atlas = Atlas(layout, marks, tuple(mixed), (*reader.notes.values(), *(flaw for _, flaw in layout.flaws)))
-        rest = SMALL_STORE_SECONDS if len(layout.partitions) <= SMALL_STORE_PARTITIONS else LARGE_STORE_SECONDS
-        self._good_until = time.monotonic() + max(rest, REST_PER_SWEEP * (time.monotonic() - started))
+                    subpaths |= {subpath: [*subpaths.get(subpath, ()), table] for subpath in row.subpaths}
+        notes = (*reader.notes.values(), *(flaw for _, flaw in layout.flaws))
+        self._map = PartitionMap(layout, subpaths, tuple(mixed), notes)
+        lifetime = SMALL_STORE_SECONDS if len(layout.partitions) <= SMALL_STORE_PARTITIONS else LARGE_STORE_SECONDS
+        self._expires = time.monotonic() + max(lifetime, IDLE_FACTOR * (time.monotonic() - started))
 
 
-def tops(table: Relation, limit: int) -> sql.SQL:
+def top_segments(table: Relation, limit: int) -> sql.SQL:
     if table.byte_ordered:
-        order, beyond = "USING ~<~", query("beyond_in_bytes")
-    else:
-        order, beyond = "", query("beyond_in_collation", ceiling=table.ceiling(sql.SQL("found.mark")))
-    return query("tops", table=table.source, order=sql.SQL(order), beyond=beyond, limit=limit, **marking(""))
+        return first_subpaths(table, "", "", limit)
+    ceiling = table.ceiling(sql.SQL("found.subpath"))
+    return query("top_segments", table=table.source, subpath=query("subpath", skip=1), ceiling=ceiling, limit=limit)
 
 
-def marking(folder: str) -> dict[str, sql.SQL]:
-    """The expressions that tell which entry of this folder the path of `t` belongs to."""
-    skip = len(folder) + 1
-    return {"mark": query("mark", skip=skip), "is_folder": query("is_folder", skip=skip)}
+def first_subpaths(table: Relation, folder: str, floor: str, limit: int) -> sql.SQL:
+    """Select a folder's subpaths from `floor` on, in byte order.
+
+    A subpath is a path cut after its first segment below the folder. It ends in a slash if the path goes on.
+    """
+    prefix, skip = prefix_of(folder), len(folder) + 1
+    common = {"table": table.source, "floor": max(floor, prefix), "subpath": query("subpath", skip=skip)}
+    if table.byte_ordered:
+        return query("subpaths_in_bytes", end=f"{folder}0" if folder else None, skip=skip, limit=limit, **common)
+    return query("subpaths_by_sorting", prefix=prefix, ceiling=table.ceiling(prefix), few=FEW, limit=limit, **common)
 
 
-def _is_swept(place: Place, table: Relation) -> bool:
-    """Every page reads the shared schema anyway, and none reads the mirror's history."""
+def _is_cached(place: Place, table: Relation) -> bool:
+    """Leave out the shared schema, which every page reads anyway, and the mirror's history, which none reads."""
     return place.schema != SHARED_SCHEMA and not (table.is_history and place.is_mirror)

@@ -1,55 +1,54 @@
-"""Which tables a mesh has, and how they belong together."""
+"""The node and history tables of a mesh, and the places that they form."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from psycopg import sql
 
 from idadmin.identity.mesh import HISTORY_TABLE, MIRROR_SCHEMA, NODE_TABLE, NODE_TABLES, schema_of
 from idadmin.stores.errors import NotFound
-from idadmin.stores.mesh.schema.reader import Asks
+from idadmin.stores.mesh.schema.reader import QueryRunner
 from idadmin.stores.postgres.queries import Queries, compose, joined
 
 query = Queries(__file__, "tables.sql")
 
 SHARED_SCHEMA = "public"  # A small install keeps every partition here.
 VERSIONS_SUFFIX = "_versions"
-# What a node says, as opposed to where it is and when it was written. History copies these.
+# The columns that history copies, apart from the key, version, time and author.
 PAYLOAD = (
     *("name", "node_type", "description", "category", "icon", "display_order"),
     *("state", "content", "desired_id", "main_node"),
 )
-# Where a row is, and when and by whom it was written.
+# The columns that hold a row's key, version, times and authors.
 BOOKKEEPING = (
     *("namespace", "id", "path", "version"),
     *("last_modified", "last_modified_by", "changed_by", "created_date", "created_by"),
 )
-NO_TABLES = {"v": "a view", "m": "a materialized view", "f": "a foreign table"}
-STAND_INS: dict[str, sql.Composable] = {
-    "path": query("path"),
-    "name": sql.SQL("NULL::text"),
-    "node_type": sql.SQL("NULL::text"),
-    "version": sql.SQL("0::bigint"),
-    "last_modified": sql.SQL("NULL::timestamptz"),
-    "content": sql.SQL("NULL::jsonb"),
+UNSUPPORTED_KINDS = {"v": "a view", "m": "a materialized view", "f": "a foreign table"}
+FALLBACKS = {
+    "path": "CASE WHEN namespace = '' THEN id ELSE namespace || '/' || id END",
+    "name": "NULL::text",
+    "node_type": "NULL::text",
+    "version": "0::bigint",
+    "last_modified": "NULL::timestamptz",
+    "content": "NULL::jsonb",
 }
-KNOWN_COLUMNS = sorted({"namespace", "id", *PAYLOAD, *STAND_INS, "last_modified_by", "changed_by", "created_date"})
-ROWS_PER_PAGE = 20
+KNOWN_COLUMNS = sorted({"namespace", "id", *PAYLOAD, *FALLBACKS, "last_modified_by", "changed_by", "created_date"})
 
 
 @dataclass(frozen=True)
 class Relation:
-    """A node table or a history table, as far as reading needs to know it."""
+    """A node table or history table, with the catalog facts that reads need."""
 
     schema: str
     name: str
     columns: frozenset[str] = field(compare=False)
-    byte_ordered: bool = field(default=False, compare=False)  # An index has its paths in the order of their bytes.
-    case_folded: bool = field(default=False, compare=False)  # An index has its paths in lower case.
+    byte_ordered: bool = field(default=False, compare=False)  # Has a text_pattern_ops index on path.
+    case_folded: bool = field(default=False, compare=False)  # Has an index on lower(path).
     readable: bool = field(default=True, compare=False)
     rows: int = field(default=1, compare=False)  # An estimate, but 0 only if there is certainly none.
-    kind: str = field(default="r", compare=False)  # Its relkind.
+    kind: str = field(default="r", compare=False)  # pg_class.relkind
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}"
@@ -60,44 +59,44 @@ class Relation:
 
     @property
     def flaw(self) -> str:
-        """Why idadmin cannot work with it. Empty if it can."""
-        if self.kind in NO_TABLES:
-            return f"{self} is {NO_TABLES[self.kind]}, and idadmin reads only ordinary and partitioned tables."
-        lacking = [name for name in ("namespace", "id") if name not in self.columns]
-        return f"{self} has no column {' or '.join(lacking)}, so its rows have no key." if lacking else ""
+        """Say why idadmin cannot use this table. Empty if it can."""
+        if self.kind in UNSUPPORTED_KINDS:
+            return f"{self} is {UNSUPPORTED_KINDS[self.kind]}, and idadmin reads only ordinary and partitioned tables."
+        missing = [name for name in ("namespace", "id") if name not in self.columns]
+        return f"{self} has no column {' or '.join(missing)}, so its rows have no key." if missing else ""
 
     @cached_property
     def source(self) -> sql.Composable:
-        """The table for a FROM clause, with a stand-in for each basic column that it lacks."""
-        table: sql.Composable = sql.Identifier(self.schema, self.name)
-        if lacking := [name for name in STAND_INS if name not in self.columns]:
-            padding = [compose("{} AS {}", STAND_INS[name], sql.Identifier(name)) for name in lacking]
-            table = compose("(SELECT *, {} FROM {})", joined(padding), table)
-        return table
+        """The table for a FROM clause, with a fallback expression for each basic column that it lacks."""
+        missing = [sql.SQL(f'{value} AS "{name}"') for name, value in FALLBACKS.items() if name not in self.columns]
+        return compose("(SELECT *, {} FROM {})", joined(missing), self.identifier) if missing else self.identifier
+
+    @property
+    def identifier(self) -> sql.Identifier:
+        return sql.Identifier(self.schema, self.name)
 
     @property
     def author(self) -> sql.SQL:
-        return self._column("changed_by" if self.is_history else "last_modified_by", "text")
+        column = "changed_by" if self.is_history else "last_modified_by"
+        return sql.SQL(f"t.{column}" if column in self.columns else "NULL::text")
 
     @property
     def created(self) -> sql.SQL:
-        return self._column("created_date", "timestamptz")
+        return sql.SQL("t.created_date" if "created_date" in self.columns else "NULL::timestamptz")
 
     @cached_property
     def collated(self) -> sql.SQL:
-        return query("collated", table=sql.Identifier(self.schema, self.name))
+        """A NULL that gives an expression the collation of this table's keys, which may not be the database's."""
+        return compose("(NULL::{}).namespace", self.identifier)
 
     def ceiling(self, prefix: str | sql.Composable) -> sql.SQL:
-        """The end of an index range that holds all texts with this prefix, and in a linguistic collation others too."""
+        """Return an upper bound for all texts with this prefix. A linguistic collation puts others in range too."""
         return query("ceiling", prefix=prefix, collated=self.collated)
-
-    def _column(self, name: str, type_: str) -> sql.SQL:
-        return sql.SQL(f"t.{name}" if name in self.columns else f"NULL::{type_}")
 
 
 @dataclass(frozen=True)
 class Place:
-    """A node table, and the tables that may hold its history: the one beside it first."""
+    """A node table and its history tables, the one in the same schema first."""
 
     table: Relation
     histories: tuple[Relation, ...]
@@ -117,8 +116,11 @@ class Place:
     def is_mirror(self) -> bool:
         return self.schema == MIRROR_SCHEMA and not self.is_satellite
 
+    def readable_part(self) -> "Place":
+        return replace(self, histories=tuple(table for table in self.histories if table.readable))
+
     def mirrors(self, path: str) -> bool:
-        """Whether a row at this path is a copy of another partition's."""
+        """Tell whether a row at this path is a copy of another partition's row."""
         return self.is_mirror and schema_of(path) != MIRROR_SCHEMA
 
 
@@ -131,11 +133,11 @@ class Layout:
         self.partitions: dict[str, dict[str, Place]] = {}
         self._owners: dict[Relation, Place] = {}
         for schema in sorted(schema for schema, name in self.relations if name == NODE_TABLE):
-            homes = [schema]
+            schemas = [schema]
             if (schema + VERSIONS_SUFFIX, NODE_TABLE) not in self.relations:
-                homes.append(schema + VERSIONS_SUFFIX)
-            histories = tuple(self._existing((home, HISTORY_TABLE) for home in homes))
-            tables = self._existing((schema, name) for name in NODE_TABLES)
+                schemas.append(schema + VERSIONS_SUFFIX)
+            histories = tuple(filter(None, (self.relations.get((name, HISTORY_TABLE)) for name in schemas)))
+            tables = filter(None, (self.relations.get((schema, name)) for name in NODE_TABLES))
             places = self.partitions[schema] = {table.name: Place(table, histories) for table in tables}
             self._owners |= {place.table: place for place in places.values()}
             self._owners |= dict.fromkeys(histories, places[NODE_TABLE])
@@ -151,7 +153,7 @@ class Layout:
 
     @cached_property
     def flaws(self) -> list[tuple[str, str]]:
-        """The places that cannot be checked in full because of a table that is left out, and why."""
+        """The (place, reason) pairs of places that an unusable table keeps from being checked in full."""
         flaws = []
         for (schema, name), relation in sorted(self.inventory.items()):
             if relation.is_history and (schema, NODE_TABLE) not in self.inventory:
@@ -172,50 +174,57 @@ class Layout:
         raise NotFound(self.flaw_of(name) or f"The store has no node table {name}.")
 
     def owner(self, table: Relation) -> Place:
-        """The place of a node table, or the one whose trigger feeds a history table."""
+        """Return the place of a node table, or the place whose trigger writes a history table."""
         return self._owners[table]
 
-    def _existing(self, names: Iterable[tuple[str, str]]) -> list[Relation]:
-        return [self.relations[name] for name in names if name in self.relations]
+    def extended(self, relations: Iterable[Relation]) -> "Layout":
+        return Layout([*self.inventory.values(), *relations])
 
 
-def read_layout(ask: Asks, schemas: Collection[str | None] | None = None) -> Layout:
-    """The layout of these partitions, or of all."""
-    wanted = True if schemas is None else query("in_schemas", schemas=with_versions(schemas))
-    [rows] = ask.each(query("inventory", columns=KNOWN_COLUMNS, names=[*NODE_TABLES, HISTORY_TABLE], wanted=wanted))
+def read_layout(db: QueryRunner, schemas: Collection[str | None] | None = None) -> Layout:
+    """Read the layout of these partitions, or of all."""
+    wanted = None if schemas is None else with_versions(schemas)
+    [rows] = db.each(query("inventory", columns=KNOWN_COLUMNS, names=[*NODE_TABLES, HISTORY_TABLE], schemas=wanted))
     columns = {names: frozenset((names or "").split()) for names in {row.columns for row in rows}}
-    return Layout(
-        Relation(
-            row.schema,
-            row.name,
-            columns[row.columns],
-            row.byte_ordered,
-            row.case_folded,
-            bool(row.readable),
-            (row.tuples or row.pages * ROWS_PER_PAGE) if row.pages else 0,
-            row.kind,
-        )
-        for row in rows
-    )
+    return Layout(Relation(**row._asdict() | {"columns": columns[row.columns]}) for row in rows)
 
 
 def history_views(schema: str) -> sql.SQL:
-    """Selects what stands in the place of a partition's history without being a table."""
-    return query("no_tables", schemas=with_versions([schema]), names=[HISTORY_TABLE])
+    """Select the views and foreign tables that have the name of a partition's history table."""
+    return query("history_views", schemas=with_versions([schema]), name=HISTORY_TABLE)
 
 
 def with_versions(schemas: Collection[str | None]) -> list[str]:
-    """These schemas, and those that may hold their history."""
+    """Return these schemas and the `_versions` schema of each."""
     return sorted({name for schema in schemas if schema for name in (schema, schema + VERSIONS_SUFFIX)})
 
 
 def split_place(name: str) -> tuple[str, str]:
-    """A schema's name may hold dots; a node table's does not."""
+    """Split at the last dot: a schema's name may hold dots, a node table's does not."""
     schema, _, table = name.rpartition(".")
     return schema, table
 
 
 def payload(alias: str, *tables: Relation) -> sql.SQL:
-    """The text of the payload columns that these tables share, in which 1.10 differs from 1.1."""
+    """Return SQL for the payload columns that these tables share, as text, so that 1.10 differs from 1.1."""
     shared = [f"{alias}.{name}" for name in PAYLOAD if all(name in table.columns for table in tables)]
     return sql.SQL(f"ROW({', '.join(shared)})::text")
+
+
+def keyed(keys: Iterable[Sequence[object]]) -> sql.Composable:
+    """Return the condition for these keys of `t`, all with or all without a version."""
+    if not (rows := list(keys)):
+        return sql.SQL("false")
+    columns = sql.SQL("t.namespace, t.id" if len(rows[0]) == 2 else "t.namespace, t.id, t.version")
+    # VALUES makes it a join by key, where a plain list would be one long OR.
+    return compose("({}) IN (VALUES {})", columns, joined(compose("({})", joined(key)) for key in rows))
+
+
+def exists_in(tables: Iterable[Relation], condition: str, *values: object) -> sql.SQL:
+    """Return SQL that tells whether any of these tables has a row `o` that meets the condition."""
+    where = compose(condition, *values)
+    return any_of(compose("EXISTS (SELECT FROM {} o WHERE {} OFFSET 0)", table.source, where) for table in tables)
+
+
+def any_of(conditions: Iterable[sql.Composable]) -> sql.SQL:
+    return joined(list(conditions) or [False], " OR ")

@@ -1,6 +1,6 @@
-"""What a repair did, and what has happened at its path since."""
+"""Read what a repair did, and what has been written at its path since."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import cast
 
 from idadmin.content import Content
@@ -8,94 +8,65 @@ from idadmin.identity.mesh import Key
 from idadmin.stores.engine.rows import BEFORE, SavedImages, changed_since
 from idadmin.stores.errors import Refused
 from idadmin.stores.mesh.judge import stored
-from idadmin.stores.mesh.judge.stored import Depth, Sighting, State
-from idadmin.stores.mesh.repair.statements import Site, UndoData, read_site
+from idadmin.stores.mesh.judge.stored import Detail, KeyState, StoredNode
+from idadmin.stores.mesh.repair.statements import UndoData, describe_place
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries
 from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Row
 from idadmin.text.phrases import instant, write_key
 
-query = Queries(__file__, "merge.sql")
+query = Queries(__file__, "later_writes.sql")
 
 
-@dataclass(frozen=True)
-class Since:
-    entry: Entry
-    undo_data: UndoData
-    target: Key
-    site: Site
-    seen: Sighting  # The path as it is now.
-    former: dict[Key, Row]  # Its live rows before the repair.
-    saved: SavedImages
-    changed: list[str]  # The columns in which the repaired row has changed.
+class ChangesSinceRepair:
+    def __init__(self, tx: Transaction, entry: Entry) -> None:
+        self.entry, self.undo_data = entry, cast(UndoData, entry.undo_data)
+        namespace, id_ = self.target = cast(Key, tuple(entry.target or ()))
+        described = describe_place(tx, entry.place, entry.address)
+        if gone := set(self.undo_data["histories"]) - {history.schema for history in described.histories}:
+            raise Refused(f"The history table in {', '.join(sorted(gone))} is gone, so {entry.id} cannot be undone.")
+        if described.place.is_satellite and not self.undo_data["histories"]:
+            described = replace(described, place=replace(described.place, histories=()))
+        self.described, place = described, described.place
+        former, changed, *results = tx.each(
+            query("former_rows", entry=entry.id, label=BEFORE),
+            changed_since(entry.id, described.table, {"namespace": namespace, "id": id_}),
+            *stored.queries(place, [entry.address], Detail.SHOWN),
+        )
+        self.node = next(
+            iter(stored.collect(place, results)), StoredNode(place, entry.address, {}, {})
+        )  # As it is now.
+        self.changed = [row.name for row in changed]  # The repaired row's columns that have changed.
+        self.saved = SavedImages(tx, entry.id)
+        self.former: dict[Key, Row] = {}  # The live rows before the repair.
+        for row in former:
+            fields = row._asdict() | {"content": Content(row.content)}
+            key = fields.pop("namespace"), fields.pop("id")
+            self.former[key] = Row(entry.place, entry.address, key, **fields)
 
     @property
     def deleted(self) -> bool:
         """Whether the repaired row is gone. One with a lower version was created after a delete."""
-        row = self.seen.live.get(self.target)
+        row = self.node.live.get(self.target)
         return row is None or ("version" in self.changed and row.version < self.undo_data["version"])
 
-    @property
-    def untouched(self) -> bool:
-        return not (self.deleted or self.changed)
-
     def later_writes(self) -> list[str]:
-        seen, target = self.seen, self.target
-        writes = [_write(seen.state(key)) for key in seen.keys if key != target]
-        row, chain = seen.live.get(target), seen.chains.get(target)
+        node, target = self.node, self.target
+        writes = [_describe(node.state(key)) for key in node.keys if key != target]
+        row, history = node.live.get(target), node.history.get(target)
         if self.deleted:
             writes.append(f"the row under {write_key(target)} was deleted")
         if row and "version" in self.changed:
-            writes.append(_write(row))
-        elif row and self.changed:
-            writes.append(
-                f"version {row.version} of {write_key(target)} was edited in place ({', '.join(self.changed)})"
-            )
-        elif chain and chain.version > self.undo_data["version"]:
-            writes.append(_write(chain))
+            writes.append(_describe(row))
+        elif row and (columns := ", ".join(self.changed)):
+            writes.append(f"version {row.version} of {write_key(target)} was edited in place ({columns})")
+        elif history and history.version > self.undo_data["version"]:
+            writes.append(_describe(history))
         return writes
 
 
-def read_since(tx: Transaction, entry: Entry) -> Since:
-    undo_data, (namespace, id_) = cast(UndoData, entry.undo_data), cast(list[str], entry.target)
-    site = read_site(tx, entry.place, entry.address)
-    if gone := set(undo_data["histories"]) - {history.schema for history in site.histories}:
-        raise Refused(f"The history table in {', '.join(sorted(gone))} is gone, so {entry.id} cannot be undone.")
-    if site.place.is_satellite and not undo_data["histories"]:
-        site = replace(site, place=replace(site.place, histories=()))
-    former, changed, *answers = tx.each(
-        query("former_rows", entry=entry.id, label=BEFORE),
-        changed_since(entry.id, site.table, {"namespace": namespace, "id": id_}),
-        *stored.questions(site.place, [entry.address], Depth.SHOWN),
-    )
-    rows = [
-        Row(
-            place=entry.place,
-            address=entry.address,
-            key=(row.namespace, row.id),
-            name=row.name or "",
-            type=row.node_type or "",
-            version=row.version or "",
-            written=row.written,
-            author=row.author or "",
-            content=Content(row.content),
-        )
-        for row in former
-    ]
-    return Since(
-        entry=entry,
-        undo_data=undo_data,
-        target=(namespace, id_),
-        site=site,
-        seen=next(iter(stored.collect(site.place, answers)), Sighting(site.place, entry.address, {}, {})),
-        former={(row.key[0], row.key[1]): row for row in rows},
-        saved=SavedImages(tx, entry.id),
-        changed=[row.name for row in changed],
-    )
-
-
-def _write(state: State) -> str:
+def _describe(state: KeyState) -> str:
     by = f" by {state.author}" if state.author else ""
     at = f" at {instant(state.written)}" if state.written else ""
     return f"version {state.version} was written under {write_key(state.key)}{by}{at}"

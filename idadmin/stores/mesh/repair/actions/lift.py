@@ -16,16 +16,16 @@ from idadmin.stores.types.plans import Plan
 
 
 def applies(context: RepairContext) -> bool:
-    return context.target in context.seen.live and any(each.rule is VERSION_BEHIND_HISTORY for each in context.faults)
+    return context.target in context.node.live and any(each.rule is VERSION_BEHIND_HISTORY for each in context.faults)
 
 
 def plan(context: RepairContext) -> Plan:
-    tx, table, node, [fault] = context.tx, context.site.table, context.winner, context.faults
-    version = max(*(state.version for state in context.seen.states), mirror_top(tx, table, node)) + HEADROOM
+    tx, table, row, [fault] = context.tx, context.described.table, context.winner, context.faults
+    version = max(*(state.version for state in context.node.states), mirror_top(tx, table, row)) + HEADROOM
     # A restore to an instant takes the highest version dated before it, so this one must not be dated back.
     values = {"version": version} | ({"last_modified": sql.SQL("now()")} if "last_modified" in table.written else {})
-    write = Write(table, row_key(table, node.key), row_key(table, node.key), values, only_copy=False)
-    sentence = f"Lift {fault.address} from version {node.version} to {version}, above its history. Its content stays."
+    write = Write(table, row_key(table, row.key), row_key(table, row.key), values, only_copy=False)
+    sentence = f"Lift {fault.address} from version {row.version} to {version}, above its history. Its content stays."
     planned = writes.plan(tx, WRITER, context.repair, "lift", sentence, [write])
     # The row's own writes leave the preview good, so that a busy node can be lifted.
     fingerprint = digest_id("lift", fault.needs, planned.summary.warnings)

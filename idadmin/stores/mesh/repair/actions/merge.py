@@ -1,6 +1,6 @@
 """Merge: bring the rows and histories of several keys under one. A rekey and a restore are planned the same way."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -9,8 +9,10 @@ from idadmin.identity.mesh import Key, keys_of
 from idadmin.stores.errors import Refused
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.mesh.judge import columns
-from idadmin.stores.mesh.judge.key_rules import content_stamp, doubts, refusal
-from idadmin.stores.mesh.judge.stored import Chain, Sighting
+from idadmin.stores.mesh.judge.evidence import Ranking
+from idadmin.stores.mesh.judge.key_rules import content_stamp, decisions_needed
+from idadmin.stores.mesh.judge.preconditions import refusal
+from idadmin.stores.mesh.judge.stored import KeyHistory, StoredNode
 from idadmin.stores.mesh.repair import wording
 from idadmin.stores.mesh.repair.merge import Merge
 from idadmin.stores.mesh.repair.planner import RepairContext
@@ -26,30 +28,30 @@ PARAMETERS = (CONTENT_FROM, KEEP_NUMBERS)
 
 
 def plan(action: str, context: RepairContext) -> Plan:
-    tx, repair, seen, target, winner = context.tx, context.repair, context.seen, context.target, context.winner
-    if reason := refusal(seen, [*seen.current, winner]):
+    tx, repair, node, target, winner = context.tx, context.repair, context.node, context.target, context.winner
+    if reason := refusal(node, [*node.current, winner]):
         raise Refused(reason)
-    differing = context.verdict.columns
-    if seen.live and isinstance(winner, Chain):
-        differing = columns.compare_with(tx, seen, winner)
+    differing = context.assessment.columns
+    if node.live and isinstance(winner, KeyHistory):
+        differing = columns.compare_with(tx, node, winner)
     keep_numbers = bool(repair.choices.get(KEEP_NUMBERS.name))
-    numbering = number(tx, seen, target, keep_numbers=keep_numbers, large=repair.large)
-    merge = Merge(action, context.site, seen, target, winner, numbering, differing)
-    doubted = doubts(seen, target, differing, context.release)
-    sources = (Option.of(seen.row(key)) for key in seen.keys)
+    numbering = number(tx, node, target, keep_numbers=keep_numbers, large=repair.large)
+    merge = Merge(action, context.described, node, target, winner, numbering, differing)
+    decisions = decisions_needed(node, target, differing, context.old_release)
+    sources = (Option.of(node.row(key)) for key in node.keys)
     return Plan(
         action=action,
-        targets=(Target(str(context.site.place), seen.path),),
+        targets=(Target(str(context.described.place), node.path),),
         steps=tuple(merge.steps()),
         rows=merge.rows,
-        fingerprint=_fingerprint(merge, doubted),
+        fingerprint=_fingerprint(merge, decisions),
         summary=_summary(merge, context),
         choices=(
-            Choice(TO, target, _options(seen, context.verdict.weighed.options, target)),
+            Choice(TO, target, _options(node, context.assessment.ranking, target)),
             Choice(CONTENT_FROM, winner.key, tuple(sources)),
             *([Choice(KEEP_NUMBERS, keep_numbers)] if keep_numbers or numbering.collide else ()),
         ),
-        needs=_needs(merge, context.verdict.fault, doubted),
+        needs=_needs(merge, context.assessment.fault, decisions),
         faults=context.faults,
         content_stamp=content_stamp(winner, target),
         undo_data=dict(merge.undo_data),
@@ -57,48 +59,52 @@ def plan(action: str, context: RepairContext) -> Plan:
 
 
 def _summary(merge: Merge, context: RepairContext) -> Summary:
-    seen, shown = merge.seen, context.repair.shown
-    compared = sorted({*seen.live, merge.winner.key})
-    version = str(merge.version) if "version" in merge.site.table.columns else ""
-    kept = seen.row(merge.winner.key, shown=shown)
+    node, shown = merge.node, context.repair.shown
+    compared = sorted({*node.live, merge.winner.key})
+    version = str(merge.version) if "version" in merge.described.table.columns else ""
+    kept = node.row(merge.winner.key, shown=shown)
     return Summary(
         sentence=wording.sentence(merge),
         warnings=tuple(wording.warnings(merge)),
         follow_up=tuple(wording.follow_up(merge)),
-        before=tuple(seen.row(key, context.faults, shown=shown) for key in seen.keys),
-        after=(replace(kept, place=str(merge.site.place), key=merge.target, version=version, written=None, live=True),),
+        before=tuple(node.row(key, context.faults, shown=shown) for key in node.keys),
+        after=(
+            replace(kept, place=str(merge.described.place), key=merge.target, version=version, written=None, live=True),
+        ),
         differences=tuple(column.difference(compared, merge.kept[column.name]) for column in merge.columns),
-        moves=tuple(stretch.move for stretch in merge.numbering.stretches),
+        moves=tuple(span.move for span in merge.numbering.ranges),
     )
 
 
-def _needs(merge: Merge, fault: Fault | None, doubted: Collection[str]) -> tuple[str, ...]:
+def _needs(merge: Merge, fault: Fault | None, decisions: Collection[str]) -> tuple[str, ...]:
     added = {
         "key": fault is None or merge.target != fault.target,
-        "content": merge.winner.key != merge.seen.latest.key,
-        "numbers": len(merge.seen.keys) > 1 and wording.renumbers_kept(merge),
+        "content": merge.winner.key != merge.node.latest.key,
+        "numbers": len(merge.node.keys) > 1 and wording.renumbers_kept(merge),
     }
     # Another key than the finding's may have no slash in its id.
     found = set(fault.needs if fault else ()) - {"old-release"}
-    return in_order({*found, *doubted, *(need for need, open_ in added.items() if open_)})
+    return in_order({*found, *decisions, *(need for need, open_ in added.items() if open_)})
 
 
-def _options(seen: Sighting, weighed: Sequence[Option], target: Key) -> tuple[Option, ...]:
-    """The keys with a claim. A node with a single key can move to any other split of its path."""
-    others = keys_of(seen.path)[::-1][:PAGE_SIZE] if len(weighed) == 1 else []
-    claimed = {option.key for option in weighed}
-    return (*weighed, *(Option(key, ()) for key in dict.fromkeys([target, *others]) if key not in claimed))
+def _options(node: StoredNode, ranking: Ranking, target: Key) -> tuple[Option, ...]:
+    """Return the keys to choose from. A node with a single key can move to any other split of its path."""
+    others = keys_of(node.path)[::-1][:PAGE_SIZE] if len(ranking) == 1 else []
+    return tuple(Option(key, ranking.get(key, ())) for key in dict.fromkeys([*ranking, target, *others]))
 
 
-def _fingerprint(merge: Merge, doubted: Collection[str]) -> str:
-    """It leaves out what the live row with the kept content gains, and all of history but the top of a dead chain."""
-    seen = merge.seen
-    live = [[key, "" if key == merge.winner.key else seen.live[key].state] for key in sorted(seen.live)]
-    dead = [[key, seen.chains[key].version] for key in sorted(seen.chains) if key not in seen.live]
-    decisions = [wording.renumbers_kept(merge), sorted(doubted), columns.conflicts(merge.columns)]
-    return digest_id("mesh", live, dead, decisions, wording.surprises(merge.site))
+def _fingerprint(merge: Merge, decisions: Collection[str]) -> str:
+    """Digest what makes a preview stale. Of history, only the highest version of each deleted key counts.
+
+    New writes to the live row with the kept content do not count.
+    """
+    node = merge.node
+    live = [[key, "" if key == merge.winner.key else node.live[key].row_digest] for key in sorted(node.live)]
+    deleted = [[key, node.history[key].version] for key in sorted(node.history) if key not in node.live]
+    outcomes = [wording.renumbers_kept(merge), sorted(decisions), columns.conflicts(merge.columns)]
+    return digest_id("mesh", live, deleted, outcomes, wording.surprises(merge.described))
 
 
 ACTION: Action[RepairContext] = Action(
-    "merge", lambda c: bool(c.seen.live) and len(c.seen.keys) > 1, partial(plan, "merge"), PARAMETERS
+    "merge", lambda c: bool(c.node.live) and len(c.node.keys) > 1, partial(plan, "merge"), PARAMETERS
 )

@@ -8,8 +8,8 @@ from idadmin.stores.types.actions import Action
 
 
 def applies(context: RepairContext) -> bool:
-    seen = context.seen
-    return bool(seen.live) and len(seen.keys) == 1 and context.target not in seen.live
+    node = context.node
+    return bool(node.live) and len(node.keys) == 1 and context.target not in node.live
 
 
 ACTION = Action("rekey", applies, partial(merge.plan, "rekey"), merge.PARAMETERS)

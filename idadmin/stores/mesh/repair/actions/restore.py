@@ -10,10 +10,10 @@ from idadmin.stores.types.plans import Plan
 
 
 def plan(context: RepairContext) -> Plan:
-    """History does not say which table a node was in, so it goes where the application will look."""
-    site = context.site
-    place = site.layout.find(site.place.schema, table_of(context.seen.path)) or site.place
-    return merge.plan("restore", replace(context, site=replace(site, place=place)))
+    """Restore into the table that the path selects, as history does not record which table a node was in."""
+    described = context.described
+    place = described.layout.find(described.place.schema, table_of(context.node.path)) or described.place
+    return merge.plan("restore", replace(context, described=replace(described, place=place)))
 
 
-ACTION = Action("restore", lambda context: not context.seen.live, plan, merge.PARAMETERS)
+ACTION = Action("restore", lambda context: not context.node.live, plan, merge.PARAMETERS)

@@ -1,4 +1,4 @@
--- read: the migration marker. An error would end the transaction, so those that only mean "unreadable" are caught.
+-- read: copy the migration marker to a setting. Catches the errors that mean "unreadable", to keep the transaction.
 DO $$ BEGIN
     PERFORM set_config('idadmin.marker', coalesce((SELECT (content::jsonb ->> 'Version')::int::text FROM {table}
                                                    WHERE namespace = {namespace} AND id = {id} LIMIT 1), ''), true);
@@ -9,6 +9,6 @@ EXCEPTION
         THEN PERFORM set_config('idadmin.marker', '', true);
 END $$;
 
--- marker: what `read` found.
-SELECT marker <> 'no table' AS expected, nullif(nullif(marker, 'no table'), '')::int AS version
+-- marker: return what `read` found. The version is NULL if it cannot be read.
+SELECT marker <> 'no table' AS has_table, nullif(nullif(marker, 'no table'), '')::int AS version
 FROM current_setting('idadmin.marker') marker;
