@@ -34,7 +34,7 @@ def incident(db):
         model(db, key, version, at)
 
 
-def long_chain(db, key, first, last, start, step=1):
+def long_history(db, key, first, last, start, step=1):
     """History rows one second apart from the day `start`."""
     db.sql(
         "INSERT INTO provider.mesh_node_history (namespace, id, version, last_modified, content) "

@@ -6,7 +6,7 @@ import pytest
 from idadmin.demo.stores import load_store
 from idadmin.identity.mesh import keys_of
 from idadmin.stores.errors import StoreError
-from idadmin.stores.mesh.audit import checks as auditing
+from idadmin.stores.mesh.audit import checks
 from tests.stores.mesh.helpers import ALL_RULES, MODELS, PATH, audit, found, incident, opened
 from tests.support.planted import MESH
 from tests.support.stores import day
@@ -24,8 +24,8 @@ def test_the_demo_has_exactly_its_planted_faults(empty_db):
 
 
 def test_the_filters_hide_nothing_that_the_rules_see(db, store, monkeypatch):
-    monkeypatch.setattr(auditing, "BATCH_ROWS", 25)
-    monkeypatch.setattr(auditing, "PART_ROWS", 50)
+    monkeypatch.setattr(checks, "BATCH_ROWS", 25)
+    monkeypatch.setattr(checks, "PART_ROWS", 50)
     chance, paths = Random(4), set()
     for _ in range(500):
         top = chance.choice(["Acme"] * 6 + ["acme", "Old", "Other", ""])

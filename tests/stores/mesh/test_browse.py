@@ -5,8 +5,7 @@ import pytest
 
 from idadmin.identity.mesh import child_of, keys_of, path_of, prefix_of
 from idadmin.stores.errors import Refused
-from idadmin.stores.mesh.browse import folder as browse
-from idadmin.stores.mesh.browse import folder_queries
+from idadmin.stores.mesh.browse import folder, folder_queries
 from idadmin.stores.mesh.schema import partitions
 from idadmin.stores.types.nodes import Browse
 from tests.stores.mesh.helpers import FLAT, PATH, SPLIT, incident, listed, opened
@@ -72,13 +71,13 @@ def test_vanished_nodes_and_types_are_shown_on_request(db, store):
 @pytest.mark.parametrize("collation", COLLATIONS)
 def test_random_trees_list_every_entry_once_under_any_collation(empty_db, monkeypatch, collation):
     for module, name, value in [
-        (browse, "PAGE_SIZE", 5),
+        (folder, "PAGE_SIZE", 5),
         (folder_queries, "MAX_NAMESPACES", 7),
-        (browse, "FEW", 9),
+        (folder, "FEW", 9),
         (partitions, "FEW", 9),
     ]:
         monkeypatch.setattr(module, name, value)
-    monkeypatch.setattr(browse, "MAX_SLASH_IDS", 0)
+    monkeypatch.setattr(folder, "MAX_SLASH_IDS", 0)
     db, chance, locale = empty_db, Random(collation), COLLATIONS[collation]
     db.sql(f"CREATE COLLATION c (provider = icu, locale = '{locale}')" if locale else 'CREATE COLLATION c FROM "C"')
     paths = set()

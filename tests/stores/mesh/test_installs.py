@@ -1,5 +1,6 @@
 """A healthy install raises no alarm, and nothing else passes for one."""
 
+import re
 from contextlib import closing
 
 import pytest
@@ -91,10 +92,7 @@ def test_a_small_install_with_triggers_named_against_their_order_is_repaired(emp
     with closing(opened(empty_db)) as store:
         store.engine.enable()
         applied = repair(store, "Acme/a/b", None)
-        assert [warning.split()[4] for warning in applied.plan.summary.warnings if "trigger" in warning] == [
-            "a,",
-            "b,",
-            "c,",
-        ]
+        warnings = " ".join(applied.plan.summary.warnings)
+        assert re.findall(r"trigger (\w+)", warnings) == ["a", "b", "c"]
         undo(store, applied)
     assert empty_db.checksums() == before

@@ -10,7 +10,7 @@ from tests.stores.mesh.helpers import (
     SPLIT,
     found,
     incident,
-    long_chain,
+    long_history,
     model,
     opened,
     repair,
@@ -33,8 +33,8 @@ def test_a_node_has_every_key_with_its_content_and_history(db, store):
 
 
 def test_history_pages_give_every_version_once(db, store):
-    long_chain(db, FLAT, 1, 70, 0)
-    long_chain(db, SPLIT, 20, 80, 0)
+    long_history(db, FLAT, 1, 70, 0)
+    long_history(db, SPLIT, 20, 80, 0)
     model(db, FLAT, 70, 1)
     pages = [store.history(store.node(PATH, MODELS))]
     while pages[-1].next:

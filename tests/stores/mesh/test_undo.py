@@ -4,7 +4,7 @@ from idadmin.stores.errors import LaterWrites, Refused
 from idadmin.stores.types.plans import Stale, Undo
 from tests.stores.mesh.helpers import FLAT, PATH, SIGNED, SPLIT, incident, model, repair, rows, undo, versions
 
-CHAINS = [(FLAT, 1, 1), (FLAT, 2, 2), (SPLIT, 1, 3), (SPLIT, 3, 4), (SPLIT, 4, 5)]
+HISTORIES = [(FLAT, 1, 1), (FLAT, 2, 2), (SPLIT, 1, 3), (SPLIT, 3, 4), (SPLIT, 4, 5)]
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_a_later_version_is_named_and_can_be_kept(db, store, merged):
     model(db, FLAT, 1008, 9)
     refused_then_kept(db, store, merged, "version 1008 was written .* by catalog-sync")
     assert rows(db) == [(FLAT, 1008, 9), (SPLIT, 4, 5)]
-    assert versions(db) == sorted([*CHAINS, (FLAT, 1007, 5), (FLAT, 1008, 9)])
+    assert versions(db) == sorted([*HISTORIES, (FLAT, 1007, 5), (FLAT, 1008, 9)])
 
 
 def test_an_edit_in_place_is_a_later_write(db, store, merged):
@@ -47,14 +47,14 @@ def test_a_path_that_was_deleted_since_stays_deleted(db, store, merged):
     db.delete(PATH)
     refused_then_kept(db, store, merged, "was deleted")
     assert rows(db) == []
-    assert versions(db) == sorted([*CHAINS, (FLAT, 1007, 5)])
+    assert versions(db) == sorted([*HISTORIES, (FLAT, 1007, 5)])
 
 
 def test_a_duplicate_that_came_back_keeps_its_row_and_its_number(db, store, merged):
     model(db, SPLIT, 4, 9)
     refused_then_kept(db, store, merged, "version 4 was written .* by model-editor")
     assert rows(db) == [(FLAT, 2, 2), (SPLIT, 4, 9)]
-    assert versions(db) == sorted([*CHAINS[:4], (FLAT, 7, 5), (SPLIT, 4, 9)])
+    assert versions(db) == sorted([*HISTORIES[:4], (FLAT, 7, 5), (SPLIT, 4, 9)])
 
 
 def test_a_rekeyed_row_goes_back_with_its_later_versions(db, store):
@@ -96,7 +96,7 @@ def test_columns_added_or_dropped_since_are_no_later_write(mesh_db, own_store):
         mesh_db.sql(f"ALTER TABLE provider.{table} ADD tier int NOT NULL DEFAULT 7")
     mesh_db.sql("ALTER TABLE provider.mesh_nodes DROP sync_behavior")
     undo(own_store, applied)
-    assert versions(mesh_db) == CHAINS
+    assert versions(mesh_db) == HISTORIES
     assert mesh_db.sql("SELECT version, tier FROM provider.mesh_nodes ORDER BY 1") == [(2, 7), (4, 7)]
 
 
