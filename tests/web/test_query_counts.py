@@ -40,7 +40,7 @@ def cost(viewer, monkeypatch):
     trips, run = [], Transaction.run
 
     def counting(tx, *queries):
-        if queries and not threading.current_thread().name.startswith("mesh-directory"):
+        if queries and not threading.current_thread().name.startswith("mesh-partitions"):
             trips.append(queries)
         return run(tx, *queries)
 

@@ -24,7 +24,7 @@ DESTINATION = Parameter("destination", "text", "The new path", "The path that th
 
 def move(context):
     """Move a mesh node to another path, which may be in another partition."""
-    tx, table = context.tx, context.site.table
+    tx, table = context.tx, context.described.table
     path = context.repair.choices.get(DESTINATION.name, "Acme/moved")
     [other] = describe(tx, [(schema_of(path), table.name)]).values()
     old = mesh.row_key(table, context.winner.key)
@@ -47,7 +47,7 @@ def republish(context):
 
 
 def register(set_attribute=setattr):
-    moving = Action("move", lambda context: bool(context.seen.live), move, (DESTINATION,), is_default=False)
+    moving = Action("move", lambda context: bool(context.node.live), move, (DESTINATION,), is_default=False)
     republishing = Action("republish", lambda context: True, republish, is_default=False)
     set_attribute(MeshStore, "actions", (*MeshStore.actions, moving))
     set_attribute(MemqlStore, "actions", (*MemqlStore.actions, republishing))
