@@ -31,8 +31,8 @@ def two(rig):
     return [rig.preview(Repair(plant(rig.db, name))) for name in ("one", "two")]
 
 
-def claiming(engine, staged, claims):
-    return engine.apply(staged.request, None, SIGNED, addresses=claims)
+def locking(engine, staged, locked):
+    return engine.apply(staged.request, None, SIGNED, addresses=locked)
 
 
 def during(rig, background, first, second):
@@ -54,7 +54,7 @@ def during(rig, background, first, second):
 
 
 def applying(staged, *more):
-    return lambda engine: claiming(engine, staged, {*addresses(staged.plan), *more})
+    return lambda engine: locking(engine, staged, {*addresses(staged.plan), *more})
 
 
 def test_repairs_of_other_addresses_do_not_wait(rig, two, background, one_attempt):
@@ -70,18 +70,18 @@ def test_a_repair_of_the_same_address_waits_and_then_has_nothing_to_do(rig, two,
 
 
 @pytest.mark.parametrize("alone", [0, 1])
-def test_a_repair_without_claims_has_the_store_to_itself(rig, two, background, alone):
+def test_a_repair_that_names_no_address_has_the_store_to_itself(rig, two, background, alone):
     works = [applying(staged) for staged in two]
-    works[alone] = lambda engine: claiming(engine, two[alone], ())
+    works[alone] = lambda engine: locking(engine, two[alone], ())
     waited, _ = during(rig, background, *works)
     assert (waited, len(rig.entries())) == ("the store", 2)
 
 
-@pytest.mark.parametrize("claims", [["elsewhere"], "too many"])
-def test_a_repair_whose_claims_do_not_serve_runs_alone(rig, two, background, claims):
-    if claims == "too many":
-        claims = [*addresses(two[1].plan), *map(str, range(40))]
-    waited, _ = during(rig, background, applying(two[0]), lambda engine: claiming(engine, two[1], claims))
+@pytest.mark.parametrize("locked", [["elsewhere"], "too many"])
+def test_a_repair_whose_addresses_do_not_serve_runs_alone(rig, two, background, locked):
+    if locked == "too many":
+        locked = [*addresses(two[1].plan), *map(str, range(40))]
+    waited, _ = during(rig, background, applying(two[0]), lambda engine: locking(engine, two[1], locked))
     assert (waited, len(rig.entries())) == ("the store", 2)
 
 
@@ -111,6 +111,6 @@ def test_two_repairs_never_rewrite_one_referrer_at_once(rig, two, background, on
     assert (waited, team) == (waits_for, [([staged.plan.address for staged in two],)])
 
 
-def test_a_lost_commit_of_a_repair_with_claims_is_looked_up(rig, two):
+def test_a_lost_commit_of_a_repair_that_names_its_addresses_is_looked_up(rig, two):
     rig.proxy.trap(lose_answer, is_commit)
     assert [applying(two[0])(rig.engine).entry.id] == rig.entries()
