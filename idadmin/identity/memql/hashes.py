@@ -20,13 +20,13 @@ def deterministic_id(fields: Mapping[str, object]) -> str:
 
 
 def daily_space_id(owner_user_id: str, date_key: str) -> str:
-    """The short id of a user's daily space. Like the engine's sweep it hashes the user's full id, however given."""
+    """Return the short id of a user's daily space. Hashes the user's full id, as memQL's own job does."""
     user = canonical_id(USER_CONCEPT, owner_user_id)
     return deterministic_id({"kind": "daily", "userId": user, "dateKey": date_key})
 
 
 def canonical_json(value: object) -> str:
-    """The value as Go's encoder writes it."""
+    """Encode a value as Go's JSON encoder does."""
     if isinstance(value, Mapping):
         members = {_SURROGATE.sub("\ufffd", key): member for key, member in value.items()}
         return "{" + ",".join(f"{canonical_json(key)}:{canonical_json(members[key])}" for key in sorted(members)) + "}"

@@ -19,7 +19,7 @@ NAMED_BY_CLUSTER = ("v1:cluster:", "v1:platform:moduleReadiness")
 USER_CONCEPT = "v1:identity:user"
 UUID = "[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
 
-# Gravest first: an id with several faults is reported under the first of them.
+# Most severe first: an id with several faults is reported under the first of them.
 ERRORS = (
     *("empty-short-id", "wrong-concept", "glued-id", "entity-prefix"),
     *("doubled-concept", "legacy-partition", "unqualified", "padded-id"),
@@ -38,16 +38,14 @@ _GLUE = re.compile(
 )
 _PARSED = re.compile(r"(?:(.*?):)??(v[0-9]+:[^:]*:[^:]*)(?::(.*))?", re.DOTALL)
 
-Span = tuple[int, int]
-
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """What is wrong with one stored id."""
+    """The rule that one stored id breaks."""
 
     rule: str
     target: str | None  # the canonical id, if one follows
-    span: Span  # the offending part of the stored id
+    span: tuple[int, int]  # the offending part of the stored id
     partition: str | None = None  # the prefix that the target drops
 
     @property
@@ -56,7 +54,7 @@ class Verdict:
 
     @property
     def drops_tenant(self) -> bool:
-        """Two tenants can own one short id for different things."""
+        """Whether the target drops a tenant's prefix. Two tenants can own one short id for different things."""
         return self.partition is not None and self.partition not in BUILT_IN_PARTITIONS
 
 
@@ -67,22 +65,22 @@ class ParsedId(NamedTuple):
 
 
 def judge(concept: str, stored_id: str, kind: str | None = None) -> Verdict | None:
-    """The verdict on a row's id, or None if it is healthy. `kind` is the row's `payload.kind`."""
+    """Return the flaw in a row's id, or None if it is healthy. `kind` is the row's `payload.kind`."""
     if stored_id == EXEMPT_ID and concept == EXEMPT_CONCEPT:
         return None
     head, _, short = stored_id.rpartition(":")
     if head == concept and short and short == short.strip(WHITE_SPACE):
-        return _judge_prefixes(concept, short, kind)
-    return _peeled(concept, stored_id)
+        return _check_prefixes(concept, short, kind)
+    return _check_irregular(concept, stored_id)
 
 
 @lru_cache(maxsize=4096)
-def _peeled(concept: str, stored_id: str) -> Verdict:
-    return _Peeler(concept, stored_id).verdict()
+def _check_irregular(concept: str, stored_id: str) -> Verdict:
+    return _IdParser(concept, stored_id).verdict()
 
 
 def canonical_id(concept: str, stored_id: str) -> str:
-    """The id that this one is a misspelling of, or else itself. A warning never makes two ids one."""
+    """Return the id that `stored_id` misspells, or else `stored_id`. A mere warning never makes two ids one."""
     verdict = judge(concept, stored_id)
     return verdict.target if verdict and verdict.is_error and verdict.target else stored_id
 
@@ -92,7 +90,7 @@ def entity_of(concept: str) -> str:
 
 
 def short_id(concept: str, stored_id: str) -> str:
-    """What follows the row's concept in its id, trimmed as the engine does; the whole id if it lacks the concept."""
+    """Return the trimmed part of an id after its concept, or the whole id if it lacks the concept."""
     text = stored_id.strip(WHITE_SPACE)
     partition = _PARTITION.match(text)
     for start in (0, partition.end() if partition else 0):
@@ -110,7 +108,7 @@ def parse(text: str) -> ParsedId:
 
 
 def spellings(text: str, concept: str | None = None) -> list[str]:
-    """The usual ways in which an id is stored, verbatim first, for indexed lookups. Only a scan finds every one."""
+    """List the usual spellings of an id for index lookups, verbatim first. Only a scan finds every one."""
     concept = concept or parse(text).concept
     if concept is None:
         return list(dict.fromkeys([text, text.strip(WHITE_SPACE)]))
@@ -127,13 +125,13 @@ def spellings(text: str, concept: str | None = None) -> list[str]:
 
 
 def common_spellings(short: str, concept: str) -> list[str]:
-    """The few spellings that are worth a lookup in every concept."""
+    """List the few spellings that are worth a lookup in every concept."""
     full = f"{concept}:{short}"
     fronts = ("", *(f"{name}:" for name in BUILT_IN_PARTITIONS), f"{concept}:")
     return [*(front + full for front in fronts), f"{entity_of(concept)}:{short}"]
 
 
-def _judge_prefixes(concept: str, short: str, kind: str | None) -> Verdict | None:
+def _check_prefixes(concept: str, short: str, kind: str | None) -> Verdict | None:
     if concept.startswith(NAMED_BY_CLUSTER):
         return None
     conventional = (f"{entity_of(concept)}-", *FORBIDDEN_PREFIXES)
@@ -149,18 +147,18 @@ def _judge_prefixes(concept: str, short: str, kind: str | None) -> Verdict | Non
     return Verdict(rule, f"{concept}:{rest}" if rest else None, span)
 
 
-class _Peeler:
-    """Takes padding and prefixes off a stored id, layer by layer, until `text[start:end]` is its short id."""
+class _IdParser:
+    """Strips padding and prefixes from a stored id, one at a time, until `text[start:end]` is its short id."""
 
     def __init__(self, concept: str, text: str) -> None:
         self.concept, self.text = concept, text
         self.start, self.end = 0, len(text.rstrip(WHITE_SPACE))
         self.qualified = False
         self.partition: str | None = None
-        self.faults: dict[str, Span] = {}
+        self.faults: dict[str, tuple[int, int]] = {}
 
     def verdict(self) -> Verdict:
-        while self._rest and (self._peel_padding() or self._peel_concept() or self._peel_entity()):
+        while self._rest and (self._strip_padding() or self._strip_concept() or self._strip_entity()):
             pass
         if self.end < len(self.text):
             self.faults.setdefault("padded-id", (self.end, len(self.text)))
@@ -183,15 +181,15 @@ class _Peeler:
         return length > 0
 
     def _drop(self, partition: str | None) -> None:
-        """A tenant's name outranks a built-in one, because dropping it needs a decision."""
+        """Record a dropped partition. A tenant's name wins over a built-in one: dropping it needs a decision."""
         if partition and self.partition in (None, *BUILT_IN_PARTITIONS):
             self.partition = partition
 
-    def _peel_padding(self) -> bool:
+    def _strip_padding(self) -> bool:
         length = len(self._rest) - len(self._rest.lstrip(WHITE_SPACE))
         return length > 0 and self._take(length, "padded-id")
 
-    def _peel_concept(self) -> bool:
+    def _strip_concept(self) -> bool:
         rest, length = f"{self._rest}:", 0
         names: list[str] = []
         while not rest.startswith(f"{self.concept}:", length):
@@ -208,7 +206,7 @@ class _Peeler:
         self.qualified = True
         return True
 
-    def _peel_entity(self) -> bool:
+    def _strip_entity(self) -> bool:
         prefix = f"{entity_of(self.concept)}:"
         if not self._rest.startswith(prefix):
             return False
@@ -216,7 +214,7 @@ class _Peeler:
         return self._take(len(prefix), "entity-prefix")
 
     def _short_id(self) -> str | None:
-        """The canonical short id in what is left, or None if none follows."""
+        """Return the canonical short id in the remaining text, or None if none can be derived."""
         rest = self._rest
         if not rest:
             self.faults["empty-short-id"] = (0, len(self.text))

@@ -1,4 +1,4 @@
-"""Finds mentions of thousands of ids in a payload's JSON text, in time that does not grow with their number."""
+"""Search of a payload's JSON text for thousands of ids, in time that does not grow with their number."""
 
 import json
 import re
@@ -23,29 +23,29 @@ def like_escaped(text: str) -> str:
 
 
 class Mentions:
-    """Compares strings as PostgreSQL writes them in JSON. `concepts` gives each sought id's concept."""
+    """Matches strings as PostgreSQL writes them in JSON. `concepts` maps each id to find to its concept."""
 
     def __init__(self, concepts: Mapping[str, str]) -> None:
         self._whole = {_escaped(id): id for id in concepts if id}
         self._bare: dict[str, list[str]] = defaultdict(list)
-        # Ids by the start of their last segment. One without a colon or a short id would be part of countless strings.
+        # Ids by the prefix of their last segment. One without a colon or a short id would match countless strings.
         self._inner: dict[str, list[str]] = defaultdict(list)
         for text, id in self._whole.items():
             short = short_id(concepts[id], id)
             if short and short != id:
                 self._bare[_escaped(short)].append(id)
             if short and ":" in id:
-                self._inner[_lead(text)].append(text)
-        self._widths = sorted({len(lead) for lead in self._inner})
+                self._inner[_word_prefix(text)].append(text)
+        self._widths = sorted({len(prefix) for prefix in self._inner})
 
     @property
     def leads(self) -> set[str]:
-        """Cut at colons and quotes, a text with a mention has a word that starts with one of these."""
-        return {_lead(text) for text in (*self._whole, *self._bare)}
+        """Word prefixes. A text with a mention, split at colons and quotes, has a word that starts with one."""
+        return {_word_prefix(text) for text in (*self._whole, *self._bare)}
 
     @property
     def patterns(self) -> list[str]:
-        """A few LIKE patterns, of which a text with a mention matches one."""
+        """A few LIKE patterns. A text with a mention matches at least one."""
         inner = {text for texts in self._inner.values() for text in texts}
         alike: dict[str | int, list[str]] = defaultdict(list)
         for text in inner:
@@ -55,7 +55,7 @@ class Mentions:
         return [_pattern(texts) for texts in alike.values()] if len(alike) <= MOST_PATTERNS else ["%"]
 
     def in_json(self, text: str) -> list[tuple[str, str]]:
-        """Each id that the text mentions, and how."""
+        """List each id that the text mentions, with the kind of mention."""
         strings = _STRING.findall(text)
         return list(dict.fromkeys(found for string, colon in strings for found in self._in_string(string, bool(colon))))
 
@@ -74,8 +74,8 @@ def _escaped(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
-def _lead(text: str) -> str:
-    """The start of the last word. Its length is a power of two, so that few lengths have to be tried."""
+def _word_prefix(text: str) -> str:
+    """Return a prefix of the last word. Its length is a power of two, so that few lengths have to be tried."""
     word = re.split('[:"]', text)[-1][:32]
     return word[: 1 << len(word).bit_length() >> 1]
 

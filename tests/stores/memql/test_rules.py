@@ -171,7 +171,7 @@ def test_many_tenants_keep_their_own_ids_apart_from_those_that_they_share(plain)
 @pytest.mark.parametrize("seed", range(4))
 def test_the_filter_hides_nothing_and_every_spelling_finds_its_siblings(plain, monkeypatch, seed):
     monkeypatch.setattr(ranges, "PIECE_BLOCKS", 2)
-    monkeypatch.setattr(checks, "MOST_SUSPECTS", 60)
+    monkeypatch.setattr(checks, "MOST_CANDIDATES", 60)
     chance = Random(seed)
     concept = [AGENT, CHUNK, "v1:a+b:x-y.z", "odd"][seed]
     entity = concept.rpartition(":")[2]

@@ -1,32 +1,27 @@
-"""The work of an audit. SQL discards the ids that are certainly healthy, and the judge sees the rest."""
+"""The checks of an audit: find candidates range by range, and pass them to the judge."""
 
 import threading
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from psycopg import sql
 
 from idadmin.batching import batched
-from idadmin.identity.memql.ids import FORBIDDEN_PREFIXES, UUID
 from idadmin.stores.errors import Forbidden, StoreError
+from idadmin.stores.memql.audit.candidates import candidate_condition
 from idadmin.stores.memql.judge.judge import AUDIT, EXACT, Judge
-from idadmin.stores.memql.judge.stored import can_have_twins, read_twins
+from idadmin.stores.memql.judge.stored import entity_label, read_twins
 from idadmin.stores.memql.judge.warning_rules import bare_references
 from idadmin.stores.memql.rules import RULES
-from idadmin.stores.memql.schema.id_lookup import IRREGULAR, Index
-from idadmin.stores.memql.schema.ranges import Match, cut, matching
+from idadmin.stores.memql.schema.id_lookup import Index
+from idadmin.stores.memql.schema.ranges import Match, cut, ids_by_concept, matching
 from idadmin.stores.memql.schema.tables import HEARTBEATS, NODES, Layout, NodeTable, Place, unread_tables
 from idadmin.stores.postgres.connection import Database, Transaction
-from idadmin.stores.postgres.queries import Queries, joined
 from idadmin.stores.types.faults import Check, Fault, Piece
-
-query = Queries(__file__, "checks.sql")
 
 PARTS = 4
 BATCH = 500  # Ids of one concept that are judged together.
-MOST_SUSPECTS = 20_000
-SMALL_PAYLOAD = 1000  # Bytes. Reading a larger one takes longer than matching a pattern.
+MOST_CANDIDATES = 20_000
 CONTENT_RULES = frozenset({"same-entity", "bare-reference"})
 
 
@@ -37,17 +32,16 @@ def checks(database: Database, index: Index, rules: Collection[str]) -> list[Che
     audits = [_TableAudit(database, index, layout, nodes, wanted) for nodes in layout.nodes.values()]
     found = [check for audit in audits for check in audit.checks()]
     unread = database.read_piece(partial(unread_tables, layout=layout)) if wanted else {}
-    found += [Check(scope, wanted, partial(_not_read, why), 0) for scope, why in unread.items()]
-    return [*found, Check(NODES, wanted, _lack_heartbeats, 0)] if layout.hides_heartbeats and wanted else found
+    errors = {scope: StoreError(why) for scope, why in unread.items()}
+    if layout.hides_heartbeats and wanted:
+        # The faults are reported all the same, but the table does not count as checked.
+        why = f"The store's login may not read {HEARTBEATS}, so a repair may need more than its finding says."
+        errors[NODES] = Forbidden(why)
+    return found + [Check(scope, wanted, partial(_fail, error), 0) for scope, error in errors.items()]
 
 
-def _not_read(why: str) -> Iterator[Piece[Fault]]:
-    raise StoreError(why)
-
-
-def _lack_heartbeats() -> Iterator[Piece[Fault]]:
-    """The faults are reported all the same, but the table does not count as checked."""
-    raise Forbidden(f"The store's login may not read {HEARTBEATS}, so a repair may need more than its finding says.")
+def _fail(error: StoreError) -> Iterator[Piece[Fault]]:
+    raise error
 
 
 def examine(database: Database, index: Index, place_name: str, addresses: Collection[str]) -> list[Fault]:
@@ -63,23 +57,13 @@ def examine(database: Database, index: Index, place_name: str, addresses: Collec
     return list({(fault.rule, fault.canonical): fault for fault in found}.values())
 
 
-def suspect_condition(rules: Collection[str]) -> sql.Composable:
-    """True for every row whose id may break one of these rules."""
-    conditions: list[sql.Composable] = [IRREGULAR]
-    if "concept-prefix" in rules:
-        conditions.append(query("concept_prefix", words=[prefix.rstrip("-") for prefix in FORBIDDEN_PREFIXES]))
-    if "kind-prefix" in rules:
-        conditions.append(query("kind_prefix", small_payload=SMALL_PAYLOAD, ends_in_uuid=f":{UUID}$"))
-    return joined(conditions, " OR ")
-
-
 class _TableAudit:
     def __init__(
         self, database: Database, index: Index, layout: Layout, nodes: NodeTable, rules: frozenset[str]
     ) -> None:
         self._read = database.read_piece
         self._index, self._layout, self._nodes, self._rules = index, layout, nodes, rules
-        self._cutting = threading.Lock()
+        self._lock = threading.Lock()
         self._pieces: list[sql.Composable] = []
 
     def checks(self) -> list[Check]:
@@ -93,13 +77,13 @@ class _TableAudit:
         return found or [Check(scope, frozenset(), lambda: iter(()), 0)]
 
     def _ids(self, part: int, parts: int) -> Iterator[Piece[Fault]]:
-        """Suspects wait until there are many, because each concept that is judged costs a few round trips."""
+        """Collect many candidates before judging them, because each concept costs a few round trips."""
         pieces = self._cut()[part::parts]
         waiting: list[Match] = []
         for number, piece in enumerate(pieces):
-            for suspects in self._suspects(piece):
-                waiting += suspects
-                if len(waiting) >= MOST_SUSPECTS:
+            for candidates in self._candidates(piece):
+                waiting += candidates
+                if len(waiting) >= MOST_CANDIDATES:
                     yield from self._judged(waiting, number / len(pieces))
                     waiting = []
                 yield Piece((), number / len(pieces))
@@ -107,27 +91,22 @@ class _TableAudit:
         yield Piece((), 1)
 
     def _cut(self) -> list[sql.Composable]:
-        """Every part has to work from the same pieces."""
-        with self._cutting:
+        """Split the table once, since every part has to use the same ranges."""
+        with self._lock:
             payloads = "kind-prefix" in self._rules
             self._pieces = self._pieces or self._read(lambda tx: cut(tx, self._nodes, payloads))
             return self._pieces
 
-    def _suspects(self, piece: sql.Composable) -> Iterator[list[Match]]:
-        read = partial(
-            matching, nodes=self._nodes, piece=piece, condition=suspect_condition(self._rules), limit=MOST_SUSPECTS
-        )
-        found = self._read(partial(read, after=None))
-        yield found
-        while len(found) == MOST_SUSPECTS:
-            found = self._read(partial(read, after=found[-1]))
+    def _candidates(self, piece: sql.Composable) -> Iterator[list[Match]]:
+        condition, after = candidate_condition(self._rules), None
+        read = partial(matching, nodes=self._nodes, piece=piece, condition=condition, limit=MOST_CANDIDATES)
+        while len(found := self._read(partial(read, after=after))) == MOST_CANDIDATES:
             yield found
+            after = found[-1]
+        yield found
 
-    def _judged(self, suspects: list[Match], progress: float) -> Iterator[Piece[Fault]]:
-        by_concept: dict[str, list[str]] = defaultdict(list)
-        for concept, id in suspects:
-            by_concept[concept].append(id)
-        for concept, ids in by_concept.items():
+    def _judged(self, candidates: list[Match], progress: float) -> Iterator[Piece[Fault]]:
+        for concept, ids in ids_by_concept(candidates).items():
             for batch in batched(ids, BATCH):
                 yield Piece(self._read(partial(self._faults, concept, batch)), progress)
 
@@ -139,7 +118,7 @@ class _TableAudit:
         concepts = self._read(lambda tx: self._index.concepts(tx, self._nodes))
         for number, concept in enumerate(concepts):
             place, progress = Place(self._nodes, concept), number / len(concepts)
-            if "same-entity" in self._rules and can_have_twins(place):
+            if "same-entity" in self._rules and entity_label(place) is not None:
                 groups = self._read(partial(read_twins, place=place, ids=None))
                 yield from self._judged([Match(concept, id) for group in groups for id in group], progress)
             if "bare-reference" in self._rules:

@@ -1,4 +1,4 @@
-"""A row's payload with all that is known of its secrets, and the links that may be shown from it."""
+"""A row's payload with what is known of its secrets, and the links that may be shown from it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,13 +18,14 @@ from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries
 from idadmin.stores.types.nodes import Fact, Link, Row
 
-query = Queries(__file__, "node.sql")
+query = Queries(__file__, "content.sql")
 
 # The schemas' own marks miss these.
 SECRET_FIELDS = frozenset({"tokenHash", "codeHash", "encryptedValue", "email"})
 SECRET_FIELDS_OF = {"v1:identity:authCode": SECRET_FIELDS | {"code"}}
 FULL_ID = re.compile(r"(?:[\w.-]{1,100}[:-])?v[0-9]+:[\w-]+:[\w-]+:\S{1,500}")
 PAYLOAD = sql.SQL("t.payload")
+_NO_SCHEMAS = sql.SQL("(SELECT NULL AS document, NULL AS fingerprint)")
 
 
 def read_content(tx: Transaction, layout: Layout, place: Place, ref: str, payload: sql.Composable = PAYLOAD) -> Content:
@@ -40,7 +41,7 @@ def with_contents(tx: Transaction, layout: Layout, place: Place, rows: Sequence[
 
 
 def links_in(content: Content) -> Iterator[Link]:
-    """The full ids that a viewer can see in the content, each under its path."""
+    """Yield a link for each full id that a viewer can see in the content, labelled with its path."""
     return _links(Masker(content).mask(parse(content.text)), "")
 
 
@@ -58,20 +59,17 @@ def _links(value: Value, path: str) -> Iterator[Link]:
 
 def _query(layout: Layout, place: Place, ref: str, payload: sql.Composable) -> sql.SQL:
     id, at, partition = unpack(ref, str, datetime, str)
-    nodes, nothing = place.nodes, sql.SQL("NULL::jsonb")
+    schemas = layout.tables[SCHEMAS].sql if SCHEMAS in layout.readable else _NO_SCHEMAS
     return query(
         "content",
-        rows=nodes.rows,
-        heartbeats=nodes.heartbeat_rows,
-        concept=place.beside_id,
+        **place.sql_args,
         id=id,
         at=at,
         in_partition=partition,
         payload=payload,
-        partition=nodes.column("t", "partition"),
-        provenance=nodes.column("t", "provenance", "jsonb"),
-        schema=nodes.column("t", "schema", "jsonb"),
-        document=query("document", schemas=layout.tables[SCHEMAS].sql) if SCHEMAS in layout.readable else nothing,
+        provenance=place.nodes.column("t", "provenance", "jsonb"),
+        schema=place.nodes.column("t", "schema", "jsonb"),
+        schemas=schemas,
     )
 
 

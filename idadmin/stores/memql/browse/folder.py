@@ -11,7 +11,7 @@ from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.types.nodes import Browse, Child, Listing
 
 MOST_READS = 10
-IDS_PER_READ = PAGE_SIZE + PAGE_SIZE // 5  # The keys of a duplicate share a line, so a page takes a few more.
+IDS_PER_READ = PAGE_SIZE + PAGE_SIZE // 5  # The keys of a duplicate share a line, so a page needs a few more.
 
 
 def browse(tx: Transaction, index: Index, request: Browse) -> Listing:
@@ -37,35 +37,33 @@ def browse(tx: Transaction, index: Index, request: Browse) -> Listing:
 def _folders(path: str, concepts: list[str]) -> list[Child]:
     start = f"{path}:" if path else ""
     below = [concept.removeprefix(start) for concept in concepts if concept.startswith(start) and concept != path]
-    # An empty first segment would lead back to the top, so such a concept stands there whole.
+    # An empty first segment would link back to the root, so such a concept is listed whole.
     labels = {rest.partition(":")[0] or ("" if path else rest) for rest in below}
     return [Child(label, start + label, True) for label in sorted(labels, key=lambda label: (label.casefold(), label))]
 
 
 def _nodes(judge: Judge, after: str | None, type: str, room: int) -> tuple[list[Child], str | None]:
-    """At most `room` nodes, and the id to go on after, if there are more."""
+    """Return at most `room` nodes, and the id to continue after if there are more."""
     children: list[Child] = []
     for _ in range(MOST_READS):
         ids = ids_after(judge.tx, judge.place, after, IDS_PER_READ)
         cases = {id: case for case in judge.cases(ids) for id in case.ids}
         for id in ids:
-            if _stands_at(judge, cases[id], id, ids) and (not type or any(m.type == type for m in cases[id].members)):
+            case = cases[id]
+            if _is_listed_at(judge, case, id, ids) and (not type or any(m.type == type for m in case.members)):
                 if len(children) == room:
                     return children, after
-                children.append(_child(judge, cases[id]))
+                name = short_id(judge.place.concept, case.address)
+                children.append(Child(name, case.address, False, rows_of(judge, case)))
             after = id
         if len(ids) < IDS_PER_READ:
             return children, None
     return children, after
 
 
-def _stands_at(judge: Judge, case: Case, id: str, page: list[str]) -> bool:
-    """A duplicate stands where its first key sorts. It stands here too if that page cannot have known of this key."""
+def _is_listed_at(judge: Judge, case: Case, id: str, page: list[str]) -> bool:
+    """Whether to list the group at `id`: at its first key, and at any key that an earlier page could not know of."""
     first = case.members[0].id
     if id == first or first in page:
         return id == first
     return id != case.canonical and id not in judge.spellers.spell(case.canonical)
-
-
-def _child(judge: Judge, case: Case) -> Child:
-    return Child(short_id(judge.place.concept, case.address), case.address, False, rows_of(judge, case))

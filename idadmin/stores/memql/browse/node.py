@@ -9,14 +9,17 @@ from idadmin.identity.memql.ids import canonical_id, short_id
 from idadmin.stores.cursors import pack, unpack
 from idadmin.stores.errors import NothingStored
 from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.memql.browse.content import FULL_ID, links_in, query, with_contents
+from idadmin.stores.memql.browse.content import FULL_ID, links_in, with_contents
 from idadmin.stores.memql.browse.rows import rows_of
-from idadmin.stores.memql.judge.judge import NODE, Case, Judge
+from idadmin.stores.memql.judge.judge import NODE, Case
 from idadmin.stores.memql.judge.locate import occurrences
 from idadmin.stores.memql.judge.stored import State
 from idadmin.stores.memql.schema.id_lookup import Index
 from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres.queries import Queries
 from idadmin.stores.types.nodes import Fact, History, Link, Node, Row, Version
+
+query = Queries(__file__, "node.sql")
 
 
 def node(tx: Transaction, index: Index, address: str, place: str | None) -> Node:
@@ -30,7 +33,7 @@ def node(tx: Transaction, index: Index, address: str, place: str | None) -> Node
     judge, case = candidates[0]
     judge.weigh([case])
     bare = zip(rows_of(judge, case), case.members, strict=True)
-    described = [replace(row, facts=_facts(judge, state)) for row, state in bare]
+    described = [replace(row, facts=_facts(state)) for row, state in bare]
     rows = with_contents(tx.last(), layout, judge.place, described)
     places = tuple(dict.fromkeys(str(each.place) for each, _ in (*found, *chosen)))
     links = _links(case, rows)
@@ -40,23 +43,11 @@ def node(tx: Transaction, index: Index, address: str, place: str | None) -> Node
 def history(tx: Transaction, index: Index, node: Node, after: str) -> History:
     before = unpack(after, datetime)[0] if after else None
     place = index.layout(tx).place(node.place)
-    nodes = place.nodes
-    rows = tx.last().rows(
-        query(
-            "history",
-            ids=[row.address for row in node.rows],
-            rows=nodes.rows,
-            is_wanted=nodes.is_wanted,
-            heartbeats=nodes.heartbeat_rows,
-            concept=place.beside_id,
-            partition=nodes.column("t", "partition"),
-            before=before,
-            limit=PAGE_SIZE + 1,
-        )
-    )
+    ids = [row.address for row in node.rows]
+    rows = tx.last().rows(query("history", **place.sql_args, ids=ids, before=before, limit=PAGE_SIZE + 1))
     oldest = rows[:PAGE_SIZE][-1].written if rows else None
     page = [row for row in rows if row.written >= oldest]
-    at_instant = Counter(row.written for row in page if not row.is_heartbeat)
+    per_timestamp = Counter(row.written for row in page if not row.is_heartbeat)
     versions = tuple(
         Version(
             key=(row.id,),
@@ -64,7 +55,7 @@ def history(tx: Transaction, index: Index, node: Node, after: str) -> History:
             number="",
             written=row.written,
             author=row.author or "",
-            collides=not row.is_heartbeat and at_instant[row.written] > 1,
+            collides=not row.is_heartbeat and per_timestamp[row.written] > 1,
             note="heartbeat" if row.is_heartbeat else row.partition and f"partition {row.partition}",
         )
         for row in page
@@ -74,12 +65,11 @@ def history(tx: Transaction, index: Index, node: Node, after: str) -> History:
     return History(versions, pack(page[-1].written) if more else "")
 
 
-def _facts(judge: Judge, state: State) -> tuple[Fact, ...]:
-    concept = judge.place.concept
-    canonical = canonical_id(concept, state.id)
+def _facts(state: State) -> tuple[Fact, ...]:
+    canonical = canonical_id(state.concept, state.id)
     facts = {
-        "Concept": concept,
-        "Short id": short_id(concept, state.id),
+        "Concept": state.concept,
+        "Short id": short_id(state.concept, state.id),
         "Canonical id": canonical if canonical != state.id else "",
         "Partition": state.partition,
         "Current row": "a heartbeat in memory_liveness" if state.is_heartbeat else "",

@@ -1,4 +1,4 @@
-"""Cases as the rows that pages show."""
+"""Conversion of id groups to the rows that pages show."""
 
 from idadmin.identity.memql.ids import short_id
 from idadmin.stores.cursors import pack
@@ -13,7 +13,7 @@ def rows_of(judge: Judge, case: Case) -> tuple[Row, ...]:
 
 
 def row_of(judge: Judge, state: State, faults: tuple[Fault, ...]) -> Row:
-    verdict = judge.verdict(state)
+    verdict = state.verdict
     return Row(
         place=str(judge.place),
         address=state.id,

@@ -1,13 +1,13 @@
-"""Finds nodes from pasted text: by index where one serves, and otherwise in bounded steps."""
+"""Search for pasted text: by index where one applies, and otherwise by a scan in bounded steps."""
 
 import json
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 
 from psycopg import sql
 
-from idadmin.identity.memql import ids as memql
+from idadmin.identity.memql.ids import ENGINE_PREFIXES, common_spellings, judge, spellings
+from idadmin.identity.memql.ids import parse as parse_id
 from idadmin.identity.memql.mentions import like_escaped
 from idadmin.stores.cursors import DamagedLink, pack, unpack
 from idadmin.stores.limits import PAGE_SIZE
@@ -16,7 +16,7 @@ from idadmin.stores.memql.judge import evidence
 from idadmin.stores.memql.judge.judge import FOLDER, Judge
 from idadmin.stores.memql.judge.locate import concepts_in
 from idadmin.stores.memql.schema.id_lookup import Index, glance, ids_starting_with, stored
-from idadmin.stores.memql.schema.ranges import Match, cut, matching
+from idadmin.stores.memql.schema.ranges import Match, cut, ids_by_concept, matching
 from idadmin.stores.memql.schema.tables import NodeTable, Place
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries
@@ -25,15 +25,15 @@ from idadmin.stores.types.nodes import Fact, Row, Scan
 query = Queries(__file__, "search.sql")
 
 STEP_SECONDS = 0.5
-CONCEPTS_OF_AN_ID = 100  # Among this many of its newest versions.
-FEW_IDS = 5  # Fewer hits than this are worth trying the usual spellings for.
+CONCEPTS_OF_AN_ID = 100  # Read an id's concepts from this many of its newest versions.
+FEW_IDS = 5  # With fewer hits than this, also try the usual spellings.
 LOOKUP = FOLDER._replace(guesses=True)
 
 
 def search(tx: Transaction, index: Index, readings: Sequence[str]) -> list[Row]:
-    """Ids that a reading spells, or else ids that start with one, in any letter case."""
+    """Find the ids that a reading spells, or else those that start with one in any letter case."""
     concepts = [(nodes, index.concepts(tx, nodes)) for nodes in index.layout(tx).open]
-    for look in (_spelled, _resembling):
+    for look in (_by_spelling, _by_prefix):
         rows = [row for nodes, known in concepts for row in _rows(tx, index, nodes, look(tx, nodes, known, readings))]
         if rows:
             ranks = {reading: rank for rank, reading in enumerate(readings)}
@@ -56,10 +56,10 @@ def referrers(tx: Transaction, index: Index, address: str, after: str) -> Scan:
 
 
 def parse(text: str) -> list[Fact]:
-    partition, concept, short = memql.parse(text)
+    partition, concept, short = parse_id(text)
     if concept is None:
         return []
-    verdict = memql.judge(concept, text)
+    verdict = judge(concept, text)
     facts = {
         "Partition": partition,
         "Concept": concept,
@@ -72,25 +72,23 @@ def parse(text: str) -> list[Fact]:
     return [Fact(name, value) for name, value in facts.items() if value]
 
 
-def _spelled(tx: Transaction, nodes: NodeTable, concepts: list[str], readings: Sequence[str]) -> list[Match]:
+def _by_spelling(tx: Transaction, nodes: NodeTable, concepts: list[str], readings: Sequence[str]) -> list[Match]:
     named = [Match(concept, text) for text in readings for concept in concepts_in(text) if concept in concepts]
-    shorts = [text for text in readings if memql.parse(text).concept is None]
-    # The engine's own prefixes are the ones that ids get glued to.
-    spell = {
-        text: memql.spellings if text.startswith(memql.ENGINE_PREFIXES) else memql.common_spellings for text in shorts
-    }
+    shorts = [text for text in readings if parse_id(text).concept is None]
+    # Other ids get glued only to memQL's own prefixes.
+    spell = {text: spellings if text.startswith(ENGINE_PREFIXES) else common_spellings for text in shorts}
     forms = [form for text in shorts for concept in concepts for form in spell[text](text, concept)]
     return _stored(tx, nodes, [*readings, *forms]) + named
 
 
-def _resembling(tx: Transaction, nodes: NodeTable, concepts: list[str], readings: Sequence[str]) -> list[Match]:
-    """Also finds a short id behind a tenant's name, since the heads of the table's ids are few."""
+def _by_prefix(tx: Transaction, nodes: NodeTable, concepts: list[str], readings: Sequence[str]) -> list[Match]:
+    """Find ids by prefix. Also finds a short id behind a tenant's name, since a table has few distinct prefixes."""
     if not concepts:
         return []
     heads = {f"{concept}:" for concept in concepts} | {shape.head for shape in glance(tx, nodes, None)}
     starts = []
     for text in filter(None, readings):
-        fronts = ["", *sorted(heads)] if memql.parse(text).concept is None else [""]
+        fronts = ["", *sorted(heads)] if parse_id(text).concept is None else [""]
         # Lower case sorts first in a linguistic collation, and last in a binary one.
         starts += [front + form for form in (text, text.lower()) for front in fronts]
         starts += [
@@ -107,18 +105,15 @@ def _stored(tx: Transaction, nodes: NodeTable, ids: list[str]) -> list[Match]:
 
 
 def _rows(tx: Transaction, index: Index, nodes: NodeTable, matches: list[Match]) -> list[Row]:
-    by_concept: dict[str, list[str]] = defaultdict(list)
-    for concept, id in list(dict.fromkeys(matches))[:PAGE_SIZE]:
-        by_concept[concept].append(id)
     rows: list[Row] = []
-    for concept, ids in by_concept.items():
+    for concept, ids in ids_by_concept(list(dict.fromkeys(matches))[:PAGE_SIZE]).items():
         judge = Judge(tx, index, index.layout(tx), Place(nodes, concept), LOOKUP if len(ids) < FEW_IDS else FOLDER)
         rows += [row for case in judge.cases(ids) for row in rows_of(judge, case)]
     return rows
 
 
 def _step(tx: Transaction, index: Index, condition: sql.Composable, after: str, payloads: bool) -> Scan:
-    """Read pieces until something is found or the step's time is up."""
+    """Scan ranges until the page is full or the step's time is up."""
     layout = index.layout(tx)
     pieces = [(nodes, piece) for nodes in layout.open for piece in cut(tx, nodes, payloads)]
     number, resumes, concept, id = unpack(after, int, int, str, str) if after else (0, 0, "", "")

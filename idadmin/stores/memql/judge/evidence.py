@@ -1,4 +1,4 @@
-"""Why a fault is one, in plain words. It quotes ids, never content."""
+"""The evidence of a fault, as sentences. Quotes ids, never content."""
 
 from collections.abc import Sequence
 
@@ -23,20 +23,20 @@ _FLAWS = {
 }
 
 
-def explain(rule: str, terms: Terms, members: Sequence[tuple[State, Verdict | None]]) -> tuple[str, ...]:
+def explain(rule: str, terms: Terms, members: Sequence[State]) -> tuple[str, ...]:
     lines = []
     if rule == "same-entity":
         alike = "daily spaces have one owner and date" if is_space(terms.place) else "agents have one owner and seed"
         lines.append(f"These {len(members)} {alike}.")
-    for state, verdict in members:
-        lines.append(f"{quoted(state.id)} {flaw(state.id, verdict)}.")
+    for state in members:
+        lines.append(f"{quoted(state.id)} {flaw(state.id, state.verdict)}.")
         if others := terms.trails[state.id].others:
             lines.append(f"{quoted(state.id)} also has rows of {', '.join(others)}.")
-    return (*lines, _target(rule, terms, members), *_content(terms), *doubts(terms))
+    return (*lines, _target(rule, terms, members[0]), *_content(terms), *doubts(terms))
 
 
 def doubts(terms: Terms) -> list[str]:
-    """What speaks against trusting the newest row. Findings and plans both say it."""
+    """List the reasons to distrust the newest row, for findings and plans alike."""
     lines = [
         f"{quoted(id)} has a {what} dated {instant(at)}, which cannot be when it was written. The latest date decides "
         "what is current, and one in the future hides every write until then."
@@ -55,13 +55,13 @@ def flaw(id: str, verdict: Verdict | None) -> str:
     return f"{_FLAWS[verdict.rule].format(part=quoted(id[slice(*verdict.span)]))} ({verdict.rule})"
 
 
-def _target(rule: str, terms: Terms, members: Sequence[tuple[State, Verdict | None]]) -> str:
+def _target(rule: str, terms: Terms, first: State) -> str:
     if terms.target is None:
         return "No canonical id follows from it, so a repair needs one from you."
     target = quoted(terms.target)
     if terms.derived:
         return f"The canonical id is {target}."
-    if rule in ("same-entity", "kind-prefix") and all(members[0][0].daily or [None]):
+    if rule in ("same-entity", "kind-prefix") and all(first.daily or [None]):
         return f"The engine's recipe for this daily space gives {target}."
     if rule == "same-entity":
         return f"The oldest is {target}."

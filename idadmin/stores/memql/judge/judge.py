@@ -1,11 +1,10 @@
-"""The one piece of code that judges an address: for pages, audits, rechecks and plans."""
+"""The judge, which finds the faults at an address for pages, audits, rechecks and plans alike."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from idadmin.identity.memql.hashes import daily_space_id
-from idadmin.identity.memql.ids import ERRORS, Verdict, canonical_id, judge, spellings
+from idadmin.identity.memql.ids import ERRORS, canonical_id, judge, spellings
 from idadmin.stores.memql.judge import evidence
 from idadmin.stores.memql.judge.preconditions import Terms
 from idadmin.stores.memql.judge.stored import State, Trail, read_states, read_trails, read_twins
@@ -17,12 +16,12 @@ from idadmin.stores.types.faults import Fault
 
 
 class Depth(NamedTuple):
-    """How much a judgement may read. A page has to stay quick on any store; everything else has to be right."""
+    """How much the judge may read. A page has to stay quick on any store; everything else has to be exact."""
 
     versions: int | None  # Of one id.
-    twins: int | None  # A concept with this many rows is not searched for twins.
-    guesses: bool  # Also try the usual spellings, in case a shape is new.
-    reuse_seconds: float = CENSUS_SECONDS  # How old the reading of a large concept's ids may be.
+    twins: int | None  # A concept with this many rows is not checked for `same-entity`.
+    guesses: bool  # Also try the usual spellings, in case one is new.
+    reuse_seconds: float = CENSUS_SECONDS  # How long a large concept's spellings may be cached.
 
     @property
     def thorough(self) -> bool:
@@ -33,7 +32,7 @@ FOLDER = Depth(100, 5000, guesses=False)
 NODE = Depth(10_000, 50_000, guesses=True)
 AUDIT = Depth(None, None, guesses=False)
 EXACT = Depth(None, None, guesses=False, reuse_seconds=0)
-BATCH_ITEM = Depth(None, None, guesses=True, reuse_seconds=1)  # A batch's rechecks renew the reading more often still.
+BATCH_ITEM = Depth(None, None, guesses=True, reuse_seconds=1)  # A batch's rechecks refresh the cache more often still.
 
 
 class Problem(NamedTuple):
@@ -44,13 +43,13 @@ class Problem(NamedTuple):
 
     @property
     def derived(self) -> bool:
-        """The target follows from the ids alone."""
+        """Whether the target follows from the ids alone."""
         return self.target is not None and self.rule in ("duplicate-key", *ERRORS)
 
 
 @dataclass
 class Case:
-    """The stored ids that share one canonical id, in the store's own order. Most cases are one healthy id."""
+    """The stored ids that share one canonical id, in the store's collation order. Usually one healthy id."""
 
     canonical: str
     members: list[State] = field(default_factory=list)
@@ -86,18 +85,18 @@ class Judge:
         return self._spellers
 
     def cases(self, addresses: Collection[str]) -> list[Case]:
-        """What is stored at these addresses or under another spelling of them, with its faults."""
+        """Return what is stored at these addresses or under another spelling of them, with its faults."""
         return self.weigh(self.gather(addresses))
 
     def weigh(self, cases: list[Case]) -> list[Case]:
-        """Give gathered cases their faults."""
+        """Read the histories that the groups' violations need, and fill in their faults."""
         self.read(id for case in cases for problem in case.problems for id in (*problem.ids, problem.target))
         for case in cases:
             case.faults = tuple(self._fault(problem) for problem in case.problems)
         return cases
 
     def gather(self, addresses: Collection[str]) -> list[Case]:
-        """The cases with their problems, read afresh, but not yet with their faults."""
+        """Read the groups at these addresses afresh, with their violations but not yet their faults."""
         if not addresses or self.spellers.no_rows:
             return []
         concept = self.place.concept
@@ -117,7 +116,7 @@ class Judge:
         return list(cases.values())
 
     def read(self, ids: Iterable[str | None]) -> None:
-        """Learn all that `terms` needs to know of these ids."""
+        """Load the histories and current rows that `merge_inputs` needs for these ids."""
         new = {id for id in ids if id is not None and id not in self.trails}
         self.trails |= read_trails(self.tx, self.layout, self.place, new, self.depth.versions)
         self._read_states([id for id in new if self.trails[id].first])
@@ -125,17 +124,6 @@ class Judge:
     def terms(self, ids: Sequence[str], target: str | None, derived: bool) -> Terms:
         sources = [self.states[id] for id in ids if id != target]
         return Terms(self.place, sources, target, self.states.get(target) if target else None, self.trails, derived)
-
-    def verdict(self, state: State) -> Verdict | None:
-        verdict = judge(self.place.concept, state.id, state.kind)
-        if verdict and verdict.rule == "kind-prefix" and (recipe := self.recipe(state)):
-            return replace(verdict, target=recipe)
-        return verdict
-
-    def recipe(self, state: State) -> str | None:
-        """The id under which the engine looks for this daily space."""
-        owner, date = state.daily or (None, None)
-        return f"{self.place.concept}:{daily_space_id(owner, date)}" if owner and date else None
 
     def _spellings(self, canonical: str) -> list[str]:
         known = self.spellers.spell(canonical)
@@ -161,8 +149,8 @@ class Judge:
         state = case.members[0]
         problems = []
         if twins:
-            problems.append(Problem("same-entity", twins[0], twins, self.recipe(self.states[twins[0]]) or twins[0]))
-        verdict = self.verdict(state)
+            problems.append(Problem("same-entity", twins[0], twins, self.states[twins[0]].daily_id or twins[0]))
+        verdict = state.verdict
         # An old-style daily space that has a twin is one problem, with one repair.
         if verdict and not (problems and verdict.target == problems[0].target):
             problems.append(Problem(verdict.rule, state.id, [state.id], verdict.target))
@@ -181,7 +169,7 @@ class Judge:
             canonical=problem.target if problem.derived and problem.target else problem.address,
             folder=self.place.concept,
             keys=tuple((member.id,) for member in members),
-            evidence=evidence.explain(rule.name, terms, [(member, self.verdict(member)) for member in members]),
+            evidence=evidence.explain(rule.name, terms, members),
             target=(problem.target,) if problem.target else None,
             content_from=(terms.kept.id,),
             content_stamp=terms.content_stamp,
@@ -193,8 +181,8 @@ class Judge:
         )
 
     def _is_shared(self, problem: Problem) -> bool:
-        """An id under several concepts is a fault of each concept that the id does not name as its own."""
+        """Whether the id also has rows of other concepts, and does not name this concept as its own."""
         if problem.rule in ("duplicate-key", "same-entity", "concept-prefix", "kind-prefix"):
             return False
-        claims_it = problem.target is not None and problem.rule != "unqualified"
-        return bool(self.trails[problem.address].others) and not claims_it
+        names_concept = problem.target is not None and problem.rule != "unqualified"
+        return bool(self.trails[problem.address].others) and not names_concept

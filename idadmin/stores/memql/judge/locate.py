@@ -1,4 +1,4 @@
-"""In which tables and concepts an address occurs."""
+"""Lookup of the tables and concepts in which an address occurs."""
 
 from idadmin.identity.memql.ids import parse
 from idadmin.stores.memql.judge.judge import Case, Depth, Judge
@@ -10,7 +10,7 @@ MOST_SEGMENTS = 5
 
 
 def likely_places(tx: Transaction, layout: Layout, address: str, given: str | None, cap: int | None) -> list[Place]:
-    """Where the address is stored, then where it could be a canonical id. `given` is a place, a concept or a table."""
+    """List where the address is stored, then where it could be canonical. `given` is a place, concept or table."""
     name, slash, _ = (given or "").partition("/")
     if given and slash and name in layout.nodes:
         return [layout.place(given)]
@@ -25,7 +25,7 @@ def likely_places(tx: Transaction, layout: Layout, address: str, given: str | No
 
 
 def concepts_in(address: str) -> list[str]:
-    """What the concept of an id could be: three segments, or a few more, or whatever stands before its last colon."""
+    """List an id's possible concepts: three segments or a few more, or else the text before its last colon."""
     _, concept, short = parse(address)
     if concept is None:
         return [address.rpartition(":")[0]] if ":" in address else []
@@ -36,7 +36,7 @@ def concepts_in(address: str) -> list[str]:
 def occurrences(
     tx: Transaction, index: Index, layout: Layout, address: str, given: str | None, depth: Depth
 ) -> list[tuple[Judge, Case]]:
-    """The case of each place where the address is a stored or a canonical id, the likeliest first."""
+    """Return the group in each place where the address is a stored or canonical id, the likeliest first."""
     judges = [
         Judge(tx, index, layout, place, depth) for place in likely_places(tx, layout, address, given, depth.versions)
     ]

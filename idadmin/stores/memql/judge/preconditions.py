@@ -1,33 +1,33 @@
-"""What it takes to bring some ids under one: whose content stays, what a person must judge, and what forbids it."""
+"""The preconditions of a merge or rekey: whose content is kept, what a person must decide, and what forbids it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from idadmin.identity.memql.ids import judge, short_id
+from idadmin.identity.memql.ids import short_id
 from idadmin.stores.memql.judge.stored import State, Trail, compared_columns
 from idadmin.stores.memql.schema.tables import SECRETS, Place
 from idadmin.stores.types.faults import in_order
 
-TOKEN_SUBJECTS = ("v1:cluster:node", "v1:worker:registration")  # By their short ids.
+TOKEN_SUBJECTS = ("v1:cluster:node", "v1:worker:registration")  # Tokens are bound to their short ids.
 
 
 @dataclass(frozen=True)
 class Terms:
-    """A finding and its plan both ask this, so they cannot disagree."""
+    """The facts about a merge or rekey. A finding and its plan both use them, so they cannot disagree."""
 
     place: Place
-    sources: Sequence[State]  # The ids that go away.
+    sources: Sequence[State]  # The ids to be removed.
     target: str | None
-    resident: State | None  # What the target holds already.
+    resident: State | None  # The target's current row, if it has versions.
     trails: Mapping[str, Trail]
     derived: bool  # The target follows from the ids alone.
     chosen: State | None = None  # The operator's choice of content.
 
     @cached_property
     def members(self) -> list[State]:
-        """In the order in which they keep an instant that several have."""
+        """Every id with versions. Where timestamps collide, the earlier member keeps its own."""
         return [*filter(None, [self.resident]), *sorted(self.sources, key=lambda state: state.id)]
 
     @cached_property
@@ -36,25 +36,24 @@ class Terms:
 
     @cached_property
     def kept(self) -> State:
-        """Whose content stays current. A stray heartbeat is no decision, and must not bring a revoked node back."""
-        return self.chosen or max(self.members, key=self._last_decision)
+        """The member whose content stays current. A source's heartbeat is ignored: it must not undo a revocation."""
+        return self.chosen or max(self.members, key=self._last_change)
 
     @property
     def content_stamp(self) -> str:
-        """Changes with each write to the id whose content stays, unless that id is the target."""
+        """A value that changes with each write to the kept id, unless that id is the target."""
         return "" if self.kept is self.resident else self.kept.written.isoformat()
 
     @property
     def needs(self) -> tuple[str, ...]:
         concept = self.place.concept
-        verdicts = [judge(concept, source.id) for source in self.sources]
         needed = {
             "key": not self.derived or any(self.trails[source.id].others for source in self.sources),
             "content": self._content_is_in_doubt(),
             "columns": bool(self.columns_in_doubt),
             "times": bool(self.impossible_times),
             "short-id": self.changes_short_id,
-            "tenant": any(verdict.drops_tenant for verdict in verdicts if verdict),
+            "tenant": any(verdict.drops_tenant for source in self.sources if (verdict := source.verdict)),
             "identity": concept.startswith("v1:identity:")
             or self.place.nodes.name == SECRETS
             or (concept in TOKEN_SUBJECTS and self.changes_short_id),
@@ -65,7 +64,7 @@ class Terms:
 
     @property
     def impossible_times(self) -> list[tuple[str, str, datetime]]:
-        """An id, what it has at such a time, and the time. It matters even to a rekey: it can hide later writes."""
+        """Each impossible timestamp, with its id and kind of row. Matters even to a rekey: it can hide later writes."""
         found = []
         for trail in self._all_trails:
             if trail.impossible:
@@ -76,12 +75,12 @@ class Terms:
 
     @property
     def columns_in_doubt(self) -> list[str]:
-        """The columns beside the payload in which the rivals for the current version differ."""
-        return self.differing_columns(self._rivals)
+        """The columns beside the payload in which the candidates for the current version differ."""
+        return self.differing_columns(self._candidates)
 
     @property
     def has_lone_heartbeat(self) -> bool:
-        """The target has no version, but a heartbeat that is as new as the content that would replace it."""
+        """Whether the target has no version, but a heartbeat as new as the content that would replace it."""
         beat = self.trails[self.target].beat if self.target and not self.resident else None
         return beat is not None and beat >= self.kept.written
 
@@ -128,9 +127,8 @@ class Terms:
 
     def differing_columns(self, states: Sequence[State]) -> list[str]:
         digests = zip(*(self.trails[state.id].columns for state in states), strict=True)
-        return [
-            name for name, each in zip(compared_columns(self.place.nodes), digests, strict=False) if len(set(each)) > 1
-        ]
+        names = compared_columns(self.place.nodes)
+        return [name for name, each in zip(names, digests, strict=False) if len(set(each)) > 1]
 
     @property
     def _all_trails(self) -> list[Trail]:
@@ -138,18 +136,19 @@ class Terms:
         return [self.trails[id] for id in ids]
 
     @property
-    def _rivals(self) -> list[State]:
-        """The members whose current row has a claim to stay current. The target's own heartbeat is no decision either,
-        so it does not settle a change that another id got since the target's last version."""
+    def _candidates(self) -> list[State]:
+        """The members that could stay current. The target's heartbeat does not count as a change, so it does not
+        override a change that another id got after the target's last version.
+        """
         if (resident := self.resident) is None:
             return self.members
         return [each for each in self.members if each is self.kept or each.written >= resident.last_version]
 
-    def _last_decision(self, state: State) -> datetime:
+    def _last_change(self, state: State) -> datetime:
         return state.written if state is self.resident else state.last_version
 
     def _content_is_in_doubt(self) -> bool:
-        return self.has_lone_heartbeat or any(self.differ(rival, self.kept) for rival in self._rivals)
+        return self.has_lone_heartbeat or any(self.differ(each, self.kept) for each in self._candidates)
 
     def decompression_advice(self) -> str:
         first = min(self.trails[member.id].first or member.written for member in self.members)

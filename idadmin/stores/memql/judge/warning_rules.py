@@ -1,10 +1,10 @@
-"""The rule about fields that hold bare ids. It reads a sample of each concept, the same one every time."""
+"""The `bare-reference` rule. Reads the same sample of each concept every time."""
 
 from collections.abc import Collection
 from typing import Any
 
 from idadmin.identity.memql.ids import UUID
-from idadmin.stores.memql.judge.stored import newest
+from idadmin.stores.memql.judge.stored import lookup_args
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.schema.id_lookup import ids_after, some_rows, stored
 from idadmin.stores.memql.schema.tables import Place
@@ -27,9 +27,9 @@ def bare_references(tx: Transaction, place: Place, fields: Collection[str] | Non
     found = tx.rows(
         query(
             "strings",
+            **lookup_args(place),
             ids=ids,
             first_rows=some_rows(place, FIRST_ROWS if place.nodes.has_concept_index else 0),
-            newest=newest(place),
             fields=None if fields is None else list(fields),
             generated=GENERATED,
             examples=EXAMPLES,
@@ -45,7 +45,7 @@ def bare_references(tx: Transaction, place: Place, fields: Collection[str] | Non
 
 
 def _are_ids(tx: Transaction, place: Place, bare: Any, full: Any) -> bool:
-    """A word such as `system` beside full ids is no bare id, unless a node of the same concept goes by it."""
+    """Whether the words are ids. One such as `system` is not, unless a node of the same concept has that id."""
     ids = [head + word for head in full.words[:MOST_CONCEPTS] for word in bare.words]
     return bool(bare.generated or tx.rows(stored(place.nodes, ids, 1)))
 

@@ -1,4 +1,4 @@
--- strings: the words in the top-level fields of some nodes' current payloads that could be ids, a few of each sort.
+-- strings: sample the strings that could be ids in the top-level fields of some nodes' current payloads.
 -- The concept's first rows hold the whole history of most, which saves a lookup in every chunk for each.
 WITH near AS MATERIALIZED (SELECT id, "createdAt", "createdBy", payload FROM {first_rows} r),
 whole AS MATERIALIZED (
@@ -7,7 +7,7 @@ whole AS MATERIALIZED (
 ),
 sampled AS (
     TABLE whole UNION ALL
-    SELECT v.id, v."createdAt", v."createdBy", v.payload
+    SELECT t.id, t."createdAt", t."createdBy", t.payload
     FROM (SELECT unnest({ids}::text[]) EXCEPT SELECT id FROM whole) rest (wanted) CROSS JOIN LATERAL {newest}
 )
 SELECT field, is_full, count(DISTINCT id) AS nodes, (array_agg(DISTINCT word))[:{examples}] AS words,

@@ -1,4 +1,4 @@
-"""What a process remembers of a store for a short while."""
+"""An in-process cache whose entries expire."""
 
 import time
 from collections.abc import Callable, Hashable
@@ -20,9 +20,9 @@ class Memory(Generic[T]):
         self._values[key] = (time.monotonic() + self._seconds, value)
         return value
 
-    def recall(self, key: Hashable, read: Callable[[], T]) -> T:
+    def get_or_read(self, key: Hashable, read: Callable[[], T]) -> T:
         value = self.get(key)
         return self.put(key, read()) if value is None else value
 
-    def forget(self) -> None:
+    def clear(self) -> None:
         self._values.clear()

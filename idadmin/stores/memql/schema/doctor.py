@@ -1,4 +1,4 @@
-"""What the doctor reports of a memQL store, and the least rights that idadmin needs on it."""
+"""The doctor's report on a memQL store, and the least privileges that idadmin needs on it."""
 
 from idadmin.stores.memql.repair.stranded_rows import find_holders
 from idadmin.stores.memql.schema.tables import (
@@ -33,7 +33,7 @@ def survey(tx: Transaction) -> Survey:
     schema = layout.tables[NODES].schema
     changed = [name for name in (*layout.nodes, HEARTBEATS) if name in layout.tables]
     changed += [table.name for table in layout.vectors]
-    # Triggers run with the caller's rights, and feed these.
+    # Triggers insert into these tables, with the caller's privileges.
     fed = [name for name in (QUEUE, SCHEMAS) if name in layout.tables]
     sequences = tx.rows(query("sequences", schema=schema, tables=changed + fed))
     consulted = [row.name for row in tx.rows(query("named_by_triggers", schema=schema, tables=changed))]
@@ -63,7 +63,7 @@ def _facts(nodes: NodeTable) -> list[Fact]:
         "a partition column": nodes.partitioned,
         "no provenance": "provenance" not in table.columns,
     }
-    indexes = [f"({lead.rstrip(',').replace(',', ', ')})" for lead in sorted(nodes.leads)]
+    indexes = [f"({prefix.rstrip(',').replace(',', ', ')})" for prefix in sorted(nodes.index_prefixes)]
     return [
         Fact(str(table), ", ".join(trait for trait, holds in traits.items() if holds)),
         Fact(f"Indexes of {table.name} start with", ", ".join(indexes) or "none"),

@@ -1,4 +1,4 @@
--- sequences: those that a table's defaults draw from.
+-- sequences: list the sequences that the column defaults of some tables use.
 SELECT n.nspname::text AS schema, s.relname::text AS name
 FROM pg_class t JOIN pg_namespace home ON home.oid = t.relnamespace
 JOIN pg_attrdef a ON a.adrelid = t.oid
@@ -6,7 +6,7 @@ JOIN pg_depend d ON d.classid = 'pg_attrdef'::regclass AND d.objid = a.oid AND d
 JOIN pg_class s ON s.oid = d.refobjid AND s.relkind = 'S' JOIN pg_namespace n ON n.oid = s.relnamespace
 WHERE home.nspname = {schema} AND t.relname = ANY ({tables}::name[]) ORDER BY 1, 2;
 
--- named_by_triggers: the tables and views that the triggers of some tables name. 28 is INSERT, DELETE and UPDATE.
+-- named_by_triggers: list the tables and views named by some tables' triggers. 28 is INSERT, DELETE and UPDATE.
 SELECT DISTINCT named.relname::text AS name
 FROM pg_class t JOIN pg_namespace home ON home.oid = t.relnamespace
 JOIN pg_trigger ON tgrelid = t.oid AND NOT tgisinternal AND tgtype & 28 <> 0

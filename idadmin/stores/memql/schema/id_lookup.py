@@ -1,4 +1,4 @@
-"""Finds concepts and ids through the store's own indexes, and remembers for a moment what is slow to find."""
+"""Lookup of concepts and ids through the store's own indexes, with a short cache for the slow reads."""
 
 import re
 import time
@@ -20,14 +20,13 @@ query = Queries(__file__, "id_lookup.sql")
 IRREGULAR = query("irregular")
 SMALL_CONCEPT = 2000  # Rows. Reading the ids of so many takes about a millisecond.
 MANY_LOOKUPS = 1200
-ROWS_PER_LOOKUP = 30  # Reading so many ids in a row takes about as long as looking one up.
+ROWS_PER_LOOKUP = 30  # Reading this many consecutive ids takes about as long as one index lookup.
 RUN_ROWS = 64
 GLANCE_STEPS = 100
 COMPRESSED_STEPS = 10
 CENSUS_SECONDS = 60
-READS_PER_REUSE = 10  # A census is kept for this many times as long as it took, so it is a small part of the work.
+READS_PER_REUSE = 10  # Known spellings are cached for this many times as long as they took to read.
 _FROM, _AFTER = sql.SQL(">="), sql.SQL(">")
-_FOUND, _START, _LAST_OF_RUN = sql.SQL("found"), sql.SQL("start"), sql.SQL("ids[cardinality(ids)]")
 
 
 class Census(NamedTuple):
@@ -36,13 +35,13 @@ class Census(NamedTuple):
     began: float
     took: float
 
-    def serves(self, thorough: bool, seconds: float) -> bool:
+    def is_usable(self, thorough: bool, seconds: float) -> bool:
         young = time.monotonic() - self.began < max(seconds, READS_PER_REUSE * self.took)
         return seconds > 0 and young and (self.complete or not thorough)
 
 
 class Spellers(NamedTuple):
-    """Together they write an id in every shape that its concept is known to hold."""
+    """Spells an id in every way that its concept is known to use."""
 
     each: tuple[Speller, ...]
     exact: bool  # Every id of the concept was read just now.
@@ -59,12 +58,12 @@ class Index:
         self._censuses: Memory[Census] = Memory(CENSUS_SECONDS)
 
     def forget(self) -> None:
-        for memory in (self._layout, self._concepts, self._censuses):
-            memory.forget()
+        for cache in (self._layout, self._concepts, self._censuses):
+            cache.clear()
 
     def layout(self, tx: Transaction) -> Layout:
-        """It may be a few seconds old, so it is not for repairs."""
-        return self._layout.recall(None, lambda: read_layout(tx).for_reading())
+        """Return the cached layout. Not for repairs, since it may be a few seconds old."""
+        return self._layout.get_or_read(None, lambda: read_layout(tx).for_reading())
 
     def concepts(self, tx: Transaction, nodes: NodeTable) -> list[str]:
         skips = nodes.is_indexed_by("concept") and not nodes.compressed
@@ -73,19 +72,19 @@ class Index:
             found = tx.rows(query("skip_concepts" if skips else "distinct_concepts", table=nodes.table.sql))
             return [row.concept for row in found]
 
-        return read() if skips and not nodes.chunked else self._concepts.recall(nodes.name, read)
+        return read() if skips and not nodes.chunked else self._concepts.get_or_read(nodes.name, read)
 
     def spellers(self, tx: Transaction, place: Place, thorough: bool, reuse_seconds: float) -> Spellers:
-        """No rule predicts a tenant's name or a glued id, so the shapes come from the concept's own ids.
+        """Read the spellings from the concept's own ids, since no rule predicts a tenant's name or a glued id.
 
-        A small concept's ids are read every time. A large one's are read only in part for a page, and that reading
-        may be reused; a glance along the index then adds the shapes that are new since.
+        A small concept is read every time. A large one is cached, and for a page is read only in part; a probe of the
+        index then adds the spellings that are new since.
         """
         census = self._censuses.get(str(place))
-        if census is None or not census.serves(thorough, reuse_seconds):
+        if census is None or not census.is_usable(thorough, reuse_seconds):
             limit, began = None if thorough else SMALL_CONCEPT, time.monotonic()
-            ids = query("irregular_ids", rows=some_rows(place, limit), irregular=IRREGULAR)
-            counted, shapes = tx.each(count_rows(place, SMALL_CONCEPT), _shapes(place.concept, ids))
+            count = query("count_rows", rows=some_rows(place, SMALL_CONCEPT))
+            counted, shapes = tx.each(count, _irregular_shapes(place, some_rows(place, limit)))
             census = Census(Speller(place.concept, shapes), thorough, began, time.monotonic() - began)
             if counted[0].rows < SMALL_CONCEPT:
                 return Spellers((census.speller,), exact=True, no_rows=not counted[0].rows)
@@ -94,16 +93,13 @@ class Index:
                 return Spellers((census.speller,), exact=True)
         new = glance(tx, place.nodes, place.concept if place.nodes.has_concept_index else None)
         if thorough and place.nodes.is_indexed_by("createdAt"):
-            rows = query(
-                "recent_rows", table=place.nodes.table.sql, concept=place.beside_id, seconds=2 * CENSUS_SECONDS
-            )
-            recent = _shapes(place.concept, query("irregular_ids", rows=rows, irregular=IRREGULAR))
-            new += [Shape(*row) for row in tx.rows(recent)]
+            recent = query("recent_rows", **place.sql_args, seconds=2 * CENSUS_SECONDS)
+            new += [Shape(*row) for row in tx.rows(_irregular_shapes(place, recent))]
         return Spellers((census.speller, Speller(place.concept, new)), exact=False)
 
 
 def glance(tx: Transaction, nodes: NodeTable, concept: str | None) -> list[Shape]:
-    """The shapes that a few probes show: the outermost ones in a concept or in the table, and the usual inner ones."""
+    """Probe the id index for the prefixes and suffixes in use. Fast, and may miss rare ones."""
     if concept is None and not nodes.is_indexed_by("id"):
         return []
     return [Shape(*row) for row in tx.rows(_glance(nodes, concept)) if row.head is not None]
@@ -111,41 +107,33 @@ def glance(tx: Transaction, nodes: NodeTable, concept: str | None) -> list[Shape
 
 @lru_cache(maxsize=256)
 def _glance(nodes: NodeTable, concept: str | None) -> sql.SQL:
+    name = "next_in_table" if concept is None else "next_in_concept"
+    next_id = partial(query, name, **nodes.sql_args, concept=concept)
     ids = query(
-        "glance",
-        first=_next_id(nodes, concept, _FROM, ""),
-        next=_next_id(nodes, concept, _AFTER, query("past_head")),
-        at_start=_next_id(nodes, concept, _FROM, _START),
-        starts=_inner_heads(concept) if concept else [],
+        "probe_ids",
+        first_from_bound=next_id(beyond=_FROM),
+        first_after_bound=next_id(beyond=_AFTER),
+        starts=_inner_prefixes(concept) if concept else [],
         steps=COMPRESSED_STEPS if nodes.compressed else GLANCE_STEPS,
     )
     return _shapes(concept, ids)
 
 
 def ids_after(tx: Transaction, place: Place, after: str | None, limit: int) -> list[str]:
-    """A concept's next ids, in the store's own order."""
-    nodes, beyond = place.nodes, _FROM if after is None else _AFTER
-    if nodes.has_concept_index and not nodes.compressed:
-        run = partial(query, "run", table=nodes.table.sql, concept=place.concept, rows=max(RUN_ROWS, limit))
-        first, next_ = run(beyond=beyond, bound=after or ""), run(beyond=_AFTER, bound=_LAST_OF_RUN)
-        page = query("skip_ids", first=first, next=next_, limit=limit)
-    else:
-        name = "distinct_ids" if nodes.has_concept_index else "sorted_ids"
-        page = query(name, table=nodes.table.sql, concept=place.concept, beyond=beyond, after=after or "", limit=limit)
-    return [row.id for row in tx.rows(page)]
+    """Return a concept's next ids, in the store's collation order."""
+    by_index = "distinct_ids" if place.nodes.compressed else "skip_ids"
+    name = by_index if place.nodes.has_concept_index else "sorted_ids"
+    start = {"beyond": _FROM if after is None else _AFTER, "after": after or ""}
+    return [row.id for row in tx.rows(query(name, **place.sql_args, **start, run_rows=RUN_ROWS, limit=limit))]
 
 
 def ids_starting_with(tx: Transaction, nodes: NodeTable, starts: Collection[str], limit: int) -> list[str]:
-    if not nodes.is_indexed_by("id"):
-        return []
-    first, next_ = _next_id(nodes, None, _FROM, _START), _next_id(nodes, None, _AFTER, _FOUND)
-    return [
-        row.id for row in tx.rows(query("starting_with", starts=list(starts), first=first, next=next_, limit=limit))
-    ]
+    found = query("starting_with", **nodes.sql_args, starts=list(starts), limit=limit)
+    return [row.id for row in tx.rows(found)] if nodes.is_indexed_by("id") else []
 
 
 def worth_looking_up(tx: Transaction, place: Place, ids: Collection[str]) -> Collection[str]:
-    """With many tenants, most spellings are not stored, and reading the concept's ids is the quicker way to know."""
+    """Drop the ids that are not stored, if reading the concept is quicker than looking each up (many tenants)."""
     if len(ids) < MANY_LOOKUPS:
         return ids
     limit = len(ids) * ROWS_PER_LOOKUP
@@ -154,23 +142,18 @@ def worth_looking_up(tx: Transaction, place: Place, ids: Collection[str]) -> Col
 
 
 def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> sql.SQL:
-    """A SELECT of `id` and `concept`."""
-    return query("stored", rows=nodes.rows, is_wanted=nodes.is_wanted, ids=list(ids), cap=cap)
+    """Return a query for the `id` and `concept` of those of `ids` that are stored."""
+    return query("stored", **nodes.sql_args, ids=list(ids), cap=cap)
 
 
 def some_rows(place: Place, limit: int | None) -> sql.SQL:
-    # Without an order, the planner would hope to meet enough rows at the start of the table.
+    # Without ORDER BY, the planner would scan the table, expecting enough matches near its start.
     order = sql.SQL("ORDER BY id" if limit and place.nodes.has_concept_index else "")
-    return query("some_rows", table=place.nodes.table.sql, concept=place.concept, order=order, limit=limit)
+    return query("some_rows", **place.sql_args, order=order, limit=limit)
 
 
-def count_rows(place: Place, limit: int | None) -> sql.SQL:
-    return query("count_rows", rows=some_rows(place, limit))
-
-
-def _next_id(nodes: NodeTable, concept: str | None, beyond: sql.SQL, bound: object) -> sql.SQL:
-    name = "next_in_table" if concept is None else "next_in_concept"
-    return query(name, table=nodes.table.sql, concept=concept, beyond=beyond, bound=bound)
+def _irregular_shapes(place: Place, rows: sql.Composable) -> sql.SQL:
+    return _shapes(place.concept, query("irregular_ids", rows=rows, irregular=IRREGULAR))
 
 
 def _shapes(concept: str | None, ids: sql.Composable) -> sql.SQL:
@@ -179,8 +162,8 @@ def _shapes(concept: str | None, ids: sql.Composable) -> sql.SQL:
     return query("shapes", ids=ids, head_pattern=head, space=WHITE_SPACE)
 
 
-def _inner_heads(concept: str) -> list[str]:
-    """The usual heads that sort among the healthy ids, where skipping would pass them."""
+def _inner_prefixes(concept: str) -> list[str]:
+    """List the usual prefixes that sort among the healthy ids, where the probe would skip them."""
     usual = [form for short in ("x", f"{ENGINE_PREFIXES[-1]}x") for form in spellings(short, concept)]
     heads = {form.rpartition(":")[0] + ":" for form in usual if form.startswith(f"{concept}:")}
     return sorted(heads)

@@ -1,5 +1,7 @@
-"""Cuts a node table into pieces that each take a moment to read."""
+"""Splitting of a node table into ranges that are each quick to read."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,14 +24,14 @@ class Match(NamedTuple):
 
 
 def cut(tx: Transaction, nodes: NodeTable, payloads: bool) -> list[sql.Composable]:
-    """Conditions that together cover the table, however it grows. Reading `payloads` makes the pieces smaller."""
+    """Return conditions that cover the table, however it grows. Ranges are smaller if `payloads` are read."""
     table = nodes.table
     if nodes.chunked:
         size = PIECE_BLOCKS * BLOCK_BYTES
-        instants = tx.rows(query("instants", schema=table.schema, table=table.name, payloads=payloads, bytes=size))
-        return _between(sql.Identifier("createdAt"), [row.at for row in instants[1:]])
+        bounds = tx.rows(query("chunk_bounds", schema=table.schema, table=table.name, payloads=payloads, bytes=size))
+        return _between(sql.Identifier("createdAt"), [row.at for row in bounds[1:]])
     blocks, toasted = tx.rows(query("blocks", name=table.sql.as_string()))[0]
-    # A power of two, so that the pieces stay where they are between the steps of a search.
+    # A power of two, so that the bounds do not move between the steps of a search.
     step = max(PIECE_BLOCKS >> (max(int(toasted), 1).bit_length() - 1 if payloads else 0), 1)
     return _between(sql.SQL("ctid"), [f"({block},0)" for block in range(step, blocks, step)])
 
@@ -37,11 +39,16 @@ def cut(tx: Transaction, nodes: NodeTable, payloads: bool) -> list[sql.Composabl
 def matching(
     tx: Transaction, nodes: NodeTable, piece: sql.Composable, condition: sql.Composable, after: Match | None, limit: int
 ) -> list[Match]:
-    beyond = query("after", concept=after.concept, id=after.id) if after else EVERYTHING
-    found = query(
-        "matching", table=nodes.table.sql, rows=nodes.rows, piece=piece, condition=condition, after=beyond, limit=limit
-    )
+    concept, id = after or (None, None)
+    found = query("matching", **nodes.sql_args, piece=piece, condition=condition, concept=concept, id=id, limit=limit)
     return [Match(*row) for row in tx.rows(found)]
+
+
+def ids_by_concept(matches: Iterable[Match]) -> dict[str, list[str]]:
+    ids = defaultdict(list)
+    for concept, id in matches:
+        ids[concept].append(id)
+    return ids
 
 
 def _between(column: sql.Composable, bounds: list[object]) -> list[sql.Composable]:

@@ -1,9 +1,9 @@
--- blocks: the length of a table or of its longest partition, and how many bytes hang on one block of it.
+-- blocks: measure a table's (or its longest partition's) blocks, and its size with TOAST relative to its heap.
 SELECT max(pg_relation_size(relid)) / current_setting('block_size')::int AS blocks,
        (sum(pg_table_size(relid)) / greatest(max(pg_relation_size(relid)), 1))::float AS toasted
 FROM (SELECT relid FROM pg_partition_tree({name}::regclass) UNION SELECT {name}::regclass) tree;
 
--- instants: times that cut a hypertable into pieces of about so many bytes, none across two chunks.
+-- chunk_bounds: list timestamps that split a hypertable into ranges of about {bytes}, each within one chunk.
 SELECT DISTINCT range_start + (range_end - range_start) * (part::float / parts) AS at
 FROM timescaledb_information.chunks
 JOIN pg_namespace n ON n.nspname = chunk_schema JOIN pg_class c ON c.relnamespace = n.oid AND c.relname = chunk_name,
@@ -12,14 +12,12 @@ generate_series(0, parts - 1) part
 WHERE hypertable_schema = {schema} AND hypertable_name = {table} AND isfinite(range_start) AND isfinite(range_end)
 ORDER BY at;
 
--- matching: the nodes whose oldest row that meets a condition lies in this piece, so that each is found once.
+-- matching: list the nodes after a cursor whose oldest matching row is in this range, so that each is found once.
 SELECT concept, id FROM (
-    SELECT concept, id, min("createdAt") AS oldest FROM {table} WHERE {piece} AND ({condition}) AND {after}
+    SELECT concept, id, min("createdAt") AS oldest FROM {table} WHERE {piece} AND ({condition})
+      AND ({id}::text IS NULL OR (concept COLLATE "C", id COLLATE "C") > ({concept}, {id}))
     GROUP BY concept, id ORDER BY concept COLLATE "C", id COLLATE "C" OFFSET 0
 ) found
 WHERE NOT EXISTS (SELECT FROM {rows} older WHERE id = found.id AND concept = found.concept AND "createdAt" < oldest
                                              AND ({condition}) OFFSET 0)
 ORDER BY concept COLLATE "C", id COLLATE "C" LIMIT {limit};
-
--- after: the nodes that follow the last one of the answer before.
-(concept COLLATE "C", id COLLATE "C") > ({concept}, {id});

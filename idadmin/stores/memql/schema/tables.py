@@ -1,4 +1,4 @@
-"""Which of memQL's tables a store has, and what they look like."""
+"""The tables of a memQL store, as read from the catalog."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,13 +20,13 @@ HEARTBEATS = "memory_liveness"
 SCHEMAS = "memory_node_schemas"
 UPLOADS = "pipeline_artifact_uploads"
 QUEUE = "work_run_head_events"
-# These name nodes in the given column, but only the engine knows what a change would mean.
+# These refer to nodes in the given column, but only memQL knows what a change would mean.
 REPORTED = {"account_assignment_conflict": "row_id", "account_row_moves": "row_id", "account_follow_tasks": "parent_id"}
 _NAMES = [NODES, SECRETS, HEARTBEATS, SCHEMAS, UPLOADS, QUEUE, *REPORTED]
 _NEEDED = ("id", "createdAt", "createdBy", "concept", "payload")
 _TIMESCALE = "timescaledb_information"
 _SCHEMAS = [_TIMESCALE, journal.SCHEMA]
-_STAMP = query("stamp", names=_NAMES, schemas=_SCHEMAS)
+_CATALOG_VERSION = query("catalog_version", names=_NAMES, schemas=_SCHEMAS)
 FALSE = sql.SQL("false")
 
 
@@ -34,10 +34,10 @@ FALSE = sql.SQL("false")
 class NodeTable:
     table: Table
     readable: bool
-    leads: frozenset[str]  # The first two columns of each index, as in `concept,id`.
+    index_prefixes: frozenset[str]  # The first two columns of each index, as in `concept,id`.
     heartbeats: Table | None
     chunked: bool
-    compressed: str | None  # The times in compressed chunks, as a multirange.
+    compressed: str | None  # The timestamps that compressed chunks cover, as a multirange.
 
     @property
     def name(self) -> str:
@@ -49,42 +49,42 @@ class NodeTable:
 
     @property
     def has_concept_index(self) -> bool:
-        return "concept,id" in self.leads
+        return "concept,id" in self.index_prefixes
 
     def is_indexed_by(self, column: str) -> bool:
-        return any(lead.startswith(f"{column},") for lead in self.leads)
-
-    @cached_property
-    def rows(self) -> sql.Composable:
-        """What to read from when looking rows up by id."""
-        if self._any_partition is None:
-            return self.table.sql
-        return query("by_partition", table=self.table.sql, any_partition=self._any_partition)
-
-    @property
-    def is_wanted(self) -> sql.SQL:
-        """The condition for the rows of the id `wanted`, to go with an order by id and time.
-
-        Under an equality the planner drops the id from that order, and reads whole chunks by their index of time.
-        """
-        return sql.SQL("id BETWEEN wanted AND wanted" if self.chunked else "id = wanted")
+        return any(prefix.startswith(f"{column},") for prefix in self.index_prefixes)
 
     @cached_property
     def reach(self) -> sql.SQL:
-        """What to put before a condition on the id of a row `t` that is to change."""
-        return compose("{} AND ", self._any_partition) if self._any_partition else sql.SQL("")
-
-    @property
-    def _any_partition(self) -> sql.SQL | None:
+        """SQL to put before a condition on `t.id`, so that it can use a key that starts with `partition`."""
         needed = self.table.key[:1] == ("partition",) and not self.is_indexed_by("id")
-        return query("any_partition", table=self.table.sql) if needed else None
+        return compose("{} AND ", query("any_partition", table=self.table.sql)) if needed else sql.SQL("")
+
+    @cached_property
+    def rows(self) -> sql.Composable:
+        """The relation in which to look rows up by id."""
+        filtered = compose("(SELECT * FROM {} t WHERE {}true)", self.table.sql, self.reach)
+        return filtered if self.reach.as_string() else self.table.sql
 
     @cached_property
     def heartbeat_rows(self) -> sql.Composable:
-        return self.heartbeats.sql if self.heartbeats else query("no_rows", table=self.table.sql)
+        return self.heartbeats.sql if self.heartbeats else compose("(SELECT * FROM {} WHERE false)", self.table.sql)
+
+    @cached_property
+    def sql_args(self) -> dict[str, sql.Composable]:
+        """The placeholders that queries on this table share."""
+        return {
+            "table": compose("{}", self.table.sql),
+            "rows": compose("{}", self.rows),
+            "heartbeats": compose("{}", self.heartbeat_rows),
+            "reach": self.reach,
+            "partition": self.column("t", "partition"),
+            # With `=`, the planner drops the id from ORDER BY id, "createdAt", and scans whole chunks by timestamp.
+            "is_wanted": sql.SQL("id BETWEEN wanted AND wanted" if self.chunked else "id = wanted"),
+        }
 
     def column(self, alias: str, name: str, type: str = "text") -> sql.SQL:
-        """A column that not every layout has, or else NULL."""
+        """Return SQL for a column that not every layout has, or NULL without it."""
         return sql.SQL(f'{alias}."{name}"::{type}' if name in self.table.columns else f"NULL::{type}")
 
     def is_compressed(self, alias: str) -> sql.Composable:
@@ -102,9 +102,13 @@ class Place(NamedTuple):
 
     @property
     def beside_id(self) -> sql.SQL:
-        """The concept, for a lookup by id. Its collation bars the concept's own index, which would have every lookup
-        read a whole concept that the statistics take for small. Compressed chunks do need the concept."""
+        """The concept, for a lookup by id. The collation rules out the concept index, with which each lookup would
+        read a whole concept that the statistics take for small. Compressed chunks do need that index."""
         return compose("{}" if self.nodes.compressed else '{} COLLATE "C"', self.concept)
+
+    @property
+    def sql_args(self) -> dict[str, object]:
+        return {**self.nodes.sql_args, "concept": self.concept, "beside_id": self.beside_id}
 
 
 @dataclass(frozen=True)
@@ -117,7 +121,7 @@ class Layout:
 
     @property
     def open(self) -> list[NodeTable]:
-        """The node tables to read. Without the main one nothing makes sense, so reading it is left to fail."""
+        """The node tables to read. The main one is always included, so that a missing privilege is an error."""
         return [nodes for nodes in self.nodes.values() if nodes.readable or nodes.name == NODES]
 
     @property
@@ -133,7 +137,7 @@ class Layout:
         return HEARTBEATS in self.tables and HEARTBEATS not in self.readable
 
     def for_reading(self) -> "Layout":
-        """Pages and audits do without heartbeats that they may not read, and say so. A plan never does."""
+        """Return the layout for pages and audits, which skip unreadable heartbeats and say so. Plans never do."""
         if not self.hides_heartbeats:
             return self
         return replace(self, nodes={name: replace(nodes, heartbeats=None) for name, nodes in self.nodes.items()})
@@ -149,7 +153,7 @@ class Layout:
         return Place(self.nodes[name], concept)
 
     def is_fenced(self, concept: str, id: str, payload: str) -> sql.Composable:
-        """The condition for a row of a retired library file, from the SQL of three of its columns."""
+        """Return the condition for a row of a retired library file, given the SQL of three of its columns."""
         uploads = self.tables.get(UPLOADS)
         if uploads is None or not {"file_id", "state"} <= uploads.columns.keys():
             return FALSE
@@ -176,33 +180,33 @@ def read_layout(tx: Transaction) -> Layout:
                 )
         row = found[name]
         nodes[name] = NodeTable(
-            tables[name], row.readable, frozenset(row.leads), heartbeats, name in chunks, chunks.get(name)
+            tables[name], row.readable, frozenset(row.index_prefixes), heartbeats, name in chunks, chunks.get(name)
         )
     readable = frozenset(name for name in found if found[name].readable)
     return Layout(nodes, tables, readable, journal.SCHEMA in schemas, _TIMESCALE in schemas)
 
 
 def unread_tables(tx: Transaction, layout: Layout) -> dict[str, str]:
-    """Whatever else has a node table's name, and why it is not read."""
+    """Map each other relation that has a node table's name to the reason why it is not read."""
     home = layout.tables[NODES]
     return {
         f"{row.schema}.{row.name}": (
             f"{row.schema}.{row.name} is not browsed or audited: idadmin reads only the node tables in {home.schema}"
             f"{'' if row.is_table else ', and this is a view or a foreign table'}."
         )
-        for row in tx.rows(query("namesakes", names=[NODES, SECRETS], home=home.schema))
+        for row in tx.rows(query("same_named_relations", names=[NODES, SECRETS], home=home.schema))
     }
 
 
 class CheckedLayout:
-    """The layout for repairs: reused only when the catalog proves that nothing has changed."""
+    """The layout for repairs, cached only while the catalog proves that nothing has changed."""
 
     def __init__(self) -> None:
         self._last: tuple[set[object], Layout] | None = None
 
     def read(self, tx: Transaction) -> Layout:
-        stamp, last = set(tx.rows(_STAMP)), self._last
-        # A chunk can be compressed without any change to the stamp.
-        if last is None or last[0] != stamp or last[1].has_timescale:
-            self._last = last = stamp, read_layout(tx)
+        version, last = set(tx.rows(_CATALOG_VERSION)), self._last
+        # Compressing a chunk does not change the catalog version.
+        if last is None or last[0] != version or last[1].has_timescale:
+            self._last = last = version, read_layout(tx)
         return last[1]
