@@ -23,6 +23,7 @@ def logins(new_database):
         reader, repairer = db.role(), db.role()
         grants = [line for line in owner.store.diagnose().grants.splitlines() if line.startswith("GRANT")]
         db.sql("".join(grants).replace("idadmin_reader", reader.name).replace("idadmin_repairer", repairer.name))
+        db.sql(f"GRANT {reader.name} TO {repairer.name}")
         with World(db, reader.url, repairer.url) as limited, World(db, reader.url) as reading:
             yield limited, reading
 
