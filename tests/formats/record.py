@@ -17,6 +17,7 @@ from tests.support.servers import scratch_server
 AGENT, NODE = "v1:agents:agent", "v1:cluster:node"
 EXACT = raw_json('{"price": 1.10, "big": 123456789012345678901234567890, "none": null}')
 TRIAGE = """
+from idadmin.accounts.roles import Actor, Role
 from idadmin.findings import triage
 from idadmin.findings.models import Finding
 from idadmin.repairs import approvals
@@ -24,7 +25,8 @@ left = Finding.objects.filter(address="Acme/left/alone")
 triage.add_note(left.get(), "operator", "A note that must survive.")
 triage.ignore(left, "operator", "Known.")
 triage.mute("memql", "concept-prefix", "v1:agents:agent", "operator", "Our convention.")
-approvals.ask("portal", "plan-0000000000000000", "A request that must survive.", "", "operator", "Why not.")
+consent = approvals.Consent("plan-0000000000000000", "Why not.")
+approvals.ask(Actor("operator", Role.OPERATOR), "portal", consent, "A request that must survive.", "")
 """
 REPAIRS = [
     ["portal", "Acme/merge/three/keys", "--to", '["Acme", "merge/three/keys"]'],

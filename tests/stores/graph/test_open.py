@@ -54,7 +54,7 @@ def test_a_server_that_is_down_is_named_with_the_cause(scheme):
 
 
 def test_a_server_that_never_answers_is_given_up(monkeypatch):
-    monkeypatch.setattr("idadmin.stores.graph.connection.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("idadmin.stores.graph.schema.bolt.connection.CONNECT_SECONDS", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         assert "timed out" in refusal(f"bolt://me:hunter2@127.0.0.1:{silent.getsockname()[1]}")
 
@@ -91,7 +91,8 @@ def test_the_diagnosis_notices_recipes_that_fit_nothing_and_a_missing_index(grap
     # A label of its own, because the stand-in makes every later id of an indexed label a string.
     store = store_with(SAMPLE.replace('"Decision"', '"Choice"'))
     graph_db.add("Decision", decision("a"))
-    assert "No node has a label that a recipe names" in store.diagnose().problems[0]
+    [problem] = store.diagnose().problems
+    assert "_RECIPES" in problem
     graph_db.add("Choice", decision("a"))
     diagnosis = store.diagnose()
     assert diagnosis.problems == ()

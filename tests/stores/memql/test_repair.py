@@ -4,8 +4,11 @@ import pytest
 
 from idadmin.stores import limits, retries
 from idadmin.stores.errors import BadInput, Interrupted, NeedsKey, NeedsPlace, NotFound, NothingToDo, Refused, TooLarge
+from idadmin.stores.memql.repair.planner import MemqlPlanner
+from idadmin.stores.types.journal import Signature
 from idadmin.stores.types.plans import Repair, Stale
 from tests.stores.memql.helpers import A1, AGENT, AGENTS, CLUSTER, MICROSECOND, OLD, SEED, SIGNED, USER, request
+from tests.support.repairs import addresses, repair_of
 from tests.support.stores import day
 
 NODE, OLD_NODE = f"{CLUSTER}:n1", f"default:{CLUSTER}:n1"
@@ -17,7 +20,7 @@ def test_a_rekey_moves_every_version_and_side_row(plain):
         plain.beat(OLD_NODE, at, "starting" if at == 1 else "active")
     plain.vector(OLD_NODE, 1, concept=CLUSTER, table="node_vectors_768")
     plan = plain.repair(OLD_NODE).plan
-    assert plan.sentence == f"Rekey {OLD_NODE} to {NODE}, with its 2 versions, 1 heartbeat and 1 vector."
+    assert plan.summary.sentence == f"Rekey {OLD_NODE} to {NODE}, with its 2 versions, 1 heartbeat and 1 vector."
     assert (len(plain.versions(NODE)), plain.current(NODE)["lastSeen"], plan.rows) == (2, 3, 4)
     assert plain.vectors("node_vectors_768") == [(NODE, "text", 1)]
 
@@ -38,7 +41,7 @@ def test_at_one_instant_repeats_collapse_and_a_stray_takes_the_nearest_free_micr
     plain.write(A1, day(2) - MICROSECOND, {"v": "before"})
     plain.write(A1, 2, {"v": "kept"})
     plain.write(OLD, 2, {"v": "stray"})
-    moves = plain.store.engine.preview(Repair(A1)).moves
+    moves = plain.store.engine.preview(Repair(A1)).summary.moves
     assert {move.new for move in moves if move.key == (OLD,)} == {"the nearest free microsecond before", ""}
     plain.repair(A1)
     assert [(at, payload["v"]) for at, payload in plain.versions(A1)] == [
@@ -58,7 +61,7 @@ def test_the_vector_of_the_kept_content_wins_and_the_other_is_never_pruned(plain
     plan = plain.repair(A1).plan
     assert plain.vectors() == [(A1, "text", 3), (A1, "title", 2)]
     assert plain.db.sql("SELECT only_copy FROM idadmin_journal.images") == [(True,)]
-    assert "current content" in plan.warnings[0]
+    assert "current content" in plan.summary.warnings[0]
 
 
 def test_a_shared_id_gives_up_one_concepts_rows_only(plain):
@@ -86,7 +89,7 @@ def test_one_tenants_id_can_be_given_an_id_of_its_own(plain):
     assert plain.preview(f"north:{A1}").needs == ("content", "tenant")
     plan = plain.repair(f"north:{A1}", " north-a1\n").plan
     assert (plan.action, plain.current(f"{AGENT}:north-a1")) == ("rekey", {"of": "north"})
-    assert f"south:{A1}" in plan.warnings[-1]
+    assert f"south:{A1}" in plan.summary.warnings[-1]
     assert plain.found() == {("legacy-partition", f"south:{A1}")}
 
 
@@ -94,14 +97,14 @@ def test_a_plan_knows_a_sibling_that_no_spelling_predicts_in_a_large_concept(pla
     plain.write_many(f"'{AGENT}:z' || n", 2100)
     plain.write(f"default:{AGENT}:zz-u1")
     plain.write(odd := f"{AGENT}:zz-{USER}:u1\u2003")
-    assert odd in plain.preview(f"default:{AGENT}:zz-u1").addresses
+    assert odd in addresses(plain.preview(f"default:{AGENT}:zz-u1"))
 
 
 def test_twins_merge_under_the_id_that_the_operator_picks(plain):
     for at, short in enumerate("abc"):
         plain.write(f"{AGENT}:{short}", at, {"ownerUserId": "u1", "n": at}, provenance=SEED)
     plan = plain.repair(f"{AGENT}:a", f"{AGENT}:b").plan
-    assert (len(plan.options), "key" in plan.needs) == (3, True)
+    assert (len(plan.choices[0].options), "key" in plan.needs) == (3, True)
     assert [payload["n"] for _, payload in plain.versions(f"{AGENT}:b")] == [0, 1, 2]
 
 
@@ -116,16 +119,16 @@ def test_a_healthy_node_takes_a_typed_id(plain):
     [
         (Repair(A1), NothingToDo, "healthy"),
         (Repair(OLD), NothingToDo, A1),
-        (Repair(A1, to=("a1",)), NothingToDo, "already"),
+        (repair_of(A1, to=("a1",)), NothingToDo, "already"),
         (Repair(f"{AGENT}:nobody"), NotFound, "Nothing is stored"),
         (Repair(A1, "SecretMemoryNodes"), NotFound, "Nothing is stored"),
-        (Repair(A1, to=(f"default:{AGENT}:a2",)), BadInput, "legacy-partition"),
-        (Repair(A1, to=(f"{USER}:u2",)), BadInput, "wrong-concept"),
-        (Repair(A1, to=(" ",)), BadInput, "empty-short-id"),
-        (Repair(A1, to=("a", "b")), BadInput, "one id"),
-        (Repair(A1, to=("a\0",)), BadInput, "U\\+0000"),
-        (Repair(A1, to=("a2",), content_from=("a3",)), BadInput, "cannot come from"),
-        (Repair(A1, to=("taken",)), Refused, "share an id"),
+        (repair_of(A1, to=(f"default:{AGENT}:a2",)), BadInput, "legacy-partition"),
+        (repair_of(A1, to=(f"{USER}:u2",)), BadInput, "wrong-concept"),
+        (repair_of(A1, to=(" ",)), BadInput, "empty-short-id"),
+        (repair_of(A1, to=("a", "b")), BadInput, "one id"),
+        (repair_of(A1, to=("a\0",)), BadInput, "U\\+0000"),
+        (repair_of(A1, to=("a2",), content_from=("a3",)), BadInput, "cannot come from"),
+        (repair_of(A1, to=("taken",)), Refused, "share an id"),
     ],
 )
 def test_a_request_that_makes_no_sense_is_refused_with_its_cause(plain, repair, error, words):
@@ -179,15 +182,20 @@ def test_a_repair_gives_way_to_the_engines_own_lock(plain, monkeypatch):
     assert len(plain.versions(OLD)) == 1
 
 
-def test_a_key_that_appears_while_the_locks_are_taken_is_not_merged_unlocked(plain):
+def test_a_key_that_appears_while_the_locks_are_taken_is_not_merged_unlocked(plain, monkeypatch):
+    def lock_late(planner, tx, targets):
+        if not locked:
+            plain.write(f"lab:{A1}", 5)
+        locked.update(target.address for target in targets)
+        lock(planner, tx, targets)
+
     plain.write(OLD)
     plain.write(f"lab:{AGENT}:other")
-    planner = plain.store.planner()
-    with plain.store.reader.write(5) as tx:
-        planner.lock(tx, Repair(OLD))
-        plain.write(f"lab:{A1}")
-        with pytest.raises(Interrupted, match="keys changed"):
-            planner.plan(tx, Repair(OLD))
+    locked, lock = set(), MemqlPlanner.lock
+    plain.store.engine.enable()
+    monkeypatch.setattr(MemqlPlanner, "lock", lock_late)
+    plan = plain.store.engine.apply(Repair(OLD), None, Signature("operator", "a test")).plan
+    assert set(addresses(plan)) == locked == {A1, OLD, f"lab:{A1}"}
 
 
 @pytest.mark.parametrize(
@@ -202,7 +210,7 @@ def test_a_trigger_that_interferes_is_named_beforehand_and_changes_nothing(plain
     monkeypatch.setattr(retries, "ATTEMPTS", 1)
     plain.write(OLD)
     plain.store.engine.enable()
-    assert plain.preview(OLD).warnings == ()
+    assert plain.preview(OLD).summary.warnings == ()
     checksums = plain.db.checksums()
     plain.db.sql(
         f"""CREATE FUNCTION meddle() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN {effect}; END $$;
@@ -210,7 +218,7 @@ def test_a_trigger_that_interferes_is_named_beforehand_and_changes_nothing(plain
     )
     try:
         plan = plain.preview(OLD)
-        assert "meddler" in plan.warnings[0]
+        assert "meddler" in plan.summary.warnings[0]
         with pytest.raises(Interrupted, match=step):
             plain.store.engine.apply(request(OLD), plan.id, SIGNED)
     finally:

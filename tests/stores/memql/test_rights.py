@@ -20,11 +20,8 @@ def logins(new_database):
     with new_database("memql") as db, World(db) as owner:
         db.sql("CREATE TABLE badges (user_id text)")
         owner.store.engine.enable()
-        reader, repairer = db.role(), db.role()
-        grants = [line for line in owner.store.diagnose().grants.splitlines() if line.startswith("GRANT")]
-        db.sql("".join(grants).replace("idadmin_reader", reader.name).replace("idadmin_repairer", repairer.name))
-        db.sql(f"GRANT {reader.name} TO {repairer.name}")
-        with World(db, reader.url, repairer.url) as limited, World(db, reader.url) as reading:
+        reader, repairer = db.logins(owner.store.diagnose().grants)
+        with World(db, reader, repairer) as limited, World(db, reader) as reading:
             yield limited, reading
 
 
@@ -42,7 +39,7 @@ def test_a_healthy_store_raises_no_alarm(limited):
     assert (limited.audit(), diagnosis.problems, diagnosis.advice) == ([], (), ())
     limited.beat(f"default:{CLUSTER}:agent-2", 1)
     plan = limited.preview(f"default:{CLUSTER}:agent-2")
-    assert (plan.target, plan.needs, plan.warnings) == ((f"{CLUSTER}:agent-2",), (), ())
+    assert (plan.key(), plan.needs, plan.summary.warnings) == ((f"{CLUSTER}:agent-2",), (), ())
     assert "identity" in limited.preview(f"{CLUSTER}:agent-1", "a").needs
 
 
@@ -57,7 +54,7 @@ def test_a_merge_with_a_repeat_a_shift_a_copy_and_heartbeats_is_undone(limited, 
     assert len(limited.db.sql("TABLE memory_liveness")) == (2 if concept in HEARTBEAT_FIELDS else 0)
     checksums = limited.db.checksums()
     applied = limited.repair(new, content_from=old)
-    assert all(words in applied.plan.sentence for words in ("new version", "microsecond", "repeated version"))
+    assert all(words in applied.plan.summary.sentence for words in ("new version", "microsecond", "repeated version"))
     assert limited.versions(new, columns["table"])[-1][1] == {"id": new, field: 3}
     limited.undo(applied)
     assert limited.db.checksums() == checksums
@@ -66,7 +63,9 @@ def test_a_merge_with_a_repeat_a_shift_a_copy_and_heartbeats_is_undone(limited, 
 def test_the_reader_previews_but_sees_neither_images_nor_other_tables(logins, limited):
     limited.write(f"{USER}:u1", concept=USER)
     limited.db.sql("INSERT INTO badges VALUES ('u1')")
-    assert any("badges has 1 row" in line for line in limited.preview(f"{USER}:u1", "u2").warnings)
-    assert any("badges" in line and "may not read" in line for line in logins[1].preview(f"{USER}:u1", "u2").warnings)
+    assert any("badges has 1 row" in line for line in limited.preview(f"{USER}:u1", "u2").summary.warnings)
+    assert any(
+        "badges" in line and "may not read" in line for line in logins[1].preview(f"{USER}:u1", "u2").summary.warnings
+    )
     asked = "SELECT has_table_privilege(%s, 'idadmin_journal.images', 'SELECT')"
     assert limited.db.sql(asked, [limited.db.roles[0]]) == [(False,)]

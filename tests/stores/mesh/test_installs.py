@@ -26,7 +26,7 @@ def test_the_marker_and_the_applications_own_triggers_raise_no_alarm(mesh_db, ow
     diagnosis = own_store.diagnose()
     assert (found(own_store), diagnosis.advice, diagnosis.problems) == (set(), (), ())
     incident(mesh_db)
-    assert own_store.engine.preview(Repair(PATH)).warnings == ()
+    assert own_store.engine.preview(Repair(PATH)).summary.warnings == ()
     mesh_db.save("db_version", "x", 1, {}, schema="admin")
     assert found(own_store, ["misplaced-row"]) == {("misplaced-row", "admin.mesh_nodes", "db_version/x")}
 
@@ -91,6 +91,10 @@ def test_a_small_install_with_triggers_named_against_their_order_is_repaired(emp
     with closing(opened(empty_db)) as store:
         store.engine.enable()
         applied = repair(store, "Acme/a/b", None)
-        assert [warning.split()[4] for warning in applied.plan.warnings if "trigger" in warning] == ["a,", "b,", "c,"]
+        assert [warning.split()[4] for warning in applied.plan.summary.warnings if "trigger" in warning] == [
+            "a,",
+            "b,",
+            "c,",
+        ]
         undo(store, applied)
     assert empty_db.checksums() == before
