@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from idadmin.identity.memql.ids import WHITE_SPACE, judge, parse, short_id, spellings
+from idadmin.identity.memql.ids import WHITE_SPACE, find_flaw, parse, short_id, spellings
 
 CASES = json.loads(Path(__file__).with_name("memql_ids.json").read_text())["cases"]
 AGENT = "v1:agents:agent"
@@ -13,8 +13,8 @@ CHUNK = "v1:cognition:text:chunk"
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: repr(case["id"]))
 def test_every_worked_case_gets_its_rule_and_target(case):
-    verdict = judge(case["concept"], case["id"])
-    assert ((verdict.rule, verdict.target) if verdict else (None, None)) == (case["rule"], case["target"])
+    flaw = find_flaw(case["concept"], case["id"])
+    assert ((flaw.rule, flaw.target) if flaw else (None, None)) == (case["rule"], case["target"])
 
 
 @pytest.mark.parametrize(
@@ -39,32 +39,32 @@ def test_every_worked_case_gets_its_rule_and_target(case):
         (f"{AGENT}:agent-", "concept-prefix", "agent-", None, None, True),
     ],
 )
-def test_a_verdict_marks_the_fault_and_says_what_a_repair_drops(stored, rule, marked, short, partition, changes):
-    verdict = judge(AGENT, stored)
-    assert (verdict.rule, stored[slice(*verdict.span)]) == (rule, marked)
-    assert verdict.target == (short and f"{AGENT}:{short}")
-    assert verdict.partition == partition
+def test_a_flaw_marks_the_fault_and_says_what_a_repair_drops(stored, rule, marked, short, partition, changes):
+    flaw = find_flaw(AGENT, stored)
+    assert (flaw.rule, stored[slice(*flaw.span)]) == (rule, marked)
+    assert flaw.target == (short and f"{AGENT}:{short}")
+    assert flaw.partition == partition
     assert (short != short_id(AGENT, stored)) == changes
-    assert verdict.drops_tenant == (partition in ("lab", "a-b"))
+    assert flaw.drops_tenant == (partition in ("lab", "a-b"))
 
 
 @pytest.mark.parametrize("short", ["agents-1", "agent", "agentic", "gap-1", "Agent-1", "a1\x1f", "a1\u200b", "default"])
 def test_look_alikes_are_healthy(short):
-    assert judge(AGENT, f"{AGENT}:{short}") is None
+    assert find_flaw(AGENT, f"{AGENT}:{short}") is None
 
 
 def test_a_concept_of_four_segments_is_split_by_its_column():
-    assert judge(CHUNK, f"default:{CHUNK}:c1").target == f"{CHUNK}:c1"
-    assert judge(CHUNK, "chunk:c1").target == f"{CHUNK}:c1"
+    assert find_flaw(CHUNK, f"default:{CHUNK}:c1").target == f"{CHUNK}:c1"
+    assert find_flaw(CHUNK, "chunk:c1").target == f"{CHUNK}:c1"
     assert short_id(CHUNK, f"_system:{CHUNK}:c1") == "c1"
 
 
 def test_the_payloads_kind_is_no_prefix_unless_the_engine_writes_it():
-    verdict = judge(AGENT, f"{AGENT}:tutor-a1", "tutor")
-    assert (verdict.rule, verdict.target, verdict.is_error) == ("kind-prefix", f"{AGENT}:a1", False)
-    assert judge(AGENT, f"{AGENT}:-a1", "") is None
-    assert judge(AGENT, f"{AGENT}:trainerAgent-u1", "trainerAgent") is None
-    assert judge("v1:billing:accountEntitlement", "v1:billing:accountEntitlement:accountEntitlement-1") is None
+    flaw = find_flaw(AGENT, f"{AGENT}:tutor-a1", "tutor")
+    assert (flaw.rule, flaw.target, flaw.is_error) == ("kind-prefix", f"{AGENT}:a1", False)
+    assert find_flaw(AGENT, f"{AGENT}:-a1", "") is None
+    assert find_flaw(AGENT, f"{AGENT}:trainerAgent-u1", "trainerAgent") is None
+    assert find_flaw("v1:billing:accountEntitlement", "v1:billing:accountEntitlement:accountEntitlement-1") is None
 
 
 def test_white_space_is_exactly_gos():
@@ -78,15 +78,15 @@ def test_no_target_has_an_error_of_its_own():
     chance, targets = random.Random(1), 0
     for _ in range(30_000):
         stored = "".join(chance.choices(parts, k=chance.randint(0, 6)))
-        verdict = judge(AGENT, stored, "tutor")
-        if verdict is None:
+        flaw = find_flaw(AGENT, stored, "tutor")
+        if flaw is None:
             assert stored == f"{AGENT}:{short_id(AGENT, stored)}"
             continue
-        assert 0 <= verdict.span[0] <= verdict.span[1] <= len(stored), stored
-        if verdict.target:
+        assert 0 <= flaw.span[0] <= flaw.span[1] <= len(stored), stored
+        if flaw.target:
             targets += 1
-            again = judge(AGENT, verdict.target, "tutor")
-            assert again is None or (verdict.is_error and not again.is_error), stored
+            again = find_flaw(AGENT, flaw.target, "tutor")
+            assert again is None or (flaw.is_error and not again.is_error), stored
     assert targets > 3000
 
 
@@ -113,4 +113,4 @@ def test_the_spellings_of_a_target_hold_every_worked_error():
 def test_spellings_start_verbatim_and_all_mean_the_same_id():
     found = spellings("trainerAgent-u1", AGENT)
     assert found[0] == "trainerAgent-u1"
-    assert {verdict.target for form in found if (verdict := judge(AGENT, form))} == {f"{AGENT}:trainerAgent-u1"}
+    assert {flaw.target for form in found if (flaw := find_flaw(AGENT, form))} == {f"{AGENT}:trainerAgent-u1"}

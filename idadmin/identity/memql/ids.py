@@ -40,7 +40,7 @@ _PARSED = re.compile(r"(?:(.*?):)??(v[0-9]+:[^:]*:[^:]*)(?::(.*))?", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
-class Verdict:
+class IdFlaw:
     """The rule that one stored id breaks."""
 
     rule: str
@@ -64,7 +64,7 @@ class ParsedId(NamedTuple):
     short_id: str
 
 
-def judge(concept: str, stored_id: str, kind: str | None = None) -> Verdict | None:
+def find_flaw(concept: str, stored_id: str, kind: str | None = None) -> IdFlaw | None:
     """Return the flaw in a row's id, or None if it is healthy. `kind` is the row's `payload.kind`."""
     if stored_id == EXEMPT_ID and concept == EXEMPT_CONCEPT:
         return None
@@ -75,14 +75,14 @@ def judge(concept: str, stored_id: str, kind: str | None = None) -> Verdict | No
 
 
 @lru_cache(maxsize=4096)
-def _check_irregular(concept: str, stored_id: str) -> Verdict:
-    return _IdParser(concept, stored_id).verdict()
+def _check_irregular(concept: str, stored_id: str) -> IdFlaw:
+    return _IdParser(concept, stored_id).flaw()
 
 
 def canonical_id(concept: str, stored_id: str) -> str:
     """Return the id that `stored_id` misspells, or else `stored_id`. A mere warning never makes two ids one."""
-    verdict = judge(concept, stored_id)
-    return verdict.target if verdict and verdict.is_error and verdict.target else stored_id
+    flaw = find_flaw(concept, stored_id)
+    return flaw.target if flaw and flaw.is_error and flaw.target else stored_id
 
 
 def entity_of(concept: str) -> str:
@@ -131,7 +131,7 @@ def common_spellings(short: str, concept: str) -> list[str]:
     return [*(front + full for front in fronts), f"{entity_of(concept)}:{short}"]
 
 
-def _check_prefixes(concept: str, short: str, kind: str | None) -> Verdict | None:
+def _check_prefixes(concept: str, short: str, kind: str | None) -> IdFlaw | None:
     if concept.startswith(NAMED_BY_CLUSTER):
         return None
     conventional = (f"{entity_of(concept)}-", *FORBIDDEN_PREFIXES)
@@ -144,7 +144,7 @@ def _check_prefixes(concept: str, short: str, kind: str | None) -> Verdict | Non
     rule = "concept-prefix" if short.startswith(conventional) else "kind-prefix"
     start = len(concept) + 1
     span = (start, start + len(short) - len(rest))
-    return Verdict(rule, f"{concept}:{rest}" if rest else None, span)
+    return IdFlaw(rule, f"{concept}:{rest}" if rest else None, span)
 
 
 class _IdParser:
@@ -157,7 +157,7 @@ class _IdParser:
         self.partition: str | None = None
         self.faults: dict[str, tuple[int, int]] = {}
 
-    def verdict(self) -> Verdict:
+    def flaw(self) -> IdFlaw:
         while self._rest and (self._strip_padding() or self._strip_concept() or self._strip_entity()):
             pass
         if self.end < len(self.text):
@@ -166,9 +166,9 @@ class _IdParser:
         rule = next((rule for rule in ERRORS if rule in self.faults), None)
         if rule is None:
             colons = (self.text.index(":", self.start), self.text.rindex(":") + 1)
-            return Verdict("colon-in-short-id", None, colons)
+            return IdFlaw("colon-in-short-id", None, colons)
         target = None if short is None else f"{self.concept}:{short}"
-        return Verdict(rule, target, self.faults[rule], self.partition)
+        return IdFlaw(rule, target, self.faults[rule], self.partition)
 
     @property
     def _rest(self) -> str:

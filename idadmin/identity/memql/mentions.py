@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from idadmin.identity.memql.ids import judge, short_id
+from idadmin.identity.memql.ids import find_flaw, short_id
 
 WHOLE, KEY, LONGER, BARE = "whole string", "object key", "longer string", "bare short id"
 MOST_PATTERNS = 4
@@ -14,8 +14,8 @@ _STRING = re.compile(r'"([^"\\]*(?:\\.[^"\\]*)*)"(:?)')
 
 def could_name_another(concept: str, id: str) -> bool:
     """Whether a string equal to this id may mean something else: a word, another concept's node, or the concept."""
-    verdict = judge(concept, id)
-    return ":" not in id or (verdict is not None and verdict.rule in ("wrong-concept", "empty-short-id"))
+    flaw = find_flaw(concept, id)
+    return ":" not in id or (flaw is not None and flaw.rule in ("wrong-concept", "empty-short-id"))
 
 
 def like_escaped(text: str) -> str:
@@ -39,7 +39,7 @@ class Mentions:
         self._widths = sorted({len(prefix) for prefix in self._inner})
 
     @property
-    def leads(self) -> set[str]:
+    def word_prefixes(self) -> set[str]:
         """Word prefixes. A text with a mention, split at colons and quotes, has a word that starts with one."""
         return {_word_prefix(text) for text in (*self._whole, *self._bare)}
 

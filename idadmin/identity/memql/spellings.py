@@ -9,7 +9,7 @@ from idadmin.identity.memql.ids import canonical_id
 _PLACEHOLDER = "x"
 
 
-class Shape(NamedTuple):
+class Affixes(NamedTuple):
     """The text before and after the part of an id that its canonical form keeps, such as a tenant and the concept."""
 
     head: str
@@ -19,12 +19,12 @@ class Shape(NamedTuple):
 class Speller:
     """Spells a canonical id with each pair of affixes that leads back to it."""
 
-    def __init__(self, concept: str, shapes: Iterable[Shape]) -> None:
-        self._by_start: dict[str, list[Shape]] = defaultdict(list)
-        for shape in shapes:
-            example = shape.head + _PLACEHOLDER + shape.tail
+    def __init__(self, concept: str, affix_pairs: Iterable[Affixes]) -> None:
+        self._by_start: dict[str, list[Affixes]] = defaultdict(list)
+        for affixes in affix_pairs:
+            example = affixes.head + _PLACEHOLDER + affixes.tail
             if (target := canonical_id(concept, example)) != example:
-                self._by_start[target.removesuffix(_PLACEHOLDER)].append(shape)
+                self._by_start[target.removesuffix(_PLACEHOLDER)].append(affixes)
         self._lengths = sorted({len(start) for start in self._by_start})
 
     def spell(self, canonical: str) -> list[str]:

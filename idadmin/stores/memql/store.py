@@ -7,16 +7,15 @@ from idadmin.content import Content
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.limits import check_text
 from idadmin.stores.memql.audit import checks
-from idadmin.stores.memql.browse import content as contents
 from idadmin.stores.memql.browse import folder, search
-from idadmin.stores.memql.browse import node as nodes
-from idadmin.stores.memql.repair import find_references as references
-from idadmin.stores.memql.repair import later_references
+from idadmin.stores.memql.browse.content import read_content
+from idadmin.stores.memql.browse.node import read_history, read_node
+from idadmin.stores.memql.repair import find_references, later_references
 from idadmin.stores.memql.repair.actions import ACTIONS
 from idadmin.stores.memql.repair.planner import MemqlPlanner
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.schema import doctor
-from idadmin.stores.memql.schema.id_lookup import Index
+from idadmin.stores.memql.schema.id_lookup import IdLookup
 from idadmin.stores.memql.schema.tables import NODES
 from idadmin.stores.memql.undo.planner import plan_undo
 from idadmin.stores.postgres.connection import Database, Transaction
@@ -38,47 +37,47 @@ class MemqlStore(PostgresStore):
 
     def __init__(self, config: StoreConfig, reader: Database) -> None:
         super().__init__(config, reader)
-        self._index = Index()
-        self._planner = MemqlPlanner(self._index)
+        self._lookup = IdLookup()
+        self._planner = MemqlPlanner(self._lookup)
 
     def browse(self, request: Browse) -> Listing:
         check_text(request.path, "path")
         with self.reader.read() as tx:
-            return folder.browse(tx, self._index, request)
+            return folder.browse(tx, self._lookup, request)
 
     def node(self, address: str, place: str | None = None) -> Node:
         with self.reader.read() as tx:
-            return nodes.node(tx, self._index, check_text(address), place and check_text(place, "place"))
+            return read_node(tx, self._lookup, check_text(address), place and check_text(place, "place"))
 
     def history(self, node: Node, after: str = "") -> History:
         with self.reader.read() as tx:
-            return nodes.history(tx, self._index, node, after)
+            return read_history(tx, self._lookup, node, after)
 
     def content(self, place: str, ref: str) -> Content:
         with self.reader.read() as tx:
-            layout = self._index.layout(tx)
-            return contents.read_content(tx.last(), layout, layout.place(check_text(place, "place")), ref)
+            layout = self._lookup.layout(tx)
+            return read_content(tx.last(), layout, layout.place(check_text(place, "place")), ref)
 
     def search(self, readings: Sequence[str]) -> list[Row]:
         with self.reader.read() as tx:
-            return search.search(tx, self._index, [check_text(text, "search") for text in readings])
+            return search.search(tx, self._lookup, [check_text(text, "search") for text in readings])
 
     def scan(self, readings: Sequence[str], after: str = "") -> Scan:
         with self.reader.read() as tx:
-            return search.scan(tx, self._index, [check_text(text, "search") for text in readings], after)
+            return search.scan(tx, self._lookup, [check_text(text, "search") for text in readings], after)
 
     def parse(self, text: str) -> list[Fact]:
-        return search.parse(check_text(text, "search"))
+        return search.describe_id(check_text(text, "search"))
 
     def referrers(self, address: str, after: str = "") -> Scan:
         with self.reader.read() as tx:
-            return search.referrers(tx, self._index, check_text(address), after)
+            return search.referrers(tx, self._lookup, check_text(address), after)
 
     def checks(self, rules: Collection[str]) -> list[Check]:
-        return checks.checks(self.reader, self._index, rules)
+        return checks.checks(self.reader, self._lookup, rules)
 
     def examine(self, place: str, addresses: Collection[str], primary: bool = False) -> list[Fault]:
-        return checks.examine(self.database(primary), self._index, place, addresses)
+        return checks.examine(self.database(primary), self._lookup, place, addresses)
 
     def planner(self) -> MemqlPlanner:
         return self._planner
@@ -88,7 +87,7 @@ class MemqlStore(PostgresStore):
 
     def find_references(self, ids: Collection[str], since: datetime | None = None) -> Iterator[Piece[Reference]]:
         # A replica that lags would miss new references, and report rewritten ones as left over.
-        return references.find_references(self.database(primary=True), ids, since)
+        return find_references.find_references(self.database(primary=True), ids, since)
 
     def follow_references(self, entry: Entry, found: Sequence[Reference]) -> Amendment:
         return later_references.follow(self.engine, entry, found)

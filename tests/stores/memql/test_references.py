@@ -69,7 +69,7 @@ def test_a_heartbeat_that_was_replaced_since_the_search_is_rewritten(plain):
 
 
 def test_one_pass_finds_the_references_to_many_ids(plain, monkeypatch):
-    monkeypatch.setattr(ranges, "PIECE_BLOCKS", 2)
+    monkeypatch.setattr(ranges, "RANGE_BLOCKS", 2)
     plain.write_many(f"'{TASK}:t' || n", 400, TASK, payload=f"jsonb_build_array('t' || n % 7 || ':{AGENT}:' || n)")
     sought = [f"t{n % 7}:{AGENT}:{n}" for n in range(1, 401, 2)]
     progress = [piece.progress for piece in plain.store.find_references(sought)]

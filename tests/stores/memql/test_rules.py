@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from idadmin.identity.memql.hashes import daily_space_id
-from idadmin.identity.memql.ids import canonical_id, judge
+from idadmin.identity.memql.ids import canonical_id, find_flaw
 from idadmin.stores.memql.audit import checks
 from idadmin.stores.memql.judge import warning_rules
 from idadmin.stores.memql.schema import ranges
@@ -170,7 +170,7 @@ def test_many_tenants_keep_their_own_ids_apart_from_those_that_they_share(plain)
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_filter_hides_nothing_and_every_spelling_finds_its_siblings(plain, monkeypatch, seed):
-    monkeypatch.setattr(ranges, "PIECE_BLOCKS", 2)
+    monkeypatch.setattr(ranges, "RANGE_BLOCKS", 2)
     monkeypatch.setattr(checks, "MOST_CANDIDATES", 60)
     chance = Random(seed)
     concept = [AGENT, CHUNK, "v1:a+b:x-y.z", "odd"][seed]
@@ -188,7 +188,7 @@ def test_the_filter_hides_nothing_and_every_spelling_finds_its_siblings(plain, m
     for id in ids:
         groups.setdefault(canonical_id(concept, id), []).append(id)
     expected = {
-        tuple(sorted(group)) for group in groups.values() if len(group) > 1 or judge(concept, group[0], "tutor")
+        tuple(sorted(group)) for group in groups.values() if len(group) > 1 or find_flaw(concept, group[0], "tutor")
     }
     faults = plain.audit()
     assert {tuple(id for (id,) in fault.keys) for fault in faults} == expected

@@ -42,7 +42,7 @@ def every_step(step):
 
 
 def test_a_scan_finds_each_node_once_in_steps(plain, monkeypatch):
-    monkeypatch.setattr(ranges, "PIECE_BLOCKS", 2)
+    monkeypatch.setattr(ranges, "RANGE_BLOCKS", 2)
     for at in ("'2026-01-01Z'", "'2026-01-02Z'"):
         plain.write_many(f"'{AGENT}:x' || n || '_Mid%x'", 140, at=at)
     plain.write(f"{AGENT}:amidx")

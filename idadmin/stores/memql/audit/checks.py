@@ -10,11 +10,11 @@ from idadmin.batching import batched
 from idadmin.stores.errors import Forbidden, StoreError
 from idadmin.stores.memql.audit.candidates import candidate_condition
 from idadmin.stores.memql.judge.judge import AUDIT, EXACT, Judge
-from idadmin.stores.memql.judge.stored import entity_label, read_twins
+from idadmin.stores.memql.judge.stored import entity_label, read_same_entities
 from idadmin.stores.memql.judge.warning_rules import bare_references
 from idadmin.stores.memql.rules import RULES
-from idadmin.stores.memql.schema.id_lookup import Index
-from idadmin.stores.memql.schema.ranges import Match, cut, ids_by_concept, matching
+from idadmin.stores.memql.schema.id_lookup import IdLookup
+from idadmin.stores.memql.schema.ranges import NodeId, ids_by_concept, matching, split_table
 from idadmin.stores.memql.schema.tables import HEARTBEATS, NODES, Layout, NodeTable, Place, unread_tables
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.types.faults import Check, Fault, Piece
@@ -25,11 +25,11 @@ MOST_CANDIDATES = 20_000
 CONTENT_RULES = frozenset({"same-entity", "bare-reference"})
 
 
-def checks(database: Database, index: Index, rules: Collection[str]) -> list[Check]:
-    index.forget()
-    layout = database.read_piece(index.layout)
+def checks(database: Database, lookup: IdLookup, rules: Collection[str]) -> list[Check]:
+    lookup.clear_caches()
+    layout = database.read_piece(lookup.layout)
     wanted = frozenset(rules) & RULES.keys()
-    audits = [_TableAudit(database, index, layout, nodes, wanted) for nodes in layout.nodes.values()]
+    audits = [_TableAudit(database, lookup, layout, nodes, wanted) for nodes in layout.nodes.values()]
     found = [check for audit in audits for check in audit.checks()]
     unread = database.read_piece(partial(unread_tables, layout=layout)) if wanted else {}
     errors = {scope: StoreError(why) for scope, why in unread.items()}
@@ -44,12 +44,12 @@ def _fail(error: StoreError) -> Iterator[Piece[Fault]]:
     raise error
 
 
-def examine(database: Database, index: Index, place_name: str, addresses: Collection[str]) -> list[Fault]:
+def examine(database: Database, lookup: IdLookup, place_name: str, addresses: Collection[str]) -> list[Fault]:
     def read(batch: Sequence[str], tx: Transaction) -> list[Fault]:
-        layout = index.layout(tx)
+        layout = lookup.layout(tx)
         place = layout.place(place_name)
-        judge = Judge(tx, index, layout, place, EXACT)
-        faults = [fault for case in judge.cases(batch) for fault in case.faults]
+        judge = Judge(tx, lookup, layout, place, EXACT)
+        faults = [fault for group in judge.groups(batch) for fault in group.faults]
         fields = [address for address in batch if ":" not in address]
         return faults + (bare_references(tx, place, fields) if fields else [])
 
@@ -59,12 +59,12 @@ def examine(database: Database, index: Index, place_name: str, addresses: Collec
 
 class _TableAudit:
     def __init__(
-        self, database: Database, index: Index, layout: Layout, nodes: NodeTable, rules: frozenset[str]
+        self, database: Database, lookup: IdLookup, layout: Layout, nodes: NodeTable, rules: frozenset[str]
     ) -> None:
         self._read = database.read_piece
-        self._index, self._layout, self._nodes, self._rules = index, layout, nodes, rules
+        self._lookup, self._layout, self._nodes, self._rules = lookup, layout, nodes, rules
         self._lock = threading.Lock()
-        self._pieces: list[sql.Composable] = []
+        self._ranges: list[sql.Composable] = []
 
     def checks(self) -> list[Check]:
         scope, is_main = self._nodes.name, self._nodes.name == NODES
@@ -78,49 +78,49 @@ class _TableAudit:
 
     def _ids(self, part: int, parts: int) -> Iterator[Piece[Fault]]:
         """Collect many candidates before judging them, because each concept costs a few round trips."""
-        pieces = self._cut()[part::parts]
-        waiting: list[Match] = []
-        for number, piece in enumerate(pieces):
-            for candidates in self._candidates(piece):
+        ranges = self._split()[part::parts]
+        waiting: list[NodeId] = []
+        for number, row_range in enumerate(ranges):
+            for candidates in self._candidates(row_range):
                 waiting += candidates
                 if len(waiting) >= MOST_CANDIDATES:
-                    yield from self._judged(waiting, number / len(pieces))
+                    yield from self._judged(waiting, number / len(ranges))
                     waiting = []
-                yield Piece((), number / len(pieces))
-        yield from self._judged(waiting, 1 - 0.5 / max(len(pieces), 1))
+                yield Piece((), number / len(ranges))
+        yield from self._judged(waiting, 1 - 0.5 / max(len(ranges), 1))
         yield Piece((), 1)
 
-    def _cut(self) -> list[sql.Composable]:
+    def _split(self) -> list[sql.Composable]:
         """Split the table once, since every part has to use the same ranges."""
         with self._lock:
             payloads = "kind-prefix" in self._rules
-            self._pieces = self._pieces or self._read(lambda tx: cut(tx, self._nodes, payloads))
-            return self._pieces
+            self._ranges = self._ranges or self._read(lambda tx: split_table(tx, self._nodes, payloads))
+            return self._ranges
 
-    def _candidates(self, piece: sql.Composable) -> Iterator[list[Match]]:
+    def _candidates(self, row_range: sql.Composable) -> Iterator[list[NodeId]]:
         condition, after = candidate_condition(self._rules), None
-        read = partial(matching, nodes=self._nodes, piece=piece, condition=condition, limit=MOST_CANDIDATES)
+        read = partial(matching, nodes=self._nodes, row_range=row_range, condition=condition, limit=MOST_CANDIDATES)
         while len(found := self._read(partial(read, after=after))) == MOST_CANDIDATES:
             yield found
             after = found[-1]
         yield found
 
-    def _judged(self, candidates: list[Match], progress: float) -> Iterator[Piece[Fault]]:
+    def _judged(self, candidates: list[NodeId], progress: float) -> Iterator[Piece[Fault]]:
         for concept, ids in ids_by_concept(candidates).items():
             for batch in batched(ids, BATCH):
                 yield Piece(self._read(partial(self._faults, concept, batch)), progress)
 
     def _faults(self, concept: str, ids: Sequence[str], tx: Transaction) -> list[Fault]:
-        judge = Judge(tx, self._index, self._layout, Place(self._nodes, concept), AUDIT)
-        return [fault for case in judge.cases(ids) for fault in case.faults]
+        judge = Judge(tx, self._lookup, self._layout, Place(self._nodes, concept), AUDIT)
+        return [fault for group in judge.groups(ids) for fault in group.faults]
 
     def _contents(self) -> Iterator[Piece[Fault]]:
-        concepts = self._read(lambda tx: self._index.concepts(tx, self._nodes))
+        concepts = self._read(lambda tx: self._lookup.concepts(tx, self._nodes))
         for number, concept in enumerate(concepts):
             place, progress = Place(self._nodes, concept), number / len(concepts)
             if "same-entity" in self._rules and entity_label(place) is not None:
-                groups = self._read(partial(read_twins, place=place, ids=None))
-                yield from self._judged([Match(concept, id) for group in groups for id in group], progress)
+                groups = self._read(partial(read_same_entities, place=place, ids=None, cap=None))
+                yield from self._judged([NodeId(concept, id) for group in groups for id in group], progress)
             if "bare-reference" in self._rules:
                 yield Piece(self._read(partial(bare_references, place=place)), progress)
         yield Piece((), 1)

@@ -67,8 +67,8 @@ def _query(layout: Layout, place: Place, ref: str, payload: sql.Composable) -> s
         at=at,
         in_partition=partition,
         payload=payload,
-        provenance=place.nodes.column("t", "provenance", "jsonb"),
-        schema=place.nodes.column("t", "schema", "jsonb"),
+        provenance=place.nodes.column("provenance", "jsonb"),
+        schema=place.nodes.column("schema", "jsonb"),
         schemas=schemas,
     )
 

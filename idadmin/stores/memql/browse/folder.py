@@ -3,9 +3,9 @@
 from idadmin.identity.memql.ids import short_id
 from idadmin.stores.cursors import pack, unpack
 from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.memql.browse.rows import rows_of
-from idadmin.stores.memql.judge.judge import FOLDER, Case, Judge
-from idadmin.stores.memql.schema.id_lookup import Index, ids_after
+from idadmin.stores.memql.browse.node import rows_of
+from idadmin.stores.memql.judge.judge import FOLDER, IdGroup, Judge
+from idadmin.stores.memql.schema.id_lookup import IdLookup, ids_after
 from idadmin.stores.memql.schema.tables import Place
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.types.nodes import Browse, Child, Listing
@@ -14,9 +14,9 @@ MOST_READS = 10
 IDS_PER_READ = PAGE_SIZE + PAGE_SIZE // 5  # The keys of a duplicate share a line, so a page needs a few more.
 
 
-def browse(tx: Transaction, index: Index, request: Browse) -> Listing:
-    layout = index.layout(tx)
-    concepts = {nodes.name: index.concepts(tx, nodes) for nodes in layout.open}
+def browse(tx: Transaction, lookup: IdLookup, request: Browse) -> Listing:
+    layout = lookup.layout(tx)
+    concepts = {nodes.name: lookup.concepts(tx, nodes) for nodes in layout.open}
     places = [Place(nodes, request.path) for nodes in layout.open if request.path in concepts[nodes.name]]
     children, after = _folders(request.path, [concept for each in concepts.values() for concept in each]), None
     if request.after:
@@ -25,7 +25,7 @@ def browse(tx: Transaction, index: Index, request: Browse) -> Listing:
         children, after = [], last if places and places[0].nodes.name == table else None
     room = PAGE_SIZE
     for place in places:
-        nodes, stop = _nodes(Judge(tx, index, layout, place, FOLDER), after, request.type, room)
+        nodes, stop = _nodes(Judge(tx, lookup, layout, place, FOLDER), after, request.type, room)
         children, after, room = children + nodes, None, max(room - len(nodes), 1)
         if stop is not None:
             short = len(nodes) < room and request.type
@@ -47,23 +47,23 @@ def _nodes(judge: Judge, after: str | None, type: str, room: int) -> tuple[list[
     children: list[Child] = []
     for _ in range(MOST_READS):
         ids = ids_after(judge.tx, judge.place, after, IDS_PER_READ)
-        cases = {id: case for case in judge.cases(ids) for id in case.ids}
+        groups = {id: group for group in judge.groups(ids) for id in group.ids}
         for id in ids:
-            case = cases[id]
-            if _is_listed_at(judge, case, id, ids) and (not type or any(m.type == type for m in case.members)):
+            group = groups[id]
+            if _is_listed_at(judge, group, id, ids) and (not type or any(m.type == type for m in group.members)):
                 if len(children) == room:
                     return children, after
-                name = short_id(judge.place.concept, case.address)
-                children.append(Child(name, case.address, False, rows_of(judge, case)))
+                name = short_id(judge.place.concept, group.address)
+                children.append(Child(name, group.address, False, rows_of(judge, group)))
             after = id
         if len(ids) < IDS_PER_READ:
             return children, None
     return children, after
 
 
-def _is_listed_at(judge: Judge, case: Case, id: str, page: list[str]) -> bool:
+def _is_listed_at(judge: Judge, group: IdGroup, id: str, page: list[str]) -> bool:
     """Whether to list the group at `id`: at its first key, and at any key that an earlier page could not know of."""
-    first = case.members[0].id
+    first = group.members[0].id
     if id == first or first in page:
         return id == first
-    return id != case.canonical and id not in judge.spellers.spell(case.canonical)
+    return id != group.canonical and id not in judge.spelling_set.spell(group.canonical)

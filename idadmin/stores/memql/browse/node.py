@@ -1,4 +1,4 @@
-"""A node's own page: every key with its content, and their history."""
+"""A node as pages show it: a row for each key, their content, and their history."""
 
 from collections import Counter
 from dataclasses import replace
@@ -10,39 +10,39 @@ from idadmin.stores.cursors import pack, unpack
 from idadmin.stores.errors import NothingStored
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.memql.browse.content import FULL_ID, links_in, with_contents
-from idadmin.stores.memql.browse.rows import rows_of
-from idadmin.stores.memql.judge.judge import NODE, Case
+from idadmin.stores.memql.judge.judge import NODE, IdGroup, Judge
 from idadmin.stores.memql.judge.locate import occurrences
-from idadmin.stores.memql.judge.stored import State
-from idadmin.stores.memql.schema.id_lookup import Index
+from idadmin.stores.memql.judge.stored import CurrentRow
+from idadmin.stores.memql.schema.id_lookup import IdLookup
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.types.faults import Fault
 from idadmin.stores.types.nodes import Fact, History, Link, Node, Row, Version
 
 query = Queries(__file__, "node.sql")
 
 
-def node(tx: Transaction, index: Index, address: str, place: str | None) -> Node:
-    layout = index.layout(tx)
-    found = occurrences(tx, index, layout, address, None, NODE)
+def read_node(tx: Transaction, lookup: IdLookup, address: str, place: str | None) -> Node:
+    layout = lookup.layout(tx)
+    found = occurrences(tx, lookup, layout, address, None, NODE)
     chosen = [each for each in found if str(each[0].place) == place]
     if place and not chosen:
-        chosen = occurrences(tx, index, layout, address, place, NODE)
+        chosen = occurrences(tx, lookup, layout, address, place, NODE)
     if not (candidates := chosen if place else found):
         raise NothingStored(address, place, layout.notes)
-    judge, case = candidates[0]
-    judge.weigh([case])
-    bare = zip(rows_of(judge, case), case.members, strict=True)
-    described = [replace(row, facts=_facts(state)) for row, state in bare]
+    judge, group = candidates[0]
+    judge.add_faults([group])
+    bare = zip(rows_of(judge, group), group.members, strict=True)
+    described = [replace(row, facts=_facts(current)) for row, current in bare]
     rows = with_contents(tx.last(), layout, judge.place, described)
     places = tuple(dict.fromkeys(str(each.place) for each, _ in (*found, *chosen)))
-    links = _links(case, rows)
-    return Node(address, str(judge.place), places, judge.place.concept, rows, case.faults, links, layout.notes)
+    links = _links(group, rows)
+    return Node(address, str(judge.place), places, judge.place.concept, rows, group.faults, links, layout.notes)
 
 
-def history(tx: Transaction, index: Index, node: Node, after: str) -> History:
+def read_history(tx: Transaction, lookup: IdLookup, node: Node, after: str) -> History:
     before = unpack(after, datetime)[0] if after else None
-    place = index.layout(tx).place(node.place)
+    place = lookup.layout(tx).place(node.place)
     ids = [row.address for row in node.rows]
     rows = tx.last().rows(query("history", **place.sql_args, ids=ids, before=before, limit=PAGE_SIZE + 1))
     oldest = rows[:PAGE_SIZE][-1].written if rows else None
@@ -65,20 +65,40 @@ def history(tx: Transaction, index: Index, node: Node, after: str) -> History:
     return History(versions, pack(page[-1].written) if more else "")
 
 
-def _facts(state: State) -> tuple[Fact, ...]:
-    canonical = canonical_id(state.concept, state.id)
+def _facts(current: CurrentRow) -> tuple[Fact, ...]:
+    canonical = canonical_id(current.concept, current.id)
     facts = {
-        "Concept": state.concept,
-        "Short id": short_id(state.concept, state.id),
-        "Canonical id": canonical if canonical != state.id else "",
-        "Partition": state.partition,
-        "Current row": "a heartbeat in memory_liveness" if state.is_heartbeat else "",
+        "Concept": current.concept,
+        "Short id": short_id(current.concept, current.id),
+        "Canonical id": canonical if canonical != current.id else "",
+        "Partition": current.partition,
+        "Current row": "a heartbeat in memory_liveness" if current.is_heartbeat else "",
     }
     return tuple(Fact(name, value) for name, value in facts.items() if value)
 
 
-def _links(case: Case, rows: tuple[Row, ...]) -> tuple[Link, ...]:
-    twins = [Link("same entity", id) for problem in case.problems for id in problem.ids]
+def _links(group: IdGroup, rows: tuple[Row, ...]) -> tuple[Link, ...]:
+    same_entity = [Link("same entity", id) for violation in group.violations for id in violation.ids]
     authors = [Link("createdBy", row.author) for row in rows if FULL_ID.fullmatch(row.author)]
     named = [link for row in rows if row.content for link in islice(links_in(row.content), PAGE_SIZE)]
-    return tuple(link for link in dict.fromkeys(twins + named + authors) if link.address not in case.ids)
+    return tuple(link for link in dict.fromkeys(same_entity + named + authors) if link.address not in group.ids)
+
+
+def rows_of(judge: Judge, group: IdGroup) -> tuple[Row, ...]:
+    return tuple(row_of(judge, member, group.faults) for member in group.members)
+
+
+def row_of(judge: Judge, current: CurrentRow, faults: tuple[Fault, ...]) -> Row:
+    return Row(
+        place=str(judge.place),
+        address=current.id,
+        key=(current.id,),
+        ref=pack(current.id, current.written, current.partition),
+        name=short_id(judge.place.concept, current.id),
+        type=current.type,
+        version=f"{current.versions:,}{'+' if current.versions == judge.limits.versions else ''}",
+        written=current.written,
+        author=current.author,
+        faults=faults,
+        flaw=flaw.span if (flaw := current.flaw) else None,
+    )

@@ -4,38 +4,34 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from idadmin.identity.memql.ids import ERRORS, canonical_id, judge, spellings
-from idadmin.stores.memql.judge import evidence
-from idadmin.stores.memql.judge.preconditions import Terms
-from idadmin.stores.memql.judge.stored import State, Trail, read_states, read_trails, read_twins
+from idadmin.identity.memql.ids import ERRORS, canonical_id, spellings
+from idadmin.stores.memql.judge import evidence, stored
+from idadmin.stores.memql.judge.preconditions import MergeInputs
+from idadmin.stores.memql.judge.stored import CurrentRow, IdHistory
 from idadmin.stores.memql.rules import RULES
-from idadmin.stores.memql.schema.id_lookup import CENSUS_SECONDS, Index, Spellers, worth_looking_up
+from idadmin.stores.memql.schema.id_lookup import SPELLINGS_SECONDS, IdLookup, SpellingSet, worth_looking_up
 from idadmin.stores.memql.schema.tables import Layout, Place
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.types.faults import Fault
 
 
-class Depth(NamedTuple):
+class ReadLimits(NamedTuple):
     """How much the judge may read. A page has to stay quick on any store; everything else has to be exact."""
 
-    versions: int | None  # Of one id.
-    twins: int | None  # A concept with this many rows is not checked for `same-entity`.
+    versions: int | None  # Of one id. None also has every id of the concept read for its spellings.
+    same_entity: int | None  # A concept with this many rows is not checked for `same-entity`.
     guesses: bool  # Also try the usual spellings, in case one is new.
-    reuse_seconds: float = CENSUS_SECONDS  # How long a large concept's spellings may be cached.
-
-    @property
-    def thorough(self) -> bool:
-        return self.versions is None
+    reuse_seconds: float = SPELLINGS_SECONDS  # How long a large concept's spellings may be cached.
 
 
-FOLDER = Depth(100, 5000, guesses=False)
-NODE = Depth(10_000, 50_000, guesses=True)
-AUDIT = Depth(None, None, guesses=False)
-EXACT = Depth(None, None, guesses=False, reuse_seconds=0)
-BATCH_ITEM = Depth(None, None, guesses=True, reuse_seconds=1)  # A batch's rechecks refresh the cache more often still.
+FOLDER = ReadLimits(100, 5000, guesses=False)
+NODE = ReadLimits(10_000, 50_000, guesses=True)
+AUDIT = ReadLimits(None, None, guesses=False)
+EXACT = ReadLimits(None, None, guesses=False, reuse_seconds=0)
+BATCH_ITEM = ReadLimits(None, None, guesses=True, reuse_seconds=1)  # A batch's rechecks refresh them sooner still.
 
 
-class Problem(NamedTuple):
+class Violation(NamedTuple):
     rule: str
     address: str
     ids: Sequence[str]  # Its stored keys.
@@ -48,12 +44,12 @@ class Problem(NamedTuple):
 
 
 @dataclass
-class Case:
+class IdGroup:
     """The stored ids that share one canonical id, in the store's collation order. Usually one healthy id."""
 
     canonical: str
-    members: list[State] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    members: list[CurrentRow] = field(default_factory=list)
+    violations: list[Violation] = field(default_factory=list)
     faults: tuple[Fault, ...] = ()
 
     @property
@@ -68,121 +64,125 @@ class Case:
 class Judge:
     """Judges addresses of one place within one transaction."""
 
-    def __init__(self, tx: Transaction, index: Index, layout: Layout, place: Place, depth: Depth) -> None:
-        self.tx, self.layout, self.place, self.depth = tx, layout, place, depth
-        self._index = index
-        self._spellers: Spellers | None = None
-        self.states: dict[str, State] = {}
-        self.trails: dict[str, Trail] = {}
+    def __init__(self, tx: Transaction, lookup: IdLookup, layout: Layout, place: Place, limits: ReadLimits) -> None:
+        self.tx, self.layout, self.place, self.limits = tx, layout, place, limits
+        self._lookup = lookup
+        self._spelling_set: SpellingSet | None = None
+        self.current_rows: dict[str, CurrentRow] = {}
+        self.histories: dict[str, IdHistory] = {}
 
     @property
-    def spellers(self) -> Spellers:
+    def spelling_set(self) -> SpellingSet:
         # Not a cached_property: in Python 3.11 all threads would wait for one another's query.
-        depth = self.depth
-        self._spellers = self._spellers or self._index.spellers(
-            self.tx, self.place, depth.thorough, depth.reuse_seconds
-        )
-        return self._spellers
+        if self._spelling_set is None:
+            thorough = self.limits.versions is None
+            self._spelling_set = self._lookup.spelling_set(self.tx, self.place, thorough, self.limits.reuse_seconds)
+        return self._spelling_set
 
-    def cases(self, addresses: Collection[str]) -> list[Case]:
+    def groups(self, addresses: Collection[str]) -> list[IdGroup]:
         """Return what is stored at these addresses or under another spelling of them, with its faults."""
-        return self.weigh(self.gather(addresses))
+        return self.add_faults(self.read_groups(addresses))
 
-    def weigh(self, cases: list[Case]) -> list[Case]:
+    def add_faults(self, groups: list[IdGroup]) -> list[IdGroup]:
         """Read the histories that the groups' violations need, and fill in their faults."""
-        self.read(id for case in cases for problem in case.problems for id in (*problem.ids, problem.target))
-        for case in cases:
-            case.faults = tuple(self._fault(problem) for problem in case.problems)
-        return cases
+        self.read(id for group in groups for violation in group.violations for id in (*violation.ids, violation.target))
+        for group in groups:
+            group.faults = tuple(self._fault(violation) for violation in group.violations)
+        return groups
 
-    def gather(self, addresses: Collection[str]) -> list[Case]:
+    def read_groups(self, addresses: Collection[str]) -> list[IdGroup]:
         """Read the groups at these addresses afresh, with their violations but not yet their faults."""
-        if not addresses or self.spellers.no_rows:
+        if not addresses or self.spelling_set.no_rows:
             return []
         concept = self.place.concept
         wanted = {address: canonical_id(concept, address) for address in addresses}
         canonicals = set(wanted.values())
         candidates = {*wanted, *canonicals, *(form for id in canonicals for form in self._spellings(id))}
         likely = worth_looking_up(self.tx, self.place, candidates)
-        self.states = read_states(self.tx, self.place, likely, self.depth.versions)
-        self.trails = {}
-        cases: dict[str, Case] = {}
-        for state in self.states.values():
-            if (canonical := canonical_id(concept, state.id)) in canonicals:
-                cases.setdefault(canonical, Case(canonical)).members.append(state)
-        twins = self._twins([case.canonical for case in cases.values() if case.ids == [case.canonical]])
-        for case in cases.values():
-            case.problems = self._problems(case, twins.get(case.canonical))
-        return list(cases.values())
+        self.current_rows, self.histories = {}, {}
+        self._read_current_rows(likely)
+        groups: dict[str, IdGroup] = {}
+        for current in self.current_rows.values():
+            if (canonical := canonical_id(concept, current.id)) in canonicals:
+                groups.setdefault(canonical, IdGroup(canonical)).members.append(current)
+        same_entity = self._same_entities([id for id, group in groups.items() if group.ids == [id]])
+        for group in groups.values():
+            group.violations = self._violations(group, same_entity.get(group.canonical))
+        return list(groups.values())
+
+    def read_group(self, address: str) -> IdGroup | None:
+        """Read the group in which this address is a stored id or the canonical one."""
+        return next((group for group in self.read_groups([address]) if address in (group.canonical, *group.ids)), None)
 
     def read(self, ids: Iterable[str | None]) -> None:
-        """Load the histories and current rows that `merge_inputs` needs for these ids."""
-        new = {id for id in ids if id is not None and id not in self.trails}
-        self.trails |= read_trails(self.tx, self.layout, self.place, new, self.depth.versions)
-        self._read_states([id for id in new if self.trails[id].first])
+        """Load the histories and current rows that `inputs` needs for these ids."""
+        new = {id for id in ids if id is not None and id not in self.histories}
+        self.histories |= stored.read_histories(self.tx, self.layout, self.place, new, self.limits.versions)
+        self._read_current_rows([id for id in new if self.histories[id].first])
 
-    def terms(self, ids: Sequence[str], target: str | None, derived: bool) -> Terms:
-        sources = [self.states[id] for id in ids if id != target]
-        return Terms(self.place, sources, target, self.states.get(target) if target else None, self.trails, derived)
+    def inputs(self, ids: Sequence[str], target: str | None, derived: bool) -> MergeInputs:
+        sources = [self.current_rows[id] for id in ids if id != target]
+        existing = self.current_rows.get(target) if target else None
+        return MergeInputs(self.place, sources, target, existing, self.histories, derived)
 
     def _spellings(self, canonical: str) -> list[str]:
-        known = self.spellers.spell(canonical)
-        guess = self.depth.guesses and not self.spellers.exact
+        known = self.spelling_set.spell(canonical)
+        guess = self.limits.guesses and not self.spelling_set.exact
         return known + spellings(canonical, self.place.concept) if guess else known
 
-    def _read_states(self, ids: Iterable[str]) -> None:
-        self.states |= read_states(self.tx, self.place, set(ids) - self.states.keys(), self.depth.versions)
+    def _read_current_rows(self, ids: Iterable[str]) -> None:
+        new = set(ids) - self.current_rows.keys()
+        self.current_rows |= stored.read_current_rows(self.tx, self.place, new, self.limits.versions)
 
-    def _twins(self, ids: list[str]) -> dict[str, list[str]]:
-        def is_valid(id: str) -> bool:
-            verdict = judge(self.place.concept, id)
-            return id in self.states and not (verdict and verdict.is_error)
-
-        found = read_twins(self.tx, self.place, ids, self.depth.twins)
-        self._read_states(id for group in found for id in group)
-        groups = [list(filter(is_valid, group)) for group in found]
+    def _same_entities(self, ids: list[str]) -> dict[str, list[str]]:
+        found = stored.read_same_entities(self.tx, self.place, ids, self.limits.same_entity)
+        self._read_current_rows(id for group in found for id in group)
+        rows = filter(None, (self.current_rows.get(id) for group in found for id in group))
+        valid = {row.id for row in rows if not (row.flaw and row.flaw.is_error)}
+        groups = [[id for id in group if id in valid] for group in found]
         return {id: group for group in groups if len(group) > 1 for id in group}
 
-    def _problems(self, case: Case, twins: list[str] | None) -> list[Problem]:
-        if len(case.members) > 1:
-            return [Problem("duplicate-key", case.canonical, case.ids, case.canonical)]
-        state = case.members[0]
-        problems = []
-        if twins:
-            problems.append(Problem("same-entity", twins[0], twins, self.states[twins[0]].daily_id or twins[0]))
-        verdict = state.verdict
-        # An old-style daily space that has a twin is one problem, with one repair.
-        if verdict and not (problems and verdict.target == problems[0].target):
-            problems.append(Problem(verdict.rule, state.id, [state.id], verdict.target))
-        return problems
+    def _violations(self, group: IdGroup, same_entity: list[str] | None) -> list[Violation]:
+        if len(group.members) > 1:
+            return [Violation("duplicate-key", group.canonical, group.ids, group.canonical)]
+        current = group.members[0]
+        violations = []
+        if same_entity:
+            oldest = self.current_rows[same_entity[0]]
+            violations.append(Violation("same-entity", oldest.id, same_entity, oldest.daily_id or oldest.id))
+        flaw = current.flaw
+        # An old-style daily space that also breaks `same-entity` has one violation, with one repair.
+        if flaw and not (violations and flaw.target == violations[0].target):
+            violations.append(Violation(flaw.rule, current.id, [current.id], flaw.target))
+        return violations
 
-    def _fault(self, problem: Problem) -> Fault:
-        rule = RULES["shared-id" if self._is_shared(problem) else problem.rule]
-        terms = self.terms(problem.ids, problem.target, problem.derived)
-        trails = [self.trails[source.id] for source in terms.sources]
-        members = [self.states[id] for id in sorted(problem.ids)]
+    def _fault(self, violation: Violation) -> Fault:
+        rule = RULES["shared-id" if self._is_shared(violation) else violation.rule]
+        inputs = self.inputs(violation.ids, violation.target, violation.derived)
+        histories = [self.histories[source.id] for source in inputs.sources]
+        members = [self.current_rows[id] for id in sorted(violation.ids)]
         return Fault(
             rule=rule,
             scope=self.place.nodes.name,
             place=str(self.place),
-            address=problem.address,
-            canonical=problem.target if problem.derived and problem.target else problem.address,
+            address=violation.address,
+            canonical=violation.target if violation.derived and violation.target else violation.address,
             folder=self.place.concept,
             keys=tuple((member.id,) for member in members),
-            evidence=evidence.explain(rule.name, terms, members),
-            target=(problem.target,) if problem.target else None,
-            content_from=(terms.kept.id,),
-            content_stamp=terms.content_stamp,
-            needs=terms.needs,
-            refusal=terms.refusal,
-            authors=tuple(sorted({author for trail in trails for author in trail.authors})),
-            first_written=min((trail.first for trail in trails if trail.first), default=None),
-            last_written=max(source.written for source in terms.sources),
+            evidence=evidence.explain(rule.name, inputs, members),
+            target=(violation.target,) if violation.target else None,
+            content_from=(inputs.kept.id,),
+            content_stamp=inputs.content_stamp,
+            needs=inputs.needs,
+            refusal=inputs.refusal,
+            authors=tuple(sorted({author for history in histories for author in history.authors})),
+            first_written=min((history.first for history in histories if history.first), default=None),
+            last_written=max(source.written for source in inputs.sources),
         )
 
-    def _is_shared(self, problem: Problem) -> bool:
+    def _is_shared(self, violation: Violation) -> bool:
         """Whether the id also has rows of other concepts, and does not name this concept as its own."""
-        if problem.rule in ("duplicate-key", "same-entity", "concept-prefix", "kind-prefix"):
+        if violation.rule in ("duplicate-key", "same-entity", "concept-prefix", "kind-prefix"):
             return False
-        names_concept = problem.target is not None and problem.rule != "unqualified"
-        return bool(self.trails[problem.address].others) and not names_concept
+        names_concept = violation.target is not None and violation.rule != "unqualified"
+        return bool(self.histories[violation.address].others) and not names_concept

@@ -1,8 +1,8 @@
 """Lookup of the tables and concepts in which an address occurs."""
 
 from idadmin.identity.memql.ids import parse
-from idadmin.stores.memql.judge.judge import Case, Depth, Judge
-from idadmin.stores.memql.schema.id_lookup import Index, stored
+from idadmin.stores.memql.judge.judge import IdGroup, Judge, ReadLimits
+from idadmin.stores.memql.schema.id_lookup import IdLookup, stored
 from idadmin.stores.memql.schema.tables import Layout, Place
 from idadmin.stores.postgres.connection import Transaction
 
@@ -34,12 +34,9 @@ def concepts_in(address: str) -> list[str]:
 
 
 def occurrences(
-    tx: Transaction, index: Index, layout: Layout, address: str, given: str | None, depth: Depth
-) -> list[tuple[Judge, Case]]:
+    tx: Transaction, lookup: IdLookup, layout: Layout, address: str, given: str | None, limits: ReadLimits
+) -> list[tuple[Judge, IdGroup]]:
     """Return the group in each place where the address is a stored or canonical id, the likeliest first."""
-    judges = [
-        Judge(tx, index, layout, place, depth) for place in likely_places(tx, layout, address, given, depth.versions)
-    ]
-    return [
-        (judge, case) for judge in judges for case in judge.gather([address]) if address in (case.canonical, *case.ids)
-    ]
+    places = likely_places(tx, layout, address, given, limits.versions)
+    judges = [Judge(tx, lookup, layout, place, limits) for place in places]
+    return [(judge, group) for judge in judges if (group := judge.read_group(address))]

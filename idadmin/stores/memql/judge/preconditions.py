@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cached_property
 
 from idadmin.identity.memql.ids import short_id
-from idadmin.stores.memql.judge.stored import State, Trail, compared_columns
+from idadmin.stores.memql.judge.stored import CurrentRow, IdHistory, compared_columns
 from idadmin.stores.memql.schema.tables import SECRETS, Place
 from idadmin.stores.types.faults import in_order
 
@@ -14,46 +14,47 @@ TOKEN_SUBJECTS = ("v1:cluster:node", "v1:worker:registration")  # Tokens are bou
 
 
 @dataclass(frozen=True)
-class Terms:
+class MergeInputs:
     """The facts about a merge or rekey. A finding and its plan both use them, so they cannot disagree."""
 
     place: Place
-    sources: Sequence[State]  # The ids to be removed.
+    sources: Sequence[CurrentRow]  # The ids to be removed.
     target: str | None
-    resident: State | None  # The target's current row, if it has versions.
-    trails: Mapping[str, Trail]
+    existing_target: CurrentRow | None  # The target's current row, if it has versions.
+    histories: Mapping[str, IdHistory]
     derived: bool  # The target follows from the ids alone.
-    chosen: State | None = None  # The operator's choice of content.
+    chosen: CurrentRow | None = None  # The operator's choice of content.
 
     @cached_property
-    def members(self) -> list[State]:
+    def members(self) -> list[CurrentRow]:
         """Every id with versions. Where timestamps collide, the earlier member keeps its own."""
-        return [*filter(None, [self.resident]), *sorted(self.sources, key=lambda state: state.id)]
+        return [*filter(None, [self.existing_target]), *sorted(self.sources, key=lambda current: current.id)]
 
     @cached_property
-    def last_written(self) -> State:
-        return max(self.members, key=lambda state: (state.written, not state.is_heartbeat))
+    def last_written(self) -> CurrentRow:
+        return max(self.members, key=lambda current: (current.written, not current.is_heartbeat))
 
     @cached_property
-    def kept(self) -> State:
+    def kept(self) -> CurrentRow:
         """The member whose content stays current. A source's heartbeat is ignored: it must not undo a revocation."""
-        return self.chosen or max(self.members, key=self._last_change)
+        target = self.existing_target
+        return self.chosen or max(self.members, key=lambda each: each.written if each is target else each.last_version)
 
     @property
     def content_stamp(self) -> str:
         """A value that changes with each write to the kept id, unless that id is the target."""
-        return "" if self.kept is self.resident else self.kept.written.isoformat()
+        return "" if self.kept is self.existing_target else self.kept.written.isoformat()
 
     @property
     def needs(self) -> tuple[str, ...]:
         concept = self.place.concept
         needed = {
-            "key": not self.derived or any(self.trails[source.id].others for source in self.sources),
-            "content": self._content_is_in_doubt(),
+            "key": not self.derived or any(self.histories[source.id].others for source in self.sources),
+            "content": self.has_lone_heartbeat or any(self.differ(each, self.kept) for each in self._candidates),
             "columns": bool(self.columns_in_doubt),
             "times": bool(self.impossible_times),
             "short-id": self.changes_short_id,
-            "tenant": any(verdict.drops_tenant for source in self.sources if (verdict := source.verdict)),
+            "tenant": any(flaw.drops_tenant for source in self.sources if (flaw := source.flaw)),
             "identity": concept.startswith("v1:identity:")
             or self.place.nodes.name == SECRETS
             or (concept in TOKEN_SUBJECTS and self.changes_short_id),
@@ -65,13 +66,12 @@ class Terms:
     @property
     def impossible_times(self) -> list[tuple[str, str, datetime]]:
         """Each impossible timestamp, with its id and kind of row. Matters even to a rekey: it can hide later writes."""
-        found = []
-        for trail in self._all_trails:
-            if trail.impossible:
-                found.append((trail.id, "version", trail.impossible))
-            if trail.beat and trail.beat_is_impossible:
-                found.append((trail.id, "heartbeat", trail.beat))
-        return found
+        return [
+            (history.id, what, at)
+            for history in self._all_histories
+            for what, at in (("version", history.impossible), ("heartbeat", history.impossible_beat))
+            if at
+        ]
 
     @property
     def columns_in_doubt(self) -> list[str]:
@@ -81,7 +81,7 @@ class Terms:
     @property
     def has_lone_heartbeat(self) -> bool:
         """Whether the target has no version, but a heartbeat as new as the content that would replace it."""
-        beat = self.trails[self.target].beat if self.target and not self.resident else None
+        beat = self.histories[self.target].beat if self.target and not self.existing_target else None
         return beat is not None and beat >= self.kept.written
 
     @property
@@ -92,15 +92,15 @@ class Terms:
 
     @property
     def refusal(self) -> str:
-        trails = [self.trails[member.id] for member in self.members]
-        target = self.trails[self.target] if self.target else None
-        if len(partitions := sorted({partition for trail in trails for partition in trail.partitions})) > 1:
+        histories = [self.histories[member.id] for member in self.members]
+        target = self.histories[self.target] if self.target else None
+        if len(partitions := sorted({partition for history in histories for partition in history.partitions})) > 1:
             return (
                 f"Its rows lie in the partitions {', '.join(partitions)}, and may be different things. Where each "
                 "stored id lies in one partition, rekey it to an id of its own. Otherwise leave it: putting the rows "
                 "into one partition would mix their histories."
             )
-        if any(trail.ends_compressed if trail is target else trail.compressed for trail in trails):
+        if any(history.ends_compressed if history is target else history.compressed for history in histories):
             return self.decompression_advice()
         if target and target.others:
             return (
@@ -112,9 +112,9 @@ class Terms:
                 f"{target.id} belongs to a library file that was retired for good, and this would bring it back. "
                 "Ignore the finding, or give another id."
             )
-        if any(trail.retired for trail in trails):
+        if any(history.retired for history in histories):
             return "It belongs to a library file that was retired for good, so it must not change. Ignore the finding."
-        if any(trail.endless for trail in self._all_trails):
+        if any(history.endless for history in self._all_histories):
             return (
                 "One of its rows has no finite time in the years 1 to 9999. Give that row its real createdAt first, "
                 "since the newest row is the current one. A hypertable cannot move a row in time: there, insert a "
@@ -122,36 +122,30 @@ class Terms:
             )
         return ""
 
-    def differ(self, one: State, other: State) -> bool:
-        return self.trails[one.id].digest != self.trails[other.id].digest
+    def differ(self, one: CurrentRow, other: CurrentRow) -> bool:
+        return self.histories[one.id].digest != self.histories[other.id].digest
 
-    def differing_columns(self, states: Sequence[State]) -> list[str]:
-        digests = zip(*(self.trails[state.id].columns for state in states), strict=True)
+    def differing_columns(self, current_rows: Sequence[CurrentRow]) -> list[str]:
+        digests = zip(*(self.histories[current.id].columns for current in current_rows), strict=True)
         names = compared_columns(self.place.nodes)
         return [name for name, each in zip(names, digests, strict=False) if len(set(each)) > 1]
 
     @property
-    def _all_trails(self) -> list[Trail]:
+    def _all_histories(self) -> list[IdHistory]:
         ids = dict.fromkeys([*(member.id for member in self.members), *filter(None, [self.target])])
-        return [self.trails[id] for id in ids]
+        return [self.histories[id] for id in ids]
 
     @property
-    def _candidates(self) -> list[State]:
+    def _candidates(self) -> list[CurrentRow]:
         """The members that could stay current. The target's heartbeat does not count as a change, so it does not
         override a change that another id got after the target's last version.
         """
-        if (resident := self.resident) is None:
+        if (existing_target := self.existing_target) is None:
             return self.members
-        return [each for each in self.members if each is self.kept or each.written >= resident.last_version]
-
-    def _last_change(self, state: State) -> datetime:
-        return state.written if state is self.resident else state.last_version
-
-    def _content_is_in_doubt(self) -> bool:
-        return self.has_lone_heartbeat or any(self.differ(each, self.kept) for each in self._candidates)
+        return [each for each in self.members if each is self.kept or each.written >= existing_target.last_version]
 
     def decompression_advice(self) -> str:
-        first = min(self.trails[member.id].first or member.written for member in self.members)
+        first = min(self.histories[member.id].first or member.written for member in self.members)
         return (
             "Some of its rows are in compressed chunks, where a change of id can fail or duplicate a key. Have the "
             "table's owner decompress them first, which blocks their readers and needs disk space: "

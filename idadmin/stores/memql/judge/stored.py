@@ -9,7 +9,7 @@ from typing import NamedTuple
 from psycopg import sql
 
 from idadmin.identity.memql.hashes import daily_space_id
-from idadmin.identity.memql.ids import Verdict, entity_of, judge
+from idadmin.identity.memql.ids import IdFlaw, entity_of, find_flaw
 from idadmin.stores.memql.schema.id_lookup import some_rows
 from idadmin.stores.memql.schema.tables import Layout, NodeTable, Place
 from idadmin.stores.postgres.connection import Transaction
@@ -22,7 +22,7 @@ CLOCK_SKEW = "5 minutes"  # A writer's clock may run this far ahead.
 _BOOKKEEPING = frozenset({"id", "createdAt", "createdBy", "concept", "partition", "provenance"})
 
 
-class State(NamedTuple):
+class CurrentRow(NamedTuple):
     concept: str
     id: str
     written: datetime  # Of the current row, which may be a heartbeat.
@@ -40,11 +40,11 @@ class State(NamedTuple):
         return self.written > self.last_version
 
     @property
-    def verdict(self) -> Verdict | None:
-        verdict = judge(self.concept, self.id, self.kind)
-        if verdict and verdict.rule == "kind-prefix" and (daily_id := self.daily_id):
-            return replace(verdict, target=daily_id)
-        return verdict
+    def flaw(self) -> IdFlaw | None:
+        flaw = find_flaw(self.concept, self.id, self.kind)
+        if flaw and flaw.rule == "kind-prefix" and (daily_id := self.daily_id):
+            return replace(flaw, target=daily_id)
+        return flaw
 
     @property
     def daily_id(self) -> str | None:
@@ -53,7 +53,7 @@ class State(NamedTuple):
         return f"{self.concept}:{daily_space_id(owner, date)}" if owner and date else None
 
 
-class Trail(NamedTuple):
+class IdHistory(NamedTuple):
     """Summary of an id's whole history. Expensive, so loaded only for faulty ids. Empty for an unused id."""
 
     id: str
@@ -68,7 +68,7 @@ class Trail(NamedTuple):
     columns: list[str | None]  # Digests of the last version's `compared_columns`.
     impossible: datetime | None  # A version's timestamp that is in the future, or an unset date.
     beat: datetime | None  # The timestamp of its heartbeat, current or not.
-    beat_is_impossible: bool
+    impossible_beat: datetime | None
     endless: bool  # Some timestamp is outside the range of Python's datetime.
 
 
@@ -93,38 +93,31 @@ def lookup_args(place: Place) -> dict[str, object]:
     return {**place.sql_args, "newest": query("newest", **place.sql_args), "clock_skew": CLOCK_SKEW}
 
 
-def read_states(tx: Transaction, place: Place, ids: Collection[str], cap: int | None) -> dict[str, State]:
+def read_current_rows(tx: Transaction, place: Place, ids: Collection[str], cap: int | None) -> dict[str, CurrentRow]:
     if not ids:
         return {}
-    type = place.nodes.column("t", "type")
+    type = place.nodes.column("type")
     found = query("current_rows", **lookup_args(place), ids=list(ids), type=type, is_space=is_space(place), cap=cap)
-    return {row.id: State(place.concept, *row) for row in tx.rows(found)}
+    return {row.id: CurrentRow(place.concept, *row) for row in tx.rows(found)}
 
 
-def read_trails(
+def read_histories(
     tx: Transaction, layout: Layout, place: Place, ids: Collection[str], cap: int | None
-) -> dict[str, Trail]:
+) -> dict[str, IdHistory]:
     if not ids:
         return {}
-    found = query(
-        "histories",
-        **lookup_args(place),
-        ids=list(ids),
-        compressed=place.nodes.is_compressed("t"),
-        retired=place.concept.startswith("v1:library:") and layout.is_fenced("own", "wanted", "latest.payload"),
-        columns=_column_digests(place.nodes),
-        cap=cap,
-    )
-    return {row.id: Trail(*row) for row in tx.rows(found)}
+    retired, columns = place.concept.startswith("v1:library:") and layout.is_retired(), _column_digests(place.nodes)
+    found = query("histories", **lookup_args(place), ids=list(ids), retired=retired, columns=columns, cap=cap)
+    return {row.id: IdHistory(*row) for row in tx.rows(found)}
 
 
-def read_twins(tx: Transaction, place: Place, ids: Collection[str] | None, cap: int | None = None) -> list[list[str]]:
+def read_same_entities(tx: Transaction, place: Place, ids: list[str] | None, cap: int | None) -> list[list[str]]:
     """List the sets of ids for one entity: those with any of `ids`, or all. Skips a concept of `cap` rows or more."""
     label = entity_label(place)
-    if label is None or (ids is not None and not ids):
+    if label is None or ids == []:
         return []
-    limits = {"ids": list(ids) if ids else None, "cap": cap, "first_rows": some_rows(place, cap)}
-    return [row.ids for row in tx.rows(query("same_entities", **lookup_args(place), label=label, **limits))]
+    found = query("same_entities", **lookup_args(place), label=label, ids=ids, cap=cap, sample=some_rows(place, cap))
+    return [row.ids for row in tx.rows(found)]
 
 
 def is_space(place: Place) -> bool:

@@ -1,5 +1,5 @@
 -- newest: the newest version `t` of the id `wanted`, and its heartbeat `h` if that is newer still.
-(SELECT * FROM {rows} r WHERE {is_wanted} AND concept = {beside_id} ORDER BY id, "createdAt" DESC LIMIT 1) t
+(SELECT * FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept} ORDER BY id, "createdAt" DESC LIMIT 1) t
 LEFT JOIN LATERAL (SELECT * FROM {heartbeats} r WHERE id = t.id AND concept = t.concept AND "createdAt" > t."createdAt"
                    ORDER BY "createdAt" DESC LIMIT 1) h ON true;
 
@@ -7,7 +7,7 @@ LEFT JOIN LATERAL (SELECT * FROM {heartbeats} r WHERE id = t.id AND concept = t.
 SELECT t.id, coalesce(h."createdAt", t."createdAt") AS written, t."createdAt" AS last_version,
        coalesce(h."createdBy", t."createdBy", '') AS author, coalesce({type}, '') AS type,
        coalesce({partition}, '') AS partition,
-       (SELECT count(*) FROM (SELECT FROM {rows} r WHERE {is_wanted} AND concept = {beside_id}
+       (SELECT count(*) FROM (SELECT FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept}
                               ORDER BY id, "createdAt" DESC LIMIT {cap}) counted) AS versions,
        coalesce(h."createdAt", t."createdAt") BETWEEN now() - interval '24 hours' AND now() + {clock_skew} AS recent,
        CASE WHEN strpos(t.id, '-') > 0 AND strpos(t.id, (t.payload ->> 'kind') || '-') > 0
@@ -22,9 +22,10 @@ ORDER BY t.id;
 SELECT wanted AS id, seen.first, coalesce(seen.authors, '{{}}') AS authors, coalesce(seen.others, '{{}}') AS others,
        coalesce(seen.partitions, '{{}}') AS partitions, coalesce(seen.compressed, false) AS compressed,
        coalesce(seen.ends_compressed, false) AS ends_compressed,
-       coalesce(md5(latest.payload::text), '') AS digest, {retired} AS retired,
+       coalesce(md5(latest.payload::text), '') AS digest,
+       (SELECT {retired} FROM (SELECT own AS concept, wanted AS id, latest.payload) t) AS retired,
        coalesce(latest.columns, '{{}}') AS columns, seen.impossible, beat.at AS beat,
-       coalesce(beat.impossible, false) AS beat_is_impossible, coalesce(seen.endless OR beat.endless, false) AS endless
+       CASE WHEN beat.impossible THEN beat.at END AS impossible_beat, coalesce(seen.endless OR beat.endless, false) AS endless
 FROM (SELECT wanted, {concept}::text AS own, '2000-01-01Z'::timestamptz AS earliest, now() + {clock_skew} AS soon,
              '0001-01-01Z'::timestamptz AS year_1, '9999-12-31 23:59:59.999998Z'::timestamptz AS year_9999
       FROM unnest({ids}::text[]) wanted) ids
@@ -58,12 +59,12 @@ WITH labelled AS (
     FROM (SELECT id, "createdAt", split_part(payload ->> 'ownerUserId', ':', -1) AS owner, {label} AS label
           FROM {table} WHERE concept = {concept} AND {label} <> ''
             -- Read nothing if the concept is too large, or if none of the ids has a label.
-            AND ({cap}::int IS NULL OR (SELECT count(*) FROM {first_rows} counted) < {cap})
+            AND ({cap}::int IS NULL OR (SELECT count(*) FROM {sample} counted) < {cap})
             AND ({ids}::text[] IS NULL OR EXISTS (SELECT FROM unnest({ids}::text[]) wanted, LATERAL (
-                SELECT FROM {rows} r WHERE id = wanted AND concept = {beside_id} AND {label} <> '' LIMIT 1) found))) versions
+                SELECT FROM {rows} r WHERE id = wanted AND concept = {unindexed_concept} AND {label} <> '' LIMIT 1) found))) versions
     WHERE owner <> '' ORDER BY id, "createdAt" DESC
 )
-SELECT array_agg(wanted ORDER BY (SELECT "createdAt" FROM {rows} r WHERE {is_wanted} AND concept = {beside_id}
+SELECT array_agg(wanted ORDER BY (SELECT "createdAt" FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept}
                                   ORDER BY id DESC, "createdAt" LIMIT 1),
                                  wanted COLLATE "C") AS ids
 FROM (SELECT *, count(*) OVER (PARTITION BY owner, label) AS alike FROM labelled) counted CROSS JOIN LATERAL {newest}

@@ -1,4 +1,4 @@
-"""References that a repair's plan cannot cover: those written after its search, and those that its undo strands."""
+"""References that a repair's plan cannot cover: those written after its search, and those that its undo breaks."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,8 +11,8 @@ from psycopg import sql
 from idadmin.identity.memql.mentions import LONGER
 from idadmin.stores.engine import images
 from idadmin.stores.engine.engine import PostgresEngine
-from idadmin.stores.memql.repair.find_references import holders, sort_mentions
-from idadmin.stores.memql.repair.rewrite_references import LABEL, Rewrites, bound, query
+from idadmin.stores.memql.repair.find_references import referencing_tables, sort_mentions
+from idadmin.stores.memql.repair.rewrite_references import LABEL, Rewrites, bound
 from idadmin.stores.memql.schema.tables import FALSE, Layout, read_layout
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
@@ -25,28 +25,28 @@ EDITED = "in a row that was edited after its rewrite"
 
 @dataclass(frozen=True)
 class Redirect:
-    """Where the references to some removed ids go. An undo's undo_data stores it."""
+    """Where the references to some removed ids go. Stored in an undo's `undo_data`, so the fields keep their names."""
 
     concept: str
     olds: list[str]
     new: str
     unclear: list[str]  # References to these are never rewritten.
-    named_at: list[str] = field(default_factory=list)  # Rows of these instants named the id before it was in use,
+    named_at: list[str] = field(default_factory=list)  # Rows at these timestamps named the id before it was in use,
     named_until: str | None = None  # as did all rows up to this one.
 
     @classmethod
     def of(cls, entry: Entry) -> Self:
         if not entry.is_repair:
             return cls(**entry.undo_data["redirect"])
-        return cls(_concept(entry), entry.old_ids, entry.address, entry.undo_data["unclear"])
+        return cls(entry.place.partition("/")[2], entry.old_ids, entry.address, entry.undo_data["unclear"])
 
     @classmethod
     def back(cls, repair: Entry, restored: Sequence[str]) -> Self:
-        """The way from a repair's target to the ids that its undo restores. Several ids, or a vague one, give none."""
+        """Redirect a repair's target to the id that its undo restores, if there is just one, and it is clear."""
         is_clear = len(restored) == 1 and restored[0] not in repair.undo_data["unclear"]
         named_at = repair.undo_data.get("named_at")
         return cls(
-            concept=_concept(repair),
+            concept=cls.of(repair).concept,
             olds=[repair.address],
             new=restored[0],
             unclear=[] if is_clear else [repair.address],
@@ -62,18 +62,19 @@ class Redirect:
     def read(
         self, tx: Transaction, layout: Layout, found: Iterable[Reference], spared: Mapping[str, sql.Composable]
     ) -> Rewrites:
-        instants = [bound(datetime.fromisoformat(at)) for at in self.named_at]
-        earlier = query("dated_before", until=self.named_until, instants=instants)
-        conditions = {name: compose("({} OR {} IS TRUE)", spared.get(name, FALSE), earlier) for name in holders(layout)}
+        timestamps = [bound(datetime.fromisoformat(at)) for at in self.named_at]
+        template = '({} OR (t."createdAt" <= {} OR t."createdAt" = ANY ({}::timestamptz[])) IS TRUE)'
+        tables = referencing_tables(layout)
+        conditions = {name: compose(template, spared.get(name, FALSE), self.named_until, timestamps) for name in tables}
         rewrites = Rewrites(layout, self.later(found), self.olds, self.unclear, conditions)
         rewrites.read(tx)
         return rewrites
 
-    def sort(self, mentions: Iterable[Reference]) -> tuple[tuple[Reference, ...], tuple[Reference, ...]]:
-        """Return the mentions that dangle, and the harmless ones."""
+    def sort(self, mentions: Iterable[Reference]) -> References:
+        """Sort mentions into the dangling and the harmless ones."""
         # Where the new id contains the old one, every sound reference is also a longer string.
         telling = (each for each in self.later(mentions) if not (each.how == LONGER and each.old in self.new))
-        return sort_mentions(list(telling), self.concept, self.new)
+        return References((), (), (), *sort_mentions(list(telling), self.concept, self.new))
 
 
 def follow(engine: PostgresEngine, entry: Entry, found: Sequence[Reference]) -> Amendment:
@@ -82,18 +83,18 @@ def follow(engine: PostgresEngine, entry: Entry, found: Sequence[Reference]) -> 
         amendment = engine.amend(entry, partial(_plan, redirect, found))
         if amendment is not None:
             return amendment
-    return Amendment(references=References((), (), (), *redirect.sort(found)))
+    return Amendment(references=redirect.sort(found))
 
 
 def _plan(redirect: Redirect, found: Sequence[Reference], tx: Transaction, entry: Entry) -> Amendment:
-    """A row can have only one image in an entry, so one that names an old id for a second time is left."""
+    """Plan the amendment. An entry has one image for each row, so a row that it has already rewritten is skipped."""
     layout = read_layout(tx)
-    tables = [holder.table for name, holder in holders(layout).items() if name in entry.undo_data.get("referrers", ())]
-    saved = {table.name: _has_image(tx, entry, table) for table in tables if entry.is_repair}
+    rewritten = layout.tables.keys() & entry.undo_data.get("referrers", ()) if entry.is_repair else ()
+    saved = {name: _has_image(tx, entry, layout.tables[name]) for name in rewritten}
     rewrites = redirect.read(tx, layout, found, saved)
     counts = rewrites.counts()
     edited = [each._replace(how=f"{each.how}, {EDITED}", exact=False) for each in rewrites.spared]
-    left = References((), (), (), *redirect.sort([*rewrites.left_alone, *edited]))
+    left = redirect.sort([*rewrites.left_alone, *edited])
     undo_data: dict[str, Any] = entry.undo_data | {
         "referrers": sorted({*entry.undo_data.get("referrers", ()), *counts}),
         "rewritten": sorted({*entry.undo_data.get("rewritten", ()), *rewrites.olds}),
@@ -103,11 +104,7 @@ def _plan(redirect: Redirect, found: Sequence[Reference], tx: Transaction, entry
 
 
 def _has_image(tx: Transaction, entry: Entry, table: Table) -> sql.SQL:
-    """The keys are read now, because the steps add images."""
-    keys = tx.rows(query("image_keys", images=images.saved(table, entry.id, LABEL, ["id", "createdAt"])))
-    listed = query("listed_keys", ids=[key.id for key in keys], instants=[bound(key.at) for key in keys])
-    return query("has_key", keys=listed)
-
-
-def _concept(entry: Entry) -> str:
-    return entry.place.partition("/")[2]
+    """Return the condition for a row `t` that the entry has saved. Reads the keys now, since the steps add images."""
+    keys = tx.rows(images.saved(table, entry.id, LABEL, ["id", "createdAt"]))
+    ids, timestamps = [id for id, _ in keys], [bound(at) for _, at in keys]
+    return compose('(t.id, t."createdAt") IN (SELECT * FROM unnest({}::text[], {}::timestamptz[]))', ids, timestamps)

@@ -8,12 +8,12 @@ from idadmin.identity.memql.ids import canonical_id
 from idadmin.stores.engine.engine import Lock
 from idadmin.stores.errors import Interrupted, NeedsPlace, NothingStored, NothingToDo, Refused
 from idadmin.stores.limits import check_text
-from idadmin.stores.memql.judge.judge import BATCH_ITEM, EXACT, Case, Judge
+from idadmin.stores.memql.judge.judge import BATCH_ITEM, EXACT, IdGroup, Judge
 from idadmin.stores.memql.judge.locate import likely_places, occurrences
 from idadmin.stores.memql.judge.warning_rules import bare_references
 from idadmin.stores.memql.repair import stranded_rows
-from idadmin.stores.memql.repair.target import Choice, choose
-from idadmin.stores.memql.schema.id_lookup import Index
+from idadmin.stores.memql.repair.target import MergeTarget, choose
+from idadmin.stores.memql.schema.id_lookup import IdLookup
 from idadmin.stores.memql.schema.tables import CheckedLayout, Layout, Place
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries
@@ -26,71 +26,66 @@ query = Queries(__file__, "planner.sql")
 class RepairContext:
     repair: Repair
     judge: Judge
-    case: Case
+    group: IdGroup
     stranded: list[str]  # Warnings for the tables that hold a short id which changes.
 
     @property
-    def choice(self) -> Choice:
+    def choice(self) -> MergeTarget:
         """Raises if the node is healthy, or no id follows, and the request gives none."""
-        return choose(self.judge.place.concept, self.case, self.repair)
+        return choose(self.judge.place.concept, self.group, self.repair)
 
 
 class MemqlPlanner:
-    def __init__(self, index: Index) -> None:
-        self._index = index
+    def __init__(self, lookup: IdLookup) -> None:
+        self._lookup = lookup
         self._layout = CheckedLayout()
 
     def lock(self, tx: Transaction, targets: Sequence[Target]) -> None:
         tx.queue(query("lock", ids=sorted({target.address for target in targets})))
 
     def read(self, tx: Transaction, repair: Repair, lock: Lock | None) -> RepairContext:
-        judge, case = self._find(tx, repair)
-        ids, stranded = case.ids, []
+        judge, group = self._find(tx, repair)
+        ids, stranded = group.ids, []
         with suppress(Refused):  # An action that needs a new id raises it again.
-            choice = choose(judge.place.concept, case, repair)
+            choice = choose(judge.place.concept, group, repair)
             ids = choice.addresses
             # Counted before the locks, so that writers do not wait for it. A batch item counts only known tables.
-            stranded = stranded_rows.stranded(
-                tx, judge.layout, judge.place.concept, choice.ids, choice.target, repair.shown
-            )
+            stranded = stranded_rows.stranded(judge, choice.ids, choice.target, repair.shown)
         if lock:
             lock([Target(str(judge.place), id) for id in ids])
-            cases = [each for each in judge.gather([repair.address]) if repair.address in (each.canonical, *each.ids)]
-            if not cases:
+            if not (locked := judge.read_group(repair.address)):
                 raise Interrupted("The node's keys changed while the repair waited for its locks. Nothing was changed.")
-            case = cases[0]
-        return RepairContext(repair, judge, case, stranded)
+            group = locked
+        return RepairContext(repair, judge, group, stranded)
 
     def explain(self, context: RepairContext) -> Refused:
-        return NothingToDo(f"{context.case.address} is healthy.")
+        return NothingToDo(f"{context.group.address} is healthy.")
 
     def judge_of(self, tx: Transaction, place: str) -> Judge:
         layout = self._layout.read(tx)
-        return Judge(tx, self._index, layout, layout.place(place), EXACT)
+        return Judge(tx, self._lookup, layout, layout.place(place), EXACT)
 
-    def _find(self, tx: Transaction, repair: Repair) -> tuple[Judge, Case]:
+    def _find(self, tx: Transaction, repair: Repair) -> tuple[Judge, IdGroup]:
         address, place = check_text(repair.address), repair.place and check_text(repair.place, "place")
         layout = self._layout.read(tx)
-        found = occurrences(tx, self._index, layout, address, place, EXACT if repair.shown else BATCH_ITEM)
+        found = occurrences(tx, self._lookup, layout, address, place, EXACT if repair.shown else BATCH_ITEM)
         if len(found) > 1:
             raise NeedsPlace(address, [str(judge.place) for judge, _ in found])
         if found:
             return found[0]
         for likely in likely_places(tx, layout, address, place, None):
             canonical = canonical_id(likely.concept, address)
-            if occurrences(tx, self._index, layout, canonical, str(likely), EXACT):
+            if occurrences(tx, self._lookup, layout, canonical, str(likely), EXACT):
                 raise NothingToDo(f"Nothing is stored under {address}. The node is at {canonical}.")
         if repair.shown and ":" not in address:
             self._refuse_field(tx, layout, address, place)
         raise NothingStored(address, place, layout.notes)
 
     def _refuse_field(self, tx: Transaction, layout: Layout, field: str, given: str | None) -> None:
-        """The address of a bare-reference finding is a field's name."""
+        """Refuse to repair a `bare-reference` finding, whose address is a field's name."""
         for nodes in layout.open:
-            for place in (Place(nodes, concept) for concept in self._index.concepts(tx, nodes)):
+            for place in (Place(nodes, concept) for concept in self._lookup.concepts(tx, nodes)):
                 if given in (None, "", str(place), nodes.name, place.concept):
                     for fault in bare_references(tx, place, [field]):
-                        rule = fault.rule
-                        raise Refused(
-                            f"{field} is a field in {place}, and {rule.name} has no repair. {rule.meaning} {rule.fix}"
-                        )
+                        why = f"{fault.rule.name} has no repair. {fault.rule.meaning} {fault.rule.fix}"
+                        raise Refused(f"{field} is a field in {place}, and {why}")

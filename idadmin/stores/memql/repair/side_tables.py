@@ -1,17 +1,18 @@
-"""The tables beside the nodes that are keyed by node id: heartbeats and vectors."""
+"""The side tables, which are keyed by node id: heartbeats and vectors."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 from typing import NamedTuple
 
 from psycopg import sql
 
 from idadmin.stores.engine import images
 from idadmin.stores.engine.steps import step
-from idadmin.stores.memql.judge.preconditions import Terms
-from idadmin.stores.memql.schema.tables import HEARTBEATS, REPORTED, Layout, Place
+from idadmin.stores.memql.judge.judge import Judge
+from idadmin.stores.memql.judge.preconditions import MergeInputs
+from idadmin.stores.memql.schema.tables import HEARTBEATS, REPORTED, Layout
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries, as_texts, joined
@@ -25,13 +26,13 @@ LABEL = "replaced"
 
 class SideRow(NamedTuple):
     id: str
-    slot: tuple[str, ...]  # Two rows with one slot cannot have one id.
+    slot: tuple[str, ...]  # The rest of the key. Two rows with one slot cannot share an id.
     stamp: str
     written: datetime | None = None
 
 
 @dataclass(frozen=True)
-class Side:
+class SideTable:
     table: Table
 
     @property
@@ -60,10 +61,21 @@ class Side:
         return query("is_one_of", ids=sorted({row.id for row in rows}), key=self._slot("id"), keys=keys)
 
     def move(self, rows: Sequence[SideRow], new: str) -> Step:
-        """The rows have one id."""
+        """Return the step that gives the rows of one id another."""
         record = images.save_moves(self.table, query("mapping", old=rows[0].id, new=new))
         move = query("move", table=self.table.sql, new=new, where=self.where(rows), slot=self._slot(), record=record)
         return step(f"Move {counted(len(rows), self.noun)} in {self.table.name}", move, len(rows))
+
+    def restore(self, entry: str, columns: list[str], rows: list[SideRow]) -> Step:
+        """Return the step that inserts saved rows again. A column added since the repair takes its default."""
+        known = [name for name in self.table.written if name in columns]
+        saved, names = images.saved(self.table, entry, LABEL, known), joined(map(sql.Identifier, known))
+        restore = query("restore", table=self.table.sql, columns=names, images=saved, where=self.where(rows))
+        return step(f"Restore {counted(len(rows), self.noun)} in {self.table.name}", restore, len(rows))
+
+    def check_present(self, ids: Collection[str], rows: int) -> Step:
+        present = query("present", table=self.table.sql, ids=sorted(ids))
+        return step(f"Check that no {self.noun} was lost", present, rows)
 
     def _slot(self, *first: str) -> sql.SQL:
         key = self.table.key or [name for name in ("vector_field",) if name in self.table.columns]
@@ -73,8 +85,8 @@ class Side:
 
 @dataclass(frozen=True)
 class SideChange:
-    side: Side
-    kept: list[SideRow]  # One for each slot. They end up under the target.
+    side: SideTable
+    kept: list[SideRow]  # One for each slot, sorted. All end up under the target.
     removed: list[SideRow]
 
     def moved(self, target: str) -> list[SideRow]:
@@ -84,9 +96,9 @@ class SideChange:
         side, steps = self.side, []
         if self.removed:
             remove = images.delete(side.table, side.where(self.removed), LABEL, only_copy=True)
-            title = f"Set aside {counted(len(self.removed), side.noun)} of {side.table.name}"
+            title = f"Save and delete {counted(len(self.removed), side.noun)} of {side.table.name}"
             steps.append(step(title, remove, len(self.removed)))
-        return steps + [side.move(rows, target) for rows in _by_id(self.moved(target)).values()]
+        return steps + [side.move(list(rows), target) for _, rows in groupby(self.moved(target), lambda row: row.id)]
 
     @property
     def undo_data(self) -> dict[str, object]:
@@ -94,32 +106,21 @@ class SideChange:
         return {"kept": kept, "removed": removed, "columns": self.side.table.written if removed else []}
 
 
-def read_sides(
-    tx: Transaction, layout: Layout, place: Place, target: str, sources: Sequence[str], shared: Collection[str]
-) -> list[tuple[Side, list[SideRow]]]:
-    """The rows of each side table. Under a `shared` id, only those that say that they are this concept's."""
-    sides = [Side(table) for table in (place.nodes.heartbeats, *layout.vectors) if table]
-    found = tx.each(*(side.select([target, *sources]) for side in sides))
-    return [
-        (
-            side,
-            [
-                SideRow(row.id, tuple(row.slot), row.stamp, row.written)
-                for row in rows
-                if row.id not in shared or row.concept == place.concept
-            ],
-        )
-        for side, rows in zip(sides, found, strict=True)
-    ]
+def read_sides(judge: Judge, target: str, sources: Sequence[str]) -> Iterator[tuple[SideTable, list[SideRow]]]:
+    """Read each side table's rows. Under a source that other concepts share, only those marked with this concept."""
+    shared = [id for id in sources if judge.histories[id].others]
+    sides = [SideTable(table) for table in (judge.place.nodes.heartbeats, *judge.layout.vectors) if table]
+    for side, rows in zip(sides, judge.tx.each(*(side.select([target, *sources]) for side in sides)), strict=True):
+        own = (row for row in rows if row.id not in shared or row.concept == judge.place.concept)
+        yield side, [SideRow(row.id, tuple(row.slot), row.stamp, row.written) for row in own]
 
 
-def plan_sides(tx: Transaction, layout: Layout, terms: Terms, target: str) -> list[SideChange]:
-    """Of rows that clash, the newer heartbeat stays, and the vector of the content that stays."""
-    sources = [member.id for member in terms.members if member.id != target]
-    shared = [id for id in sources if terms.trails[id].others]
+def plan_sides(judge: Judge, inputs: MergeInputs, target: str) -> list[SideChange]:
+    """Plan the side tables' changes. On a conflict, keep the newer heartbeat and the kept content's vector."""
+    sources = [member.id for member in inputs.members if member.id != target]
     changes = []
-    for side, found in read_sides(tx, layout, terms.place, target, sources, shared):
-        order = dict.fromkeys([target, *sources] if side.is_heartbeats else [terms.kept.id, target, *sources])
+    for side, found in read_sides(judge, target, sources):
+        order = dict.fromkeys([target, *sources] if side.is_heartbeats else [inputs.kept.id, target, *sources])
         rows = [row for id in order for row in found if row.id == id]
         rows.sort(key=lambda row: row.written or 0, reverse=True)
         kept = {row.slot: row for row in reversed(rows)}
@@ -128,30 +129,13 @@ def plan_sides(tx: Transaction, layout: Layout, terms: Terms, target: str) -> li
     return changes
 
 
-def reported(tx: Transaction, layout: Layout, ids: Sequence[str]) -> list[str]:
-    """Warnings for the tables that name these ids and are left to the engine."""
-    present = {
-        name: table for name in REPORTED if (table := layout.tables.get(name)) and REPORTED[name] in table.columns
-    }
-    readable = [name for name in present if name in layout.readable]
-    counts = tx.each(
-        *(
-            query("reported", table=present[name].sql, column=sql.Identifier(REPORTED[name]), ids=ids)
-            for name in readable
-        )
-    )
-    return [
-        *(
-            f"{name} has {counted(rows[0].rows, 'row')} with the old id in {REPORTED[name]}. They are not changed."
-            for name, rows in zip(readable, counts, strict=True)
-            if rows[0].rows
-        ),
-        *(f"{name} may name the old id, but this login may not read it." for name in present if name not in readable),
-    ]
-
-
-def _by_id(rows: Sequence[SideRow]) -> dict[str, list[SideRow]]:
-    grouped = defaultdict(list)
-    for row in rows:
-        grouped[row.id].append(row)
-    return grouped
+def reported(tx: Transaction, layout: Layout, ids: Sequence[str]) -> Iterator[str]:
+    """Yield a warning for each table that refers to these ids and that only memQL may change."""
+    present = [name for name in REPORTED if name in layout.tables and REPORTED[name] in layout.tables[name].columns]
+    readable = {name: layout.tables[name].sql for name in present if name in layout.readable}
+    counts = [query("reported", table=readable[n], column=sql.Identifier(REPORTED[n]), ids=ids) for n in readable]
+    for name, [(rows,)] in zip(readable, tx.each(*counts), strict=True):
+        if rows:
+            yield f"{name} has {counted(rows, 'row')} with the old id in {REPORTED[name]}. They are not changed."
+    for name in (name for name in present if name not in readable):
+        yield f"{name} may name the old id, but this login may not read it."

@@ -1,15 +1,17 @@
-"""The steps that move, shift, add and check one node's versions, for repairs and their undo."""
+"""The steps that move, shift, insert and check one node's versions, for repairs and their undo."""
 
 import json
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from functools import partial
 
 from psycopg import sql
 
 from idadmin.stores.engine import images
 from idadmin.stores.engine.images import THIS_ENTRY
+from idadmin.stores.engine.rows import as_they_are, update
 from idadmin.stores.engine.steps import step
-from idadmin.stores.memql.judge.stored import State
+from idadmin.stores.memql.judge.stored import CurrentRow
 from idadmin.stores.memql.schema.tables import Place
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.queries import Queries, compose, joined
@@ -24,52 +26,53 @@ COLLAPSED, SHIFTED, COPY = "collapsed", "shifted", "copy"
 
 
 def moves_of(table: Table, entry: str | sql.Composable) -> sql.SQL:
-    """An entry's moves, to select `old_id`, `old_at`, `new_id` and `new_at` from."""
+    """Return a query for the `old_id`, `old_at`, `new_id` and `new_at` of an entry's moves."""
     return query("moves", saved=images.saved_moves(table, entry))
 
 
-class Versions:
+def lock_rows(what: str, table: Table, where: sql.Composable, rows: int) -> Step:
+    """Background jobs edit rows without memQL's advisory lock, and FOR UPDATE fails beside a compressed chunk."""
+    return step(f"Lock {what} against edits", update(table, where, as_they_are(["id"])), rows)
+
+
+class VersionSteps:
     """TimescaleDB cannot move a row in time, and a trigger can divert an insert. So a row changes its id by UPDATE,
-    and its instant by a copy that is inserted under a scratch id."""
+    and its timestamp by a copy that is inserted under a scratch id."""
 
     def __init__(self, place: Place) -> None:
-        self.place, self.nodes, self.table = place, place.nodes, place.nodes.table
+        self.nodes, self.table = place.nodes, place.nodes.table
+        self._query = partial(query, **place.sql_args)
 
     def under(self, ids: Collection[str]) -> sql.SQL:
-        return query("under", reach=self.nodes.reach, ids=list(ids), concept=self.place.beside_id)
+        return self._query("under", ids=list(ids))
 
     def is_at(self, id: str, at: datetime) -> sql.SQL:
-        return query("is_at", under=self.under([id]), at=at)
+        return compose('{} AND t."createdAt" = {}', self.under([id]), at)
 
     def up_to(self, id: str, newest: datetime) -> sql.SQL:
-        """A count alone misses a new version when retention prunes an old one at the same time."""
-        return query("up_to", under=self.under([id]), newest=newest)
+        """Bound by time: a row count alone misses a new version if retention prunes an old one meanwhile."""
+        return compose('{} AND t."createdAt" <= {}', self.under([id]), newest)
 
-    def hold(self, what: str, where: sql.Composable, rows: int) -> Step:
-        """Background jobs edit versions in place, without the engine's lock."""
-        return step(f"Lock {what} against edits", query("hold", table=self.table.sql, where=where), rows)
-
-    def row(self, state: State) -> sql.SQL:
-        """An id's current row, be it a version or a heartbeat."""
-        rows = self.nodes.heartbeat_rows if state.is_heartbeat else self.nodes.rows
-        return query("row_at", rows=rows, id=state.id, at=state.written, concept=self.place.beside_id)
+    def row(self, current: CurrentRow) -> sql.SQL:
+        """Return a subquery for an id's current row, be it a version or a heartbeat."""
+        source = self.nodes.sql_args["heartbeats" if current.is_heartbeat else "rows"]
+        return self._query("row_at", source=source, id=current.id, at=current.written)
 
     def move(self, old: str, new: str, rows: int, where: sql.Composable) -> Step:
         record = images.save_moves(self.table, query("mapping", old=old, new=new))
-        move = query("move", table=self.table.sql, new=new, where=where, record=record)
+        move = self._query("move", new=new, where=where, record=record)
         return step(f"Move {counted(rows, 'version')} to {new}", move, rows)
 
     def shift(self, new: str, rows: int) -> list[Step]:
-        """Carry out the moves to another instant under `new` that this entry has just recorded."""
-        shared = {"moves": moves_of(self.table, THIS_ENTRY), "reach": self.nodes.reach, "new": new}
-        source = query("shifting", table=self.table.sql, **shared)
-        insert, adopt = self.insert("Copy them to their new instants", source, sql.SQL("new_at"), new, rows)
-        shifting = query("is_shifting", **shared)
-        remove = step("Remove them from their old instants", images.delete(self.table, shifting, SHIFTED), rows)
-        return [self.hold("them", shifting, rows), insert, remove, adopt]
+        """Apply the moves to another timestamp under `new` that this entry has just recorded."""
+        moves = moves_of(self.table, THIS_ENTRY)
+        source, where = (self._query(name, moves=moves, new=new) for name in ("shifting", "is_shifting"))
+        insert, adopt = self.insert("Copy them to new timestamps", source, new, rows, {"createdAt": sql.SQL("new_at")})
+        remove = step("Delete the rows at the old timestamps", images.delete(self.table, where, SHIFTED), rows)
+        return [lock_rows("those versions", self.table, where, rows), insert, remove, adopt]
 
-    def append_copy(self, kept: State, new: str, at: datetime) -> list[Step]:
-        """A heartbeat may lack some of a version's columns, which then come from its id's last version."""
+    def append_copy(self, kept: CurrentRow, new: str, at: datetime) -> list[Step]:
+        """Append a copy of the kept row. Columns that a heartbeat lacks come from its id's last version."""
         version = self.row(kept._replace(written=kept.last_version))
         source = compose("{} t", version)
         given: dict[str, sql.Composable | None] = {}
@@ -78,50 +81,22 @@ class Versions:
             given = {name: sql.Identifier("h", name) for name in self.nodes.heartbeats.columns}
         given["provenance"] = compose("{}::jsonb", PROVENANCE)
         given |= {name: None for name, column in self.table.columns.items() if column.identity}
-        return self.insert("Append a copy of the chosen content", source, at, new, 1, given)
+        return self.insert("Append a copy of the chosen content", source, new, 1, {**given, "createdAt": at})
 
-    def save_copy(self, id: str, at: datetime) -> Step:
-        """So that an undo can tell whether the copy has been edited."""
-        return step("Save the appended copy in the journal", images.save(self.table, self.is_at(id, at), COPY), 1)
-
-    def insert(
-        self,
-        title: str,
-        source: sql.Composable,
-        at: sql.Composable | datetime,
-        new: str,
-        rows: int,
-        given: Mapping[str, sql.Composable | None] | None = None,
-    ) -> list[Step]:
-        """Add the rows `t` of `source` under `new`. `given` replaces columns, or with None leaves them to default."""
-        own = {"id": SCRATCH, "createdAt": at}
-        chosen = {name: {**(given or {}), **own}.get(name, sql.Identifier("t", name)) for name in self.table.written}
+    def insert(self, title: str, source: sql.SQL, new: str, rows: int, given: Mapping[str, object]) -> list[Step]:
+        """Insert the rows `t` of `source` under `new`. `given` overrides columns; None means the default."""
+        chosen = {name: given.get(name, sql.Identifier("t", name)) for name in self.table.written} | {"id": SCRATCH}
         values = {name: value for name, value in chosen.items() if value is not None}
-        insert = query(
-            "insert",
-            table=self.table.sql,
-            columns=joined(map(sql.Identifier, values)),
-            values=joined(values.values()),
-            source=source,
-            at=at,
-        )
-        adopt = query("adopt", table=self.table.sql, reach=self.nodes.reach, new=new, scratch=SCRATCH)
-        return [step(title, insert, rows), step(f"Store the inserted rows under {new}", adopt, rows)]
+        columns, selected = joined(map(sql.Identifier, values)), joined(values.values())
+        insert = self._query("insert", columns=columns, values=selected, source=source, at=values["createdAt"])
+        adopt = self._query("adopt", new=new, scratch=SCRATCH)
+        return [step(title, insert, rows), step(f"Rename the inserted rows to {new}", adopt, rows)]
 
-    def note_content(self, kept: State, payload: sql.Composable) -> Step:
-        return step("Note the content to keep", query("note_content", row=self.row(kept), payload=payload), 1)
+    def note_content(self, kept: CurrentRow, payload: sql.Composable) -> Step:
+        return step("Record the kept content's digest", query("note_content", row=self.row(kept), payload=payload), 1)
 
     def checks(self, sources: Collection[str], target: str, newest: datetime) -> list[Step]:
-        content = query(
-            "check_content",
-            rows=self.nodes.rows,
-            heartbeats=self.nodes.heartbeat_rows,
-            id=target,
-            concept=self.place.beside_id,
-            newest=newest,
-        )
-        leftovers = query("leftovers", table=self.table.sql, under=self.under(sources))
         return [
-            step("Check that no version is left behind", leftovers, 0),
-            step("Check the current content", content, 1),
+            step("Check that no version is left behind", self._query("leftovers", under=self.under(sources)), 0),
+            step("Check the current content", self._query("check_content", id=target, newest=newest), 1),
         ]

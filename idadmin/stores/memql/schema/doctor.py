@@ -1,16 +1,7 @@
 """The doctor's report on a memQL store, and the least privileges that idadmin needs on it."""
 
-from idadmin.stores.memql.repair.stranded_rows import find_holders
-from idadmin.stores.memql.schema.tables import (
-    HEARTBEATS,
-    NODES,
-    QUEUE,
-    SCHEMAS,
-    Layout,
-    NodeTable,
-    read_layout,
-    unread_tables,
-)
+from idadmin.stores.memql.schema import tables
+from idadmin.stores.memql.schema.tables import HEARTBEATS, NODES, QUEUE, SCHEMAS, Layout, NodeTable
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.doctor import Grant, Survey
 from idadmin.stores.postgres.queries import Queries
@@ -29,21 +20,21 @@ KNOWN_TRIGGERS = frozenset(
 
 
 def survey(tx: Transaction) -> Survey:
-    layout = read_layout(tx)
-    schema = layout.tables[NODES].schema
+    layout = tables.read_layout(tx)
+    schema = layout.schema
     changed = [name for name in (*layout.nodes, HEARTBEATS) if name in layout.tables]
     changed += [table.name for table in layout.vectors]
     # Triggers insert into these tables, with the caller's privileges.
     fed = [name for name in (QUEUE, SCHEMAS) if name in layout.tables]
     sequences = tx.rows(query("sequences", schema=schema, tables=changed + fed))
     consulted = [row.name for row in tx.rows(query("named_by_triggers", schema=schema, tables=changed))]
-    counted = [holder.name for holder in find_holders(tx, layout, everywhere=True)]
+    counted = [table.name for table in tables.find_id_tables(tx, layout, everywhere=True)]
     facts = [fact for nodes in layout.nodes.values() for fact in _facts(nodes)]
     facts.append(Fact("Side tables", ", ".join(name for name in layout.tables if name not in layout.nodes) or "none"))
     surprises = [warning for name in changed for warning in layout.tables[name].surprises(KNOWN_TRIGGERS)]
     return Survey(
         facts=facts,
-        advice=[*unread_tables(tx, layout).values(), *_advice(layout), *surprises],
+        advice=[*tables.unread_tables(tx, layout).values(), *_advice(layout), *surprises],
         reading=[Grant("SELECT", schema, name) for name in layout.tables if name != QUEUE],
         repairing=[
             *(Grant("SELECT", schema, name) for name in sorted({*consulted, *counted} - layout.tables.keys())),

@@ -2,15 +2,14 @@
 
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import lru_cache, partial
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from psycopg import sql
 
 from idadmin.identity.memql.ids import ENGINE_PREFIXES, WHITE_SPACE, entity_of, spellings
-from idadmin.identity.memql.spellings import Shape, Speller
-from idadmin.stores.memql.schema.cache import Memory
+from idadmin.identity.memql.spellings import Affixes, Speller
 from idadmin.stores.memql.schema.tables import Layout, NodeTable, Place, read_layout
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries
@@ -22,14 +21,33 @@ SMALL_CONCEPT = 2000  # Rows. Reading the ids of so many takes about a milliseco
 MANY_LOOKUPS = 1200
 ROWS_PER_LOOKUP = 30  # Reading this many consecutive ids takes about as long as one index lookup.
 RUN_ROWS = 64
-GLANCE_STEPS = 100
+PROBE_STEPS = 100
 COMPRESSED_STEPS = 10
-CENSUS_SECONDS = 60
+SPELLINGS_SECONDS = 60
 READS_PER_REUSE = 10  # Known spellings are cached for this many times as long as they took to read.
 _FROM, _AFTER = sql.SQL(">="), sql.SQL(">")
+T = TypeVar("T")
 
 
-class Census(NamedTuple):
+class TtlCache(Generic[T]):
+    def __init__(self, seconds: float) -> None:
+        self._seconds = seconds
+        self._values: dict[str, tuple[float, T]] = {}
+
+    def get(self, key: str) -> T | None:
+        until, value = self._values.get(key, (0, None))
+        return value if time.monotonic() < until else None
+
+    def put(self, key: str, value: T) -> T:
+        self._values[key] = (time.monotonic() + self._seconds, value)
+        return value
+
+    def get_or_read(self, key: str, read: Callable[[], T]) -> T:
+        value = self.get(key)
+        return self.put(key, read()) if value is None else value
+
+
+class KnownSpellings(NamedTuple):
     speller: Speller
     complete: bool
     began: float
@@ -40,7 +58,7 @@ class Census(NamedTuple):
         return seconds > 0 and young and (self.complete or not thorough)
 
 
-class Spellers(NamedTuple):
+class SpellingSet(NamedTuple):
     """Spells an id in every way that its concept is known to use."""
 
     each: tuple[Speller, ...]
@@ -51,19 +69,18 @@ class Spellers(NamedTuple):
         return [spelling for speller in self.each for spelling in speller.spell(canonical)]
 
 
-class Index:
+class IdLookup:
     def __init__(self) -> None:
-        self._layout: Memory[Layout] = Memory(5)
-        self._concepts: Memory[list[str]] = Memory(30)
-        self._censuses: Memory[Census] = Memory(CENSUS_SECONDS)
+        self.clear_caches()
 
-    def forget(self) -> None:
-        for cache in (self._layout, self._concepts, self._censuses):
-            cache.clear()
+    def clear_caches(self) -> None:
+        self._layout: TtlCache[Layout] = TtlCache(5)
+        self._concepts: TtlCache[list[str]] = TtlCache(30)
+        self._spellings: TtlCache[KnownSpellings] = TtlCache(SPELLINGS_SECONDS)
 
     def layout(self, tx: Transaction) -> Layout:
         """Return the cached layout. Not for repairs, since it may be a few seconds old."""
-        return self._layout.get_or_read(None, lambda: read_layout(tx).for_reading())
+        return self._layout.get_or_read("", lambda: read_layout(tx).for_reading())
 
     def concepts(self, tx: Transaction, nodes: NodeTable) -> list[str]:
         skips = nodes.is_indexed_by("concept") and not nodes.compressed
@@ -74,39 +91,39 @@ class Index:
 
         return read() if skips and not nodes.chunked else self._concepts.get_or_read(nodes.name, read)
 
-    def spellers(self, tx: Transaction, place: Place, thorough: bool, reuse_seconds: float) -> Spellers:
+    def spelling_set(self, tx: Transaction, place: Place, thorough: bool, reuse_seconds: float) -> SpellingSet:
         """Read the spellings from the concept's own ids, since no rule predicts a tenant's name or a glued id.
 
         A small concept is read every time. A large one is cached, and for a page is read only in part; a probe of the
         index then adds the spellings that are new since.
         """
-        census = self._censuses.get(str(place))
-        if census is None or not census.is_usable(thorough, reuse_seconds):
+        known = self._spellings.get(str(place))
+        if known is None or not known.is_usable(thorough, reuse_seconds):
             limit, began = None if thorough else SMALL_CONCEPT, time.monotonic()
             count = query("count_rows", rows=some_rows(place, SMALL_CONCEPT))
-            counted, shapes = tx.each(count, _irregular_shapes(place, some_rows(place, limit)))
-            census = Census(Speller(place.concept, shapes), thorough, began, time.monotonic() - began)
+            counted, affix_pairs = tx.each(count, _irregular_affixes(place, some_rows(place, limit)))
+            known = KnownSpellings(Speller(place.concept, affix_pairs), thorough, began, time.monotonic() - began)
             if counted[0].rows < SMALL_CONCEPT:
-                return Spellers((census.speller,), exact=True, no_rows=not counted[0].rows)
-            self._censuses.put(str(place), census)
+                return SpellingSet((known.speller,), exact=True, no_rows=not counted[0].rows)
+            self._spellings.put(str(place), known)
             if thorough:
-                return Spellers((census.speller,), exact=True)
-        new = glance(tx, place.nodes, place.concept if place.nodes.has_concept_index else None)
+                return SpellingSet((known.speller,), exact=True)
+        new = probe_spellings(tx, place.nodes, place.concept if place.nodes.has_concept_index else None)
         if thorough and place.nodes.is_indexed_by("createdAt"):
-            recent = query("recent_rows", **place.sql_args, seconds=2 * CENSUS_SECONDS)
-            new += [Shape(*row) for row in tx.rows(_irregular_shapes(place, recent))]
-        return Spellers((census.speller, Speller(place.concept, new)), exact=False)
+            recent = query("recent_rows", **place.sql_args, seconds=2 * SPELLINGS_SECONDS)
+            new += [Affixes(*row) for row in tx.rows(_irregular_affixes(place, recent))]
+        return SpellingSet((known.speller, Speller(place.concept, new)), exact=False)
 
 
-def glance(tx: Transaction, nodes: NodeTable, concept: str | None) -> list[Shape]:
+def probe_spellings(tx: Transaction, nodes: NodeTable, concept: str | None) -> list[Affixes]:
     """Probe the id index for the prefixes and suffixes in use. Fast, and may miss rare ones."""
     if concept is None and not nodes.is_indexed_by("id"):
         return []
-    return [Shape(*row) for row in tx.rows(_glance(nodes, concept)) if row.head is not None]
+    return [Affixes(*row) for row in tx.rows(_probe_query(nodes, concept)) if row.head is not None]
 
 
 @lru_cache(maxsize=256)
-def _glance(nodes: NodeTable, concept: str | None) -> sql.SQL:
+def _probe_query(nodes: NodeTable, concept: str | None) -> sql.SQL:
     name = "next_in_table" if concept is None else "next_in_concept"
     next_id = partial(query, name, **nodes.sql_args, concept=concept)
     ids = query(
@@ -114,9 +131,9 @@ def _glance(nodes: NodeTable, concept: str | None) -> sql.SQL:
         first_from_bound=next_id(beyond=_FROM),
         first_after_bound=next_id(beyond=_AFTER),
         starts=_inner_prefixes(concept) if concept else [],
-        steps=COMPRESSED_STEPS if nodes.compressed else GLANCE_STEPS,
+        steps=COMPRESSED_STEPS if nodes.compressed else PROBE_STEPS,
     )
-    return _shapes(concept, ids)
+    return _affixes(concept, ids)
 
 
 def ids_after(tx: Transaction, place: Place, after: str | None, limit: int) -> list[str]:
@@ -152,18 +169,17 @@ def some_rows(place: Place, limit: int | None) -> sql.SQL:
     return query("some_rows", **place.sql_args, order=order, limit=limit)
 
 
-def _irregular_shapes(place: Place, rows: sql.Composable) -> sql.SQL:
-    return _shapes(place.concept, query("irregular_ids", rows=rows, irregular=IRREGULAR))
+def _irregular_affixes(place: Place, rows: sql.Composable) -> sql.SQL:
+    return _affixes(place.concept, query("irregular_ids", rows=rows, irregular=IRREGULAR))
 
 
-def _shapes(concept: str | None, ids: sql.Composable) -> sql.SQL:
+def _affixes(concept: str | None, ids: sql.Composable) -> sql.SQL:
     entity = re.escape(entity_of(concept)) if concept else "[^:]*"
     head = f"^(?:.*(?:{entity}:|v[0-9]+:[^:]*:[^:]*:))?[{WHITE_SPACE}]*"
-    return query("shapes", ids=ids, head_pattern=head, space=WHITE_SPACE)
+    return query("affixes", ids=ids, head_pattern=head, space=WHITE_SPACE)
 
 
 def _inner_prefixes(concept: str) -> list[str]:
     """List the usual prefixes that sort among the healthy ids, where the probe would skip them."""
     usual = [form for short in ("x", f"{ENGINE_PREFIXES[-1]}x") for form in spellings(short, concept)]
-    heads = {form.rpartition(":")[0] + ":" for form in usual if form.startswith(f"{concept}:")}
-    return sorted(heads)
+    return sorted({form.rpartition(":")[0] + ":" for form in usual if form.startswith(f"{concept}:")})

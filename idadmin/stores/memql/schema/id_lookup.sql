@@ -39,7 +39,7 @@ WHERE id {beyond} {after} ORDER BY id LIMIT {limit};
 (SELECT * FROM {table} WHERE concept = {concept} {order} LIMIT {limit});
 
 -- recent_rows: a concept's rows with a timestamp in the last {seconds}, or later.
-(SELECT * FROM {table} WHERE "createdAt" > now() - interval '{seconds} seconds' AND concept = {beside_id});
+(SELECT * FROM {table} WHERE "createdAt" > now() - interval '{seconds} seconds' AND concept = {unindexed_concept});
 
 -- count_rows: count some rows.
 SELECT count(*) AS rows FROM {rows} counted;
@@ -60,7 +60,7 @@ LATERAL (SELECT DISTINCT concept
  OR abs(ascii(split_part(id, ':', -1)) - 80) > 47
  OR abs(get_byte(textsend(id), octet_length(id) - 1) - 80) > 47);
 
--- shapes: list the prefixes and suffixes of some ids. The pattern is slow, so it runs once for each distinct prefix.
+-- affixes: list the prefixes and suffixes of some ids. The pattern is slow, so it runs once for each distinct prefix.
 SELECT DISTINCT substring(head COLLATE "C" FROM {head_pattern}) AS head, tail FROM (
     SELECT DISTINCT left(id, length(body) - length(ltrim(split_part(body, ':', -1), {space}))) AS head,
                     substr(id, length(body) + 1) AS tail

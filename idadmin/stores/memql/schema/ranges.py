@@ -13,38 +13,45 @@ from idadmin.stores.postgres.queries import Queries, compose
 
 query = Queries(__file__, "ranges.sql")
 
-PIECE_BLOCKS = 8192
+RANGE_BLOCKS = 8192
 BLOCK_BYTES = 8192
 EVERYTHING = sql.SQL("true")
 
 
-class Match(NamedTuple):
+class NodeId(NamedTuple):
     concept: str
     id: str
 
 
-def cut(tx: Transaction, nodes: NodeTable, payloads: bool) -> list[sql.Composable]:
+def split_table(tx: Transaction, nodes: NodeTable, payloads: bool) -> list[sql.Composable]:
     """Return conditions that cover the table, however it grows. Ranges are smaller if `payloads` are read."""
     table = nodes.table
     if nodes.chunked:
-        size = PIECE_BLOCKS * BLOCK_BYTES
+        size = RANGE_BLOCKS * BLOCK_BYTES
         bounds = tx.rows(query("chunk_bounds", schema=table.schema, table=table.name, payloads=payloads, bytes=size))
         return _between(sql.Identifier("createdAt"), [row.at for row in bounds[1:]])
     blocks, toasted = tx.rows(query("blocks", name=table.sql.as_string()))[0]
     # A power of two, so that the bounds do not move between the steps of a search.
-    step = max(PIECE_BLOCKS >> (max(int(toasted), 1).bit_length() - 1 if payloads else 0), 1)
+    step = max(RANGE_BLOCKS >> (max(int(toasted), 1).bit_length() - 1 if payloads else 0), 1)
     return _between(sql.SQL("ctid"), [f"({block},0)" for block in range(step, blocks, step)])
 
 
 def matching(
-    tx: Transaction, nodes: NodeTable, piece: sql.Composable, condition: sql.Composable, after: Match | None, limit: int
-) -> list[Match]:
+    tx: Transaction,
+    nodes: NodeTable,
+    row_range: sql.Composable,
+    condition: sql.Composable,
+    after: NodeId | None,
+    limit: int,
+) -> list[NodeId]:
     concept, id = after or (None, None)
-    found = query("matching", **nodes.sql_args, piece=piece, condition=condition, concept=concept, id=id, limit=limit)
-    return [Match(*row) for row in tx.rows(found)]
+    found = query(
+        "matching", **nodes.sql_args, row_range=row_range, condition=condition, concept=concept, id=id, limit=limit
+    )
+    return [NodeId(*row) for row in tx.rows(found)]
 
 
-def ids_by_concept(matches: Iterable[Match]) -> dict[str, list[str]]:
+def ids_by_concept(matches: Iterable[NodeId]) -> dict[str, list[str]]:
     ids = defaultdict(list)
     for concept, id in matches:
         ids[concept].append(id)

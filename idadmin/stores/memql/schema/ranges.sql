@@ -14,7 +14,7 @@ ORDER BY at;
 
 -- matching: list the nodes after a cursor whose oldest matching row is in this range, so that each is found once.
 SELECT concept, id FROM (
-    SELECT concept, id, min("createdAt") AS oldest FROM {table} WHERE {piece} AND ({condition})
+    SELECT concept, id, min("createdAt") AS oldest FROM {table} WHERE {row_range} AND ({condition})
       AND ({id}::text IS NULL OR (concept COLLATE "C", id COLLATE "C") > ({concept}, {id}))
     GROUP BY concept, id ORDER BY concept COLLATE "C", id COLLATE "C" OFFSET 0
 ) found

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from psycopg import sql
 
@@ -22,6 +22,10 @@ UPLOADS = "pipeline_artifact_uploads"
 QUEUE = "work_run_head_events"
 # These refer to nodes in the given column, but only memQL knows what a change would mean.
 REPORTED = {"account_assignment_conflict": "row_id", "account_row_moves": "row_id", "account_follow_tasks": "parent_id"}
+# These are known to hold bare short ids, in some columns behind a prefix.
+_KNOWN_ID_TABLES = "^(pipeline_artifact_uploads$|pipeline_legacy_log_enrollment$|storage_capacity_|file_backup_)"
+ID_PREFIXES = {"storage_capacity_totals.scope": "user:"}
+_DERIVED = (QUEUE, "work_run_heads")  # memQL updates these by itself.
 _NAMES = [NODES, SECRETS, HEARTBEATS, SCHEMAS, UPLOADS, QUEUE, *REPORTED]
 _NEEDED = ("id", "createdAt", "createdBy", "concept", "payload")
 _TIMESCALE = "timescaledb_information"
@@ -33,7 +37,6 @@ FALSE = sql.SQL("false")
 @dataclass(frozen=True, eq=False)
 class NodeTable:
     table: Table
-    readable: bool
     index_prefixes: frozenset[str]  # The first two columns of each index, as in `concept,id`.
     heartbeats: Table | None
     chunked: bool
@@ -55,42 +58,29 @@ class NodeTable:
         return any(prefix.startswith(f"{column},") for prefix in self.index_prefixes)
 
     @cached_property
-    def reach(self) -> sql.SQL:
-        """SQL to put before a condition on `t.id`, so that it can use a key that starts with `partition`."""
-        needed = self.table.key[:1] == ("partition",) and not self.is_indexed_by("id")
-        return compose("{} AND ", query("any_partition", table=self.table.sql)) if needed else sql.SQL("")
-
-    @cached_property
-    def rows(self) -> sql.Composable:
-        """The relation in which to look rows up by id."""
-        filtered = compose("(SELECT * FROM {} t WHERE {}true)", self.table.sql, self.reach)
-        return filtered if self.reach.as_string() else self.table.sql
-
-    @cached_property
-    def heartbeat_rows(self) -> sql.Composable:
-        return self.heartbeats.sql if self.heartbeats else compose("(SELECT * FROM {} WHERE false)", self.table.sql)
-
-    @cached_property
-    def sql_args(self) -> dict[str, sql.Composable]:
-        """The placeholders that queries on this table share."""
+    def sql_args(self) -> dict[str, sql.SQL]:
+        """The placeholders that queries on this table share. The table's alias is `t`."""
+        table = compose("{}", self.table.sql)
+        no_rows = compose("(SELECT * FROM {} WHERE false)", table)
+        partition_filter, rows = sql.SQL(""), table
+        if self.table.key[:1] == ("partition",) and not self.is_indexed_by("id"):
+            any_partition = query("any_partition", table=table)
+            partition_filter = compose("{} AND ", any_partition)
+            rows = compose("(SELECT * FROM {} t WHERE {})", table, any_partition)
         return {
-            "table": compose("{}", self.table.sql),
-            "rows": compose("{}", self.rows),
-            "heartbeats": compose("{}", self.heartbeat_rows),
-            "reach": self.reach,
-            "partition": self.column("t", "partition"),
+            "table": table,
+            "rows": rows,  # For lookups by id.
+            "partition_filter": partition_filter,  # Goes before a condition on `t.id` in `table`.
+            "heartbeats": compose("{}", self.heartbeats.sql) if self.heartbeats else no_rows,
+            "partition": self.column("partition"),
+            "compressed": compose('t."createdAt" <@ {}::tstzmultirange', self.compressed) if self.compressed else FALSE,
             # With `=`, the planner drops the id from ORDER BY id, "createdAt", and scans whole chunks by timestamp.
             "is_wanted": sql.SQL("id BETWEEN wanted AND wanted" if self.chunked else "id = wanted"),
         }
 
-    def column(self, alias: str, name: str, type: str = "text") -> sql.SQL:
-        """Return SQL for a column that not every layout has, or NULL without it."""
-        return sql.SQL(f'{alias}."{name}"::{type}' if name in self.table.columns else f"NULL::{type}")
-
-    def is_compressed(self, alias: str) -> sql.Composable:
-        if not self.compressed:
-            return FALSE
-        return compose("{} <@ {}::tstzmultirange", sql.Identifier(alias, "createdAt"), self.compressed)
+    def column(self, name: str, type: str = "text") -> sql.SQL:
+        """Return SQL for a column of `t` that not every layout has, or NULL without it."""
+        return sql.SQL(f't."{name}"::{type}' if name in self.table.columns else f"NULL::{type}")
 
 
 class Place(NamedTuple):
@@ -101,18 +91,16 @@ class Place(NamedTuple):
         return f"{self.nodes.name}/{self.concept}"
 
     @property
-    def beside_id(self) -> sql.SQL:
-        """The concept, for a lookup by id. The collation rules out the concept index, with which each lookup would
-        read a whole concept that the statistics take for small. Compressed chunks do need that index."""
-        return compose("{}" if self.nodes.compressed else '{} COLLATE "C"', self.concept)
-
-    @property
     def sql_args(self) -> dict[str, object]:
-        return {**self.nodes.sql_args, "concept": self.concept, "beside_id": self.beside_id}
+        """Lookups by id use `unindexed_concept`. Its collation rules out the concept index, with which each would read
+        a whole concept that the statistics take for small. Compressed chunks do need that index."""
+        unindexed = compose("{}" if self.nodes.compressed else '{} COLLATE "C"', self.concept)
+        return {**self.nodes.sql_args, "concept": self.concept, "unindexed_concept": unindexed}
 
 
 @dataclass(frozen=True)
 class Layout:
+    schema: str
     nodes: dict[str, NodeTable]
     tables: dict[str, Table]
     readable: frozenset[str]
@@ -122,11 +110,11 @@ class Layout:
     @property
     def open(self) -> list[NodeTable]:
         """The node tables to read. The main one is always included, so that a missing privilege is an error."""
-        return [nodes for nodes in self.nodes.values() if nodes.readable or nodes.name == NODES]
+        return [nodes for nodes in self.nodes.values() if nodes.name in (NODES, *self.readable)]
 
     @property
     def notes(self) -> tuple[str, ...]:
-        closed = [name for name, nodes in self.nodes.items() if not nodes.readable and name != NODES]
+        closed = [name for name in self.nodes if name not in (NODES, *self.readable)]
         notes = [f"This login may not read {name}, so its nodes are not shown." for name in closed]
         if self.hides_heartbeats:
             notes.append(f"This login may not read {HEARTBEATS}, so a node may have a newer state than is shown.")
@@ -152,12 +140,12 @@ class Layout:
             raise NotFound(f"This store has no place {text}. A place looks like {NODES}/v1:agents:agent.")
         return Place(self.nodes[name], concept)
 
-    def is_fenced(self, concept: str, id: str, payload: str) -> sql.Composable:
-        """Return the condition for a row of a retired library file, given the SQL of three of its columns."""
+    def is_retired(self) -> sql.Composable:
+        """Return the condition for a row `t` of a retired library file."""
         uploads = self.tables.get(UPLOADS)
         if uploads is None or not {"file_id", "state"} <= uploads.columns.keys():
             return FALSE
-        return query("fenced", uploads=uploads.sql, concept=sql.SQL(concept), id=sql.SQL(id), payload=sql.SQL(payload))
+        return query("is_retired", uploads=uploads.sql)
 
 
 def read_layout(tx: Transaction) -> Layout:
@@ -178,24 +166,28 @@ def read_layout(tx: Transaction) -> Layout:
                 raise Unavailable(
                     f"{table}.payload has the type {payload.type}. idadmin needs jsonb, as memQL makes it."
                 )
-        row = found[name]
-        nodes[name] = NodeTable(
-            tables[name], row.readable, frozenset(row.index_prefixes), heartbeats, name in chunks, chunks.get(name)
-        )
+        indexes = frozenset(found[name].index_prefixes)
+        nodes[name] = NodeTable(tables[name], indexes, heartbeats, name in chunks, chunks.get(name))
     readable = frozenset(name for name in found if found[name].readable)
-    return Layout(nodes, tables, readable, journal.SCHEMA in schemas, _TIMESCALE in schemas)
+    return Layout(schema, nodes, tables, readable, journal.SCHEMA in schemas, _TIMESCALE in schemas)
 
 
 def unread_tables(tx: Transaction, layout: Layout) -> dict[str, str]:
     """Map each other relation that has a node table's name to the reason why it is not read."""
-    home = layout.tables[NODES]
     return {
         f"{row.schema}.{row.name}": (
-            f"{row.schema}.{row.name} is not browsed or audited: idadmin reads only the node tables in {home.schema}"
+            f"{row.schema}.{row.name} is not browsed or audited: idadmin reads only the node tables in {layout.schema}"
             f"{'' if row.is_table else ', and this is a view or a foreign table'}."
         )
-        for row in tx.rows(query("same_named_relations", names=[NODES, SECRETS], home=home.schema))
+        for row in tx.rows(query("same_named_relations", names=[NODES, SECRETS], home=layout.schema))
     }
+
+
+def find_id_tables(tx: Transaction, layout: Layout, everywhere: bool) -> list[Any]:
+    """List the tables known to hold short ids, and with `everywhere` also those whose column names suggest it."""
+    skipped = [*layout.nodes, HEARTBEATS, *(table.name for table in layout.vectors), *_DERIVED]
+    known = {"listed": _KNOWN_ID_TABLES, "prefixed": list(ID_PREFIXES)}
+    return tx.rows(query("id_tables", schema=layout.schema, skipped=skipped, everywhere=everywhere, **known))
 
 
 class CheckedLayout:

@@ -41,8 +41,22 @@ t.partition = ANY (ARRAY(
         UNION ALL SELECT (SELECT min(partition) FROM {table} WHERE partition > value) FROM walk WHERE value IS NOT NULL
     ) SELECT value FROM walk));
 
--- fenced: true for a row of a retired library file. A trigger rejects any change to its payload.
-CASE WHEN {concept} IN ('v1:library:file', 'v1:library:artifact', 'v1:library:fileVersion') THEN EXISTS (
+-- is_retired: true for a row `t` of a retired library file. A trigger rejects any change to its payload.
+CASE WHEN t.concept IN ('v1:library:file', 'v1:library:artifact', 'v1:library:fileVersion') THEN EXISTS (
     SELECT FROM {uploads} WHERE state IN ('retiring', 'retired') AND file_id = regexp_replace(
-        CASE {concept} WHEN 'v1:library:file' THEN {id} WHEN 'v1:library:artifact' THEN {payload} ->> 'sourceConceptRef'
-                       ELSE {payload} ->> 'fileId' END, '^v1:library:file:', '')) ELSE false END;
+        CASE t.concept WHEN 'v1:library:file' THEN t.id WHEN 'v1:library:artifact' THEN t.payload ->> 'sourceConceptRef'
+                       ELSE t.payload ->> 'fileId' END, '^v1:library:file:', '')) ELSE false END;
+
+-- id_tables: list a schema's tables that have text columns named like an id, the known tables first.
+SELECT relname::text AS name, array_agg(attname::text ORDER BY attnum) AS columns,
+       bool_and(has_column_privilege(c.oid, attnum, 'SELECT')) AS readable,
+       array_remove(array_agg(CASE WHEN EXISTS (
+           SELECT FROM pg_index WHERE indrelid = c.oid AND indkey[0] = attnum AND indisvalid AND indpred IS NULL
+       ) THEN attname::text END ORDER BY attnum), NULL) AS indexed
+FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+JOIN pg_attribute ON attrelid = c.oid AND attnum > 0 AND NOT attisdropped
+                 AND atttypid IN ('text'::regtype, 'varchar'::regtype)
+WHERE nspname = {schema} AND relkind IN ('r', 'p') AND NOT relispartition AND relname <> ALL ({skipped}::name[])
+  AND ({everywhere} OR relname ~ {listed})
+  AND (attname ~ '(^|_)id$|[a-z]I[dD]$|_by$' OR relname || '.' || attname = ANY ({prefixed}::text[]))
+GROUP BY relname ORDER BY relname !~ {listed}, relname;

@@ -10,7 +10,7 @@ from idadmin.identity.digest import digest_id
 from idadmin.identity.memql.ids import short_id
 from idadmin.stores.errors import LaterWrites
 from idadmin.stores.memql.browse.content import with_contents
-from idadmin.stores.memql.browse.rows import row_of
+from idadmin.stores.memql.browse.node import row_of
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.repair import wording
 from idadmin.stores.memql.repair.later_references import Redirect
@@ -34,7 +34,7 @@ def plan(judge: Judge, entry: Entry, request: Undo) -> Plan:
     later = [*versions.later, *sides.later, *references.later]
     if later and not request.keep_later:
         raise LaterWrites(f"{' '.join(later[:MOST_NAMED])} An exact undo is no longer possible.")
-    stored = [row_of(judge, judge.states[id], ()) for id in entry.addresses if id in judge.states]
+    stored = [row_of(judge, judge.current_rows[id], ()) for id in entry.addresses if id in judge.current_rows]
     place, concept = str(judge.place), judge.place.concept
     after = [
         Row(place, id, (id,), name=short_id(concept, id), version=f"{count:,}") for id, count in counts.items() if count
@@ -65,23 +65,21 @@ def plan(judge: Judge, entry: Entry, request: Undo) -> Plan:
 def _with_later_references(
     judge: Judge, plan: Plan, redirect: Redirect, request: Undo, restored_rows: Mapping[str, sql.Composable]
 ) -> Plan:
-    """The undo removes the repair's target, so whatever has come to name it has to follow the node back."""
+    """Add the rewrite of references written since the repair, because the undo removes their target."""
     rewrites = redirect.read(judge.tx, judge.layout, request.references or (), restored_rows)
     counts = rewrites.counts()
     rows = sum(counts.values())
-    dangling, left_alone = redirect.sort(rewrites.left_alone)
+    olds, left = tuple(redirect.olds), redirect.sort(rewrites.left_alone)
     following = f" Rewrite the references in {counted(rows, 'row')} written since." if rows else ""
     vague = f"References that were written to {wording.named(redirect.olds)} since the repair cannot follow, because "
     warning = vague + "no one id of the node is sure to be meant. They are listed."
-    warnings = (*plan.summary.warnings, *([warning] if redirect.unclear and dangling else []))
+    warnings = (*plan.summary.warnings, *([warning] if redirect.unclear and left.dangling else []))
     return replace(
         plan,
         steps=(*rewrites.steps(redirect.new, counts), *plan.steps),
         rows=plan.rows + rows,
         summary=replace(plan.summary, sentence=plan.summary.sentence + following, warnings=warnings),
-        references=References(
-            tuple(redirect.olds), tuple(redirect.olds), tuple(rewrites.rewritten), dangling, left_alone
-        ),
+        references=References(olds, olds, tuple(rewrites.rewritten), left.dangling, left.harmless),
         undo_data={"redirect": asdict(redirect)},
     )
 

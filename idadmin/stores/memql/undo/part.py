@@ -1,4 +1,4 @@
-"""One part of an undo, as it is put together."""
+"""The steps and notes for one part of an undo: versions, side tables or references."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from idadmin.stores.types.plans import Step
 
 
 @dataclass
-class Reversal:
+class UndoPart:
     first: list[Step] = field(default_factory=list)  # These run before anything changes.
     steps: list[Step] = field(default_factory=list)
     last: list[Step] = field(default_factory=list)  # These run once every version is back.

@@ -7,47 +7,41 @@ from idadmin.identity.pasted import unquoted
 from idadmin.stores.errors import BadInput, Refused
 from idadmin.stores.limits import check_size
 from idadmin.stores.memql.browse.content import PAYLOAD, read_content, with_contents
-from idadmin.stores.memql.browse.rows import row_of
-from idadmin.stores.memql.judge.judge import Case, Judge
-from idadmin.stores.memql.judge.preconditions import Terms
+from idadmin.stores.memql.browse.node import row_of
+from idadmin.stores.memql.judge.judge import IdGroup, Judge
+from idadmin.stores.memql.judge.preconditions import MergeInputs
 from idadmin.stores.memql.repair import side_tables, wording
 from idadmin.stores.memql.repair.merge import Merge
 from idadmin.stores.memql.repair.planner import RepairContext
-from idadmin.stores.memql.repair.target import Choice, only_part
+from idadmin.stores.memql.repair.target import MergeTarget, only_part
 from idadmin.stores.memql.schema.doctor import KNOWN_TRIGGERS
-from idadmin.stores.types import plans
 from idadmin.stores.types.actions import Action
 from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import CONTENT_FROM, TO, Option, Plan, Repair, Summary, Target
+from idadmin.stores.types.plans import CONTENT_FROM, TO, Choice, Option, Plan, Repair, Summary, Target
 
 
 def applies(context: RepairContext) -> bool:
-    return len(read_terms(context).members) > 1
+    return len(read_inputs(context).members) > 1
 
 
-def read_terms(context: RepairContext) -> Terms:
-    judge, case, choice = context.judge, context.case, context.choice
-    judge.read([*choice.addresses, *(id for problem in case.problems for id in (*problem.ids, problem.target))])
-    return _with_content(judge.terms(choice.ids, choice.target, choice.derived), context.repair)
+def read_inputs(context: RepairContext) -> MergeInputs:
+    judge, group, choice = context.judge, context.group, context.choice
+    judge.read([*choice.addresses, *(id for each in group.violations for id in (*each.ids, each.target))])
+    return _with_content(judge.inputs(choice.ids, choice.target, choice.derived), context.repair)
 
 
 def plan(context: RepairContext) -> Plan:
-    repair, judge, case, choice, terms = (
-        context.repair,
-        context.judge,
-        context.case,
-        context.choice,
-        read_terms(context),
-    )
+    repair, judge, group, choice = context.repair, context.judge, context.group, context.choice
+    inputs = read_inputs(context)
     tx, layout, target = judge.tx, judge.layout, choice.target
-    judge.weigh([case])
-    if terms.refusal:
-        raise Refused(terms.refusal)
-    check_size(sum(source.versions for source in terms.sources), repair.large)
-    merge = Merge(tx, layout, terms, target, repair.references or ())
-    rows = [row_of(judge, member, case.faults if member.id in choice.ids else ()) for member in terms.members]
+    judge.add_faults([group])
+    if inputs.refusal:
+        raise Refused(inputs.refusal)
+    check_size(sum(source.versions for source in inputs.sources), repair.large)
+    merge = Merge(judge, inputs, target, repair.references or ())
+    rows = [row_of(judge, member, group.faults if member.id in choice.ids else ()) for member in inputs.members]
     before = with_contents(tx, layout, judge.place, rows) if repair.shown else tuple(rows)
-    after = _after(judge, merge, before[terms.members.index(terms.kept)])
+    after = _after(judge, merge, before[inputs.members.index(inputs.kept)])
     changed = [judge.place.nodes.table, *(change.side.table for change in merge.sides)]
     changed += [layout.tables[name] for name in merge.referrers]
     warnings = [
@@ -55,7 +49,7 @@ def plan(context: RepairContext) -> Plan:
         *context.stranded,
         *side_tables.reported(tx, layout, merge.sources),
         *(warning for table in changed for warning in table.surprises(KNOWN_TRIGGERS)),
-        *_bystanders(judge, case, choice),
+        *_unmoved_spellings(judge, group, choice),
     ]
     return Plan(
         action=merge.action,
@@ -72,25 +66,25 @@ def plan(context: RepairContext) -> Plan:
             moves=wording.moves(merge),
         ),
         choices=(
-            plans.Choice(TO, (target,), _options(case, choice), takes_typed=True),
-            plans.Choice(CONTENT_FROM, (terms.kept.id,), tuple(map(Option.of, rows))),
+            Choice(TO, (target,), _options(group, choice), takes_typed=True),
+            Choice(CONTENT_FROM, (inputs.kept.id,), tuple(map(Option.of, rows))),
         ),
-        needs=terms.needs,
-        faults=case.faults,
-        content_stamp=terms.content_stamp,
+        needs=inputs.needs,
+        faults=group.faults,
+        content_stamp=inputs.content_stamp,
         references=merge.references,
         undo_data=merge.undo_data,
     )
 
 
-def _with_content(terms: Terms, repair: Repair) -> Terms:
+def _with_content(inputs: MergeInputs, repair: Repair) -> MergeInputs:
     if (source := repair.key(CONTENT_FROM)) is None:
-        return terms
+        return inputs
     id = only_part(source)
-    members = {member.id: member for member in terms.members}
+    members = {member.id: member for member in inputs.members}
     if chosen := members.get(id) or members.get(unquoted(id)):
-        return replace(terms, chosen=chosen)
-    ids = wording.named([member.id for member in terms.members])
+        return replace(inputs, chosen=chosen)
+    ids = wording.named([member.id for member in inputs.members])
     raise BadInput(f"The content cannot come from {wording.named([id])}: this repair has only {ids}.")
 
 
@@ -112,23 +106,23 @@ def _after(judge: Judge, merge: Merge, kept: Row) -> Row:
     )
 
 
-def _options(case: Case, choice: Choice) -> tuple[Option, ...]:
+def _options(group: IdGroup, choice: MergeTarget) -> tuple[Option, ...]:
     options: dict[str, tuple[str, ...]] = {}
-    for problem, fault in zip(case.problems, case.faults, strict=True):
-        if problem.target:
-            options.setdefault(problem.target, fault.evidence)
-        for id in problem.ids if problem.rule == "same-entity" else ():
+    for violation, fault in zip(group.violations, group.faults, strict=True):
+        if violation.target:
+            options.setdefault(violation.target, fault.evidence)
+        for id in violation.ids if violation.rule == "same-entity" else ():
             options.setdefault(id, ("One of the ids that this thing has now.",))
     options.setdefault(choice.target, ("You gave this id, and it breaks no error rule.",))
     return tuple(Option((id,), evidence) for id, evidence in options.items())
 
 
-def _bystanders(judge: Judge, case: Case, choice: Choice) -> list[str]:
-    """Warnings for the spellings of the old and the new id that this repair does not take along."""
+def _unmoved_spellings(judge: Judge, group: IdGroup, choice: MergeTarget) -> list[str]:
+    """Warn about the spellings of the old and the new id that this repair does not move."""
     if choice.derived:
         return []
-    cases = [case, *judge.gather(choice.addresses)]
-    ids = sorted({id for each in cases for id in each.ids} - set(choice.addresses))
+    groups = [group, *judge.read_groups(choice.addresses)]
+    ids = sorted({id for each in groups for id in each.ids} - set(choice.addresses))
     return [f"This repair leaves {wording.named(ids)} as stored, although it spells one of these ids."] if ids else []
 
 
