@@ -16,7 +16,7 @@ from idadmin.stores.types.faults import Fault
 
 
 class ReadLimits(NamedTuple):
-    """How much the judge may read. A page has to stay quick on any store; everything else has to be exact."""
+    """Limits on the judge's reads. A page has to stay quick on any store; everything else has to be exact."""
 
     versions: int | None  # Of one id. None also has every id of the concept read for its spellings.
     same_entity: int | None  # A concept with this many rows is not checked for `same-entity`.
@@ -28,7 +28,7 @@ FOLDER = ReadLimits(100, 5000, guesses=False)
 NODE = ReadLimits(10_000, 50_000, guesses=True)
 AUDIT = ReadLimits(None, None, guesses=False)
 EXACT = ReadLimits(None, None, guesses=False, reuse_seconds=0)
-BATCH_ITEM = ReadLimits(None, None, guesses=True, reuse_seconds=1)  # A batch's rechecks refresh them sooner still.
+BATCH_ITEM = ReadLimits(None, None, guesses=True, reuse_seconds=1)  # A batch's rechecks refresh it more often.
 
 
 class Violation(NamedTuple):

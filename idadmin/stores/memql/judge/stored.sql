@@ -25,7 +25,8 @@ SELECT wanted AS id, seen.first, coalesce(seen.authors, '{{}}') AS authors, coal
        coalesce(md5(latest.payload::text), '') AS digest,
        (SELECT {retired} FROM (SELECT own AS concept, wanted AS id, latest.payload) t) AS retired,
        coalesce(latest.columns, '{{}}') AS columns, seen.impossible, beat.at AS beat,
-       CASE WHEN beat.impossible THEN beat.at END AS impossible_beat, coalesce(seen.endless OR beat.endless, false) AS endless
+       CASE WHEN beat.impossible THEN beat.at END AS impossible_beat,
+       coalesce(seen.endless OR beat.endless, false) AS endless
 FROM (SELECT wanted, {concept}::text AS own, '2000-01-01Z'::timestamptz AS earliest, now() + {clock_skew} AS soon,
              '0001-01-01Z'::timestamptz AS year_1, '9999-12-31 23:59:59.999998Z'::timestamptz AS year_9999
       FROM unnest({ids}::text[]) wanted) ids
@@ -34,7 +35,8 @@ CROSS JOIN LATERAL (
            (array_agg(DISTINCT "createdBy") FILTER (WHERE concept = own AND "createdBy" <> ''))[:10] AS authors,
            array_agg(DISTINCT concept) FILTER (WHERE concept <> own) AS others,
            array_agg(DISTINCT partition) FILTER (WHERE concept = own AND partition IS NOT NULL) AS partitions,
-           max("createdAt") FILTER (WHERE concept = own AND "createdAt" NOT BETWEEN earliest AND soon) AS impossible,
+           max("createdAt") FILTER (WHERE concept = own
+                                      AND "createdAt" NOT BETWEEN earliest AND soon) AS impossible,
            bool_or(concept = own AND "createdAt" NOT BETWEEN year_1 AND year_9999) AS endless,
            bool_or(compressed) AS compressed, max("createdAt") = max("createdAt") FILTER (WHERE compressed) AS ends_compressed
     FROM (SELECT "createdAt", "createdBy", concept, {partition} AS partition, {compressed} AS compressed
@@ -61,7 +63,8 @@ WITH labelled AS (
             -- Read nothing if the concept is too large, or if none of the ids has a label.
             AND ({cap}::int IS NULL OR (SELECT count(*) FROM {sample} counted) < {cap})
             AND ({ids}::text[] IS NULL OR EXISTS (SELECT FROM unnest({ids}::text[]) wanted, LATERAL (
-                SELECT FROM {rows} r WHERE id = wanted AND concept = {unindexed_concept} AND {label} <> '' LIMIT 1) found))) versions
+                SELECT FROM {rows} r WHERE id = wanted AND concept = {unindexed_concept} AND {label} <> '' LIMIT 1
+            ) found))) versions
     WHERE owner <> '' ORDER BY id, "createdAt" DESC
 )
 SELECT array_agg(wanted ORDER BY (SELECT "createdAt" FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept}

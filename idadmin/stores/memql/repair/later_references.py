@@ -25,7 +25,7 @@ EDITED = "in a row that was edited after its rewrite"
 
 @dataclass(frozen=True)
 class Redirect:
-    """Where the references to some removed ids go. Stored in an undo's `undo_data`, so the fields keep their names."""
+    """The new id for references to some removed ids. Stored in an undo's `undo_data`: never rename a field."""
 
     concept: str
     olds: list[str]

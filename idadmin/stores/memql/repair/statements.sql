@@ -6,10 +6,12 @@ SELECT old_key[1] AS old_id, old_key[2]::timestamptz AS old_at, new_key[1] AS ne
 FROM ({saved}) saved OFFSET 0;
 
 -- shifting: the rows `t` that this entry moves to another timestamp under one id.
-({moves}) m JOIN {table} t ON {partition_filter}t.id = old_id AND t."createdAt" = old_at WHERE old_at <> new_at AND new_id = {new};
+({moves}) m JOIN {table} t ON {partition_filter}t.id = old_id AND t."createdAt" = old_at
+WHERE old_at <> new_at AND new_id = {new};
 
 -- is_shifting: true for the same rows.
-{partition_filter}(t.id, t."createdAt") IN (SELECT old_id, old_at FROM ({moves}) m WHERE old_at <> new_at AND new_id = {new});
+{partition_filter}(t.id, t."createdAt")
+    IN (SELECT old_id, old_at FROM ({moves}) m WHERE old_at <> new_at AND new_id = {new});
 
 -- insert: insert versions under a scratch id, newest first, so that no trigger takes one for a heartbeat.
 INSERT INTO {table} ({columns}) OVERRIDING SYSTEM VALUE

@@ -4,7 +4,8 @@ EXISTS (SELECT FROM {rows} o
           AND array_position({order}::text[], o.id) < array_position({order}::text[], t.id) AND {condition} OFFSET 0);
 
 -- colliding: list the versions that cannot keep their timestamp, and whether each only repeats another.
-SELECT t.id, t."createdAt" AS at, (extract(epoch FROM t."createdAt") * 1000000)::bigint AS microseconds, {repeats} AS repeats
+SELECT t.id, t."createdAt" AS at, (extract(epoch FROM t."createdAt") * 1000000)::bigint AS microseconds,
+       {repeats} AS repeats
 FROM {table} t WHERE {under} AND {outranked} ORDER BY array_position({order}::text[], t.id), t."createdAt";
 
 -- taken: list the timestamps that some ids use around the colliding ones.

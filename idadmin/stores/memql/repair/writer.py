@@ -1,4 +1,4 @@
-"""How rows are written in memQL, where a trigger can divert an insert. A write never changes a row's time."""
+"""Row writes in memQL, where a trigger can divert an insert. A write never changes a row's timestamp."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -11,7 +11,8 @@ FROM ({moves}) m,
 GROUP BY old_id ORDER BY old_id;
 
 -- returning: true if the row `t` goes back to its old id and keeps its timestamp.
-{partition_filter}(t.id, t."createdAt") IN (SELECT new_id, new_at FROM ({moves}) m WHERE old_id = {old} AND old_at = new_at AND {free});
+{partition_filter}(t.id, t."createdAt")
+    IN (SELECT new_id, new_at FROM ({moves}) m WHERE old_id = {old} AND old_at = new_at AND {free});
 
 -- unshifting: list the current and the old keys of the versions that go back to their old timestamps.
 SELECT ARRAY[new_id, new_at::text], ARRAY[old_id, old_at::text] FROM ({moves}) m
