@@ -1,8 +1,8 @@
-"""Which of memQL's tables a store has, and what they look like."""
+"""The tables of a memQL store, as read from the catalog."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from psycopg import sql
 
@@ -20,24 +20,27 @@ HEARTBEATS = "memory_liveness"
 SCHEMAS = "memory_node_schemas"
 UPLOADS = "pipeline_artifact_uploads"
 QUEUE = "work_run_head_events"
-# These name nodes in the given column, but only the engine knows what a change would mean.
+# These refer to nodes in the given column, but only memQL knows what a change would mean.
 REPORTED = {"account_assignment_conflict": "row_id", "account_row_moves": "row_id", "account_follow_tasks": "parent_id"}
+# These are known to hold bare short ids, in some columns behind a prefix.
+_KNOWN_ID_TABLES = "^(pipeline_artifact_uploads$|pipeline_legacy_log_enrollment$|storage_capacity_|file_backup_)"
+ID_PREFIXES = {"storage_capacity_totals.scope": "user:"}
+_DERIVED = (QUEUE, "work_run_heads")  # memQL updates these by itself.
 _NAMES = [NODES, SECRETS, HEARTBEATS, SCHEMAS, UPLOADS, QUEUE, *REPORTED]
 _NEEDED = ("id", "createdAt", "createdBy", "concept", "payload")
 _TIMESCALE = "timescaledb_information"
 _SCHEMAS = [_TIMESCALE, journal.SCHEMA]
-_STAMP = query("stamp", names=_NAMES, schemas=_SCHEMAS)
+_CATALOG_VERSION = query("catalog_version", names=_NAMES, schemas=_SCHEMAS)
 FALSE = sql.SQL("false")
 
 
 @dataclass(frozen=True, eq=False)
 class NodeTable:
     table: Table
-    readable: bool
-    leads: frozenset[str]  # The first two columns of each index, as in `concept,id`.
+    index_prefixes: frozenset[str]  # The first two columns of each index, as in `concept,id`.
     heartbeats: Table | None
     chunked: bool
-    compressed: str | None  # The times in compressed chunks, as a multirange.
+    compressed: str | None  # The timestamps that compressed chunks cover, as a multirange.
 
     @property
     def name(self) -> str:
@@ -49,48 +52,35 @@ class NodeTable:
 
     @property
     def has_concept_index(self) -> bool:
-        return "concept,id" in self.leads
+        return "concept,id" in self.index_prefixes
 
     def is_indexed_by(self, column: str) -> bool:
-        return any(lead.startswith(f"{column},") for lead in self.leads)
+        return any(prefix.startswith(f"{column},") for prefix in self.index_prefixes)
 
     @cached_property
-    def rows(self) -> sql.Composable:
-        """What to read from when looking rows up by id."""
-        if self._any_partition is None:
-            return self.table.sql
-        return query("by_partition", table=self.table.sql, any_partition=self._any_partition)
+    def sql_args(self) -> dict[str, sql.SQL]:
+        """The placeholders that queries on this table share. The table's alias is `t`."""
+        table = compose("{}", self.table.sql)
+        no_rows = compose("(SELECT * FROM {} WHERE false)", table)
+        partition_filter, rows = sql.SQL(""), table
+        if self.table.key[:1] == ("partition",) and not self.is_indexed_by("id"):
+            any_partition = query("any_partition", table=table)
+            partition_filter = compose("{} AND ", any_partition)
+            rows = compose("(SELECT * FROM {} t WHERE {})", table, any_partition)
+        return {
+            "table": table,
+            "rows": rows,  # For lookups by id.
+            "partition_filter": partition_filter,  # Goes before a condition on `t.id` in `table`.
+            "heartbeats": compose("{}", self.heartbeats.sql) if self.heartbeats else no_rows,
+            "partition": self.column("partition"),
+            "compressed": compose('t."createdAt" <@ {}::tstzmultirange', self.compressed) if self.compressed else FALSE,
+            # With `=`, the planner drops the id from ORDER BY id, "createdAt", and scans whole chunks by timestamp.
+            "is_wanted": sql.SQL("id BETWEEN wanted AND wanted" if self.chunked else "id = wanted"),
+        }
 
-    @property
-    def is_wanted(self) -> sql.SQL:
-        """The condition for the rows of the id `wanted`, to go with an order by id and time.
-
-        Under an equality the planner drops the id from that order, and reads whole chunks by their index of time.
-        """
-        return sql.SQL("id BETWEEN wanted AND wanted" if self.chunked else "id = wanted")
-
-    @cached_property
-    def reach(self) -> sql.SQL:
-        """What to put before a condition on the id of a row `t` that is to change."""
-        return compose("{} AND ", self._any_partition) if self._any_partition else sql.SQL("")
-
-    @property
-    def _any_partition(self) -> sql.SQL | None:
-        needed = self.table.key[:1] == ("partition",) and not self.is_indexed_by("id")
-        return query("any_partition", table=self.table.sql) if needed else None
-
-    @cached_property
-    def heartbeat_rows(self) -> sql.Composable:
-        return self.heartbeats.sql if self.heartbeats else query("no_rows", table=self.table.sql)
-
-    def column(self, alias: str, name: str, type: str = "text") -> sql.SQL:
-        """A column that not every layout has, or else NULL."""
-        return sql.SQL(f'{alias}."{name}"::{type}' if name in self.table.columns else f"NULL::{type}")
-
-    def is_compressed(self, alias: str) -> sql.Composable:
-        if not self.compressed:
-            return FALSE
-        return compose("{} <@ {}::tstzmultirange", sql.Identifier(alias, "createdAt"), self.compressed)
+    def column(self, name: str, type: str = "text") -> sql.SQL:
+        """Return SQL for a column of `t` that not every layout has, or NULL without it."""
+        return sql.SQL(f't."{name}"::{type}' if name in self.table.columns else f"NULL::{type}")
 
 
 class Place(NamedTuple):
@@ -101,14 +91,16 @@ class Place(NamedTuple):
         return f"{self.nodes.name}/{self.concept}"
 
     @property
-    def beside_id(self) -> sql.SQL:
-        """The concept, for a lookup by id. Its collation bars the concept's own index, which would have every lookup
-        read a whole concept that the statistics take for small. Compressed chunks do need the concept."""
-        return compose("{}" if self.nodes.compressed else '{} COLLATE "C"', self.concept)
+    def sql_args(self) -> dict[str, object]:
+        """Lookups by id use `unindexed_concept`. Its collation rules out the concept index, with which each would read
+        a whole concept that the statistics take for small. Compressed chunks do need that index."""
+        unindexed = compose("{}" if self.nodes.compressed else '{} COLLATE "C"', self.concept)
+        return {**self.nodes.sql_args, "concept": self.concept, "unindexed_concept": unindexed}
 
 
 @dataclass(frozen=True)
 class Layout:
+    schema: str
     nodes: dict[str, NodeTable]
     tables: dict[str, Table]
     readable: frozenset[str]
@@ -117,12 +109,12 @@ class Layout:
 
     @property
     def open(self) -> list[NodeTable]:
-        """The node tables to read. Without the main one nothing makes sense, so reading it is left to fail."""
-        return [nodes for nodes in self.nodes.values() if nodes.readable or nodes.name == NODES]
+        """The node tables to read. The main one is always included, so that a missing privilege is an error."""
+        return [nodes for nodes in self.nodes.values() if nodes.name in (NODES, *self.readable)]
 
     @property
     def notes(self) -> tuple[str, ...]:
-        closed = [name for name, nodes in self.nodes.items() if not nodes.readable and name != NODES]
+        closed = [name for name in self.nodes if name not in (NODES, *self.readable)]
         notes = [f"This login may not read {name}, so its nodes are not shown." for name in closed]
         if self.hides_heartbeats:
             notes.append(f"This login may not read {HEARTBEATS}, so a node may have a newer state than is shown.")
@@ -133,7 +125,7 @@ class Layout:
         return HEARTBEATS in self.tables and HEARTBEATS not in self.readable
 
     def for_reading(self) -> "Layout":
-        """Pages and audits do without heartbeats that they may not read, and say so. A plan never does."""
+        """Return the layout for pages and audits, which skip unreadable heartbeats and say so. Plans never do."""
         if not self.hides_heartbeats:
             return self
         return replace(self, nodes={name: replace(nodes, heartbeats=None) for name, nodes in self.nodes.items()})
@@ -148,12 +140,12 @@ class Layout:
             raise NotFound(f"This store has no place {text}. A place looks like {NODES}/v1:agents:agent.")
         return Place(self.nodes[name], concept)
 
-    def is_fenced(self, concept: str, id: str, payload: str) -> sql.Composable:
-        """The condition for a row of a retired library file, from the SQL of three of its columns."""
+    def is_retired(self) -> sql.Composable:
+        """Return the condition for a row `t` of a retired library file."""
         uploads = self.tables.get(UPLOADS)
         if uploads is None or not {"file_id", "state"} <= uploads.columns.keys():
             return FALSE
-        return query("fenced", uploads=uploads.sql, concept=sql.SQL(concept), id=sql.SQL(id), payload=sql.SQL(payload))
+        return query("is_retired", uploads=uploads.sql)
 
 
 def read_layout(tx: Transaction) -> Layout:
@@ -174,35 +166,39 @@ def read_layout(tx: Transaction) -> Layout:
                 raise Unavailable(
                     f"{table}.payload has the type {payload.type}. idadmin needs jsonb, as memQL makes it."
                 )
-        row = found[name]
-        nodes[name] = NodeTable(
-            tables[name], row.readable, frozenset(row.leads), heartbeats, name in chunks, chunks.get(name)
-        )
+        indexes = frozenset(found[name].index_prefixes)
+        nodes[name] = NodeTable(tables[name], indexes, heartbeats, name in chunks, chunks.get(name))
     readable = frozenset(name for name in found if found[name].readable)
-    return Layout(nodes, tables, readable, journal.SCHEMA in schemas, _TIMESCALE in schemas)
+    return Layout(schema, nodes, tables, readable, journal.SCHEMA in schemas, _TIMESCALE in schemas)
 
 
 def unread_tables(tx: Transaction, layout: Layout) -> dict[str, str]:
-    """Whatever else has a node table's name, and why it is not read."""
-    home = layout.tables[NODES]
+    """Map each other relation that has a node table's name to the reason why it is not read."""
     return {
         f"{row.schema}.{row.name}": (
-            f"{row.schema}.{row.name} is not browsed or audited: idadmin reads only the node tables in {home.schema}"
+            f"{row.schema}.{row.name} is not browsed or audited: idadmin reads only the node tables in {layout.schema}"
             f"{'' if row.is_table else ', and this is a view or a foreign table'}."
         )
-        for row in tx.rows(query("namesakes", names=[NODES, SECRETS], home=home.schema))
+        for row in tx.rows(query("same_named_relations", names=[NODES, SECRETS], home=layout.schema))
     }
 
 
+def find_id_tables(tx: Transaction, layout: Layout, everywhere: bool) -> list[Any]:
+    """List the tables known to hold short ids, and with `everywhere` also those whose column names suggest it."""
+    skipped = [*layout.nodes, HEARTBEATS, *(table.name for table in layout.vectors), *_DERIVED]
+    known = {"listed": _KNOWN_ID_TABLES, "prefixed": list(ID_PREFIXES)}
+    return tx.rows(query("id_tables", schema=layout.schema, skipped=skipped, everywhere=everywhere, **known))
+
+
 class CheckedLayout:
-    """The layout for repairs: reused only when the catalog proves that nothing has changed."""
+    """The layout for repairs, cached only while the catalog proves that nothing has changed."""
 
     def __init__(self) -> None:
         self._last: tuple[set[object], Layout] | None = None
 
     def read(self, tx: Transaction) -> Layout:
-        stamp, last = set(tx.rows(_STAMP)), self._last
-        # A chunk can be compressed without any change to the stamp.
-        if last is None or last[0] != stamp or last[1].has_timescale:
-            self._last = last = stamp, read_layout(tx)
+        version, last = set(tx.rows(_CATALOG_VERSION)), self._last
+        # Compressing a chunk does not change the catalog version.
+        if last is None or last[0] != version or last[1].has_timescale:
+            self._last = last = version, read_layout(tx)
         return last[1]
