@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 
 from idadmin.demo.stores import load_store
-from idadmin.identity.memql.ids import judge
+from idadmin.identity.memql.ids import find_flaw
 from tests.support.planted import GLM, PLANTED, TRAINERS
 
 
@@ -62,7 +62,7 @@ def test_the_only_faulty_memql_ids_are_the_planted_ones(memql):
         (f"{table}/{concept}", id): verdict
         for table in ("MemoryNodes", "SecretMemoryNodes")
         for concept, id, kind in memql.sql(f"SELECT DISTINCT concept, id, payload->>'kind' FROM \"{table}\"")
-        if (verdict := judge(concept, id, kind))
+        if (verdict := find_flaw(concept, id, kind))
     }
     alone = {
         (place, id): "shared-id" if (place, id) in planted("shared-id") else verdict.rule
