@@ -16,9 +16,9 @@ from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run
 from idadmin.repairs import recheck, references
-from idadmin.repairs.batch import progress, undo
 from idadmin.repairs.batch import run as batch_run
-from idadmin.repairs.models import Approval, Batch
+from idadmin.repairs.batch import undo
+from idadmin.repairs.models import BATCH_JOB, UNDO_JOB, Approval, Batch
 from idadmin.stores.errors import StoreError
 from idadmin.text.escape import visible
 
@@ -26,8 +26,8 @@ from idadmin.text.escape import visible
 WORK: dict[str, Callable[[Run], None]] = {
     audits.KIND: audits.run_audit,
     references.KIND: references.run_search,
-    progress.KIND: batch_run.run_batch,
-    progress.UNDO_KIND: undo.run_batch_undo,
+    BATCH_JOB: batch_run.run_batch,
+    UNDO_JOB: undo.run_batch_undo,
 }
 POLL_SECONDS = 0.25
 SCHEDULE_SECONDS = 1

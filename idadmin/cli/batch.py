@@ -14,8 +14,8 @@ from idadmin.findings.inbox import Selection
 from idadmin.jobs.models import Job
 from idadmin.repairs import after_commit
 from idadmin.repairs.approvals import Consent
-from idadmin.repairs.batch import outcomes, prepare, progress, run
-from idadmin.repairs.models import Batch
+from idadmin.repairs.batch import outcomes, prepare, run
+from idadmin.repairs.models import BATCH_JOB, Batch
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput, NotFound, StoreError
@@ -37,9 +37,10 @@ def repair_all(
     """Without a reason, only preview. The same command after a crash resumes its batch."""
     selection = Selection(store=(store.name,), rule=tuple(rules), prefix=prefix)
     complete, words = True, prepare.describe(selection, accept, limit, follow_writes)
+    waiting = Job.objects.filter(kind=BATCH_JOB, store=store.name, status__in=Job.OPEN).values("subject")
     if batch_id:
         batch = _previewed(store, batch_id)
-    elif reason and (unfinished := progress.under_way(store.name, words)):
+    elif reason and (unfinished := Batch.objects.filter(id__in=waiting, selection=words).first()):
         batch = unfinished
         say(f"Resuming {batch.id}, which has not ended.")
     else:
@@ -47,11 +48,11 @@ def repair_all(
         batch = prepare.prepare(options.actor(), store.name, selection, accept, limit, follow_writes)
     if follow_writes and not batch.follow_writes:
         raise BadInput(f"{batch.id} was previewed without --follow-writes. Preview a batch with it.")
-    if not progress.is_busy(batch):
+    if not batch.is_busy():
         outcomes.sync(store, batch)
     _show_batch(store, batch, with_items=not reason)
     went_well = True
-    if not progress.has_work_left(batch):
+    if not batch.has_work_left():
         say(f"There is nothing to repair. {_tally(batch)}".strip())
     elif reason:
         job = run.start(options.actor(), store, batch, Consent(batch.id, reason), rate, here=True)
@@ -80,7 +81,7 @@ def _journaled(store: Store, batch_id: str) -> str:
 
 
 def _tally(batch: Batch) -> str:
-    counts = progress.tally(batch)
+    counts = batch.tally()
     return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) + "." * bool(counts)
 
 
@@ -101,7 +102,7 @@ def _rules_to_audit(store: Store, rules: list[str]) -> list[str]:
 
 
 def _show_batch(store: Store, batch: Batch, with_items: bool) -> None:
-    by_rule = progress.tally(batch, "rule")
+    by_rule = batch.tally("rule")
     show(f"Batch {batch.id}: {counted(sum(by_rule.values()), 'repair')} in {batch.store} ({batch.selection})")
     section("Content", [FOLLOWS_WRITES] if batch.follow_writes else [])
     section("Later references", [WILL_FOLLOW] if store.has_references and by_rule else [])
@@ -121,9 +122,9 @@ def _show_outcome(store: Store, batch: Batch, job: Job) -> bool:
         plans.show_leftovers(left)
     missed = batch.items.exclude(message="").order_by("id")
     section("Not repaired", (f"{item.address} ({item.outcome}): {item.message}" for item in missed))
-    section("Broken again at once", (item.address for item in progress.regressed(batch)))
+    section("Broken again at once", (item.address for item in batch.regressed()))
     with suppress(StoreError):  # If the store is gone, the job's note says so.
-        section("Afterwards, with one node of each sort as the example", progress.follow_up(store, batch))
+        section("Afterwards, with one node of each sort as the example", outcomes.follow_up(store, batch))
         if job.status == Job.Status.FAILED:
             section("In the store", [_journaled(store, batch.id)])
     print()
@@ -131,11 +132,9 @@ def _show_outcome(store: Store, batch: Batch, job: Job) -> bool:
     say(f"To take it back: idadmin undo {batch.store} {batch.id}")
     if store.has_references and job.status != Job.Status.DONE:
         say("References may dangle until the batch has run to its end.")
-    if progress.has_work_left(batch):
+    if batch.has_work_left():
         resume = f"To resume: idadmin repair {batch.store} --all --plan {batch.id} --apply --reason TEXT"
         say(f"{job.note} {resume}".strip())
     if job.status == Job.Status.FAILED:
         raise typer.Exit(output.COULD_NOT_RUN)
-    return not (
-        progress.has_work_left(batch) or missed or progress.regressed(batch).exists() or (left and left.dangling)
-    )
+    return not (batch.has_work_left() or missed or batch.regressed().exists() or (left and left.dangling))

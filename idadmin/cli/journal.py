@@ -17,20 +17,8 @@ from idadmin.stores.types.journal import Entry
 from idadmin.text.parse import read_date
 from idadmin.text.phrases import counted, instant
 
-FIELDS = (
-    "id",
-    "batch",
-    "action",
-    "address",
-    "by",
-    "at",
-    "reason",
-    "undone",
-    "place",
-    "undoes",
-    "approved_by",
-    "override",
-)
+FIELDS = ["id", "batch", "action", "address", "by", "at", "reason"]
+FIELDS += ["undone", "place", "undoes", "approved_by", "override"]
 
 
 class Format(StrEnum):

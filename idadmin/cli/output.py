@@ -42,11 +42,15 @@ def section(title: str, lines: Iterable[str]) -> None:
         show(line, 2)
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], indent: int = 0) -> None:
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str = "") -> None:
     """Columns that are never wrapped or cut, so that an address can be copied and grepped. Prints nothing if empty."""
     cells = ([visible(cell) for cell in row] for row in rows)
     if not (first := list(islice(cells, MEASURED_ROWS))):
         return
+    if title:
+        print(f"\n{title}")
     widths = [max(map(len, column)) for column in zip(header, *first, strict=True)]
     for row in chain([[name.upper() for name in header]], first, cells):
-        print(" " * indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+        print(
+            "  " * bool(title) + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        )

@@ -30,10 +30,8 @@ def show_plan(plan: Plan, with_sql: bool) -> None:
     _rows("After", plan.summary.after)
     section("Content that differs from the one kept", _differences(plan))
     section("Other columns that differ", _columns(plan))
-    if plan.summary.moves:
-        print("\nVersions")
-        moves = ([write_key(move.key), move.old, move.new or "set aside"] for move in plan.summary.moves)
-        table(["key", "old", "new"], moves, 2)
+    moves = ([write_key(move.key), move.old, move.new or "set aside"] for move in plan.summary.moves)
+    table(["key", "old", "new"], moves, "Versions")
     _references(f"{DANGLING} afterwards", plan.references.dangling, most=None)
     _references("References that are rewritten", plan.references.rewritten)
     _references(HARMLESS, plan.references.harmless)
@@ -79,12 +77,8 @@ def _options(choice: Choice) -> Iterator[str]:
 
 
 def _rows(title: str, rows: Sequence[Row]) -> None:
-    if rows:
-        print(f"\n{title}")
-    cells = (
-        [write_key(r.key), r.version, instant(r.written), r.author, "" if r.live else "history only"] for r in rows
-    )
-    table(["key", "version", "written", "by", ""], cells, 2)
+    cells = ([write_key(r.key), r.version, instant(r.written), r.author, "history only" * (not r.live)] for r in rows)
+    table(["key", "version", "written", "by", ""], cells, title)
 
 
 def _differences(plan: Plan) -> Iterator[str]:

@@ -27,17 +27,12 @@ SUGGESTED = 3
 @options.taking(PARAMETERS)
 def repair(
     name: options.StoreName,
-    address: Annotated[
-        str | None, typer.Argument(help="The node: any member of a duplicate, or a healthy one.")
-    ] = None,
+    address: Annotated[str | None, typer.Argument(help="Any member of a duplicate, or a healthy node.")] = None,
     place: Annotated[str | None, typer.Option(metavar="P", help="Its place, if the address has several.")] = None,
-    action: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The action. By default, the fault decides.")
-    ] = None,
+    action: Annotated[str | None, typer.Option(metavar="NAME", help="By default, the fault decides.")] = None,
     large: Annotated[bool, typer.Option("--large", help="Allow a repair of more than 100,000 rows.")] = False,
     follow_writes: Annotated[
-        bool,
-        typer.Option("--follow-writes", help="Take the content's newest version, even one written after the preview."),
+        bool, typer.Option("--follow-writes", help="Take the newest content, even if written after the preview.")
     ] = False,
     every: Annotated[bool, typer.Option("--all", help="Audit, then take the safe findings as one batch.")] = False,
     rule: options.Rules = None,

@@ -22,9 +22,7 @@ from idadmin.text.phrases import counted
 def undo(
     name: options.StoreName,
     id: Annotated[str, typer.Argument(metavar="ID", help="A repair or a batch.")],
-    keep_later: Annotated[
-        bool, typer.Option("--keep-later", help="Undo in spite of later writes, and keep them.")
-    ] = False,
+    keep_later: Annotated[bool, typer.Option("--keep-later", help="Undo despite later writes, and keep them.")] = False,
     plan: options.PlanId = None,
     apply: options.Apply = False,
     reason: options.Reason = "",
@@ -48,18 +46,14 @@ def _undo_batch(store: Store, request: Undo, plan_id: str | None, reason: str | 
     show(f"Plan {plan.id}: {plan.sentence}")
     if not reason:
         print()
-        output.table(
-            ["repair", "action", "address"], ([entry.id, entry.action, entry.address] for entry in plan.entries)
-        )
+        output.table(["repair", "action", "address"], ([each.id, each.action, each.address] for each in plan.entries))
         section("Later references", [WILL_FOLLOW] if store.has_references else [])
     plans.end_preview(plan.id, plan_id, reason)
     if not reason:
         return
     with reporting_the_journal(store, plan.batch):
-        job = run_here(
-            batch_undo.start(options.actor(), store, plan, Consent(plan.id, reason), here=True),
-            batch_undo.run_batch_undo,
-        )
+        job = batch_undo.start(options.actor(), store, plan, Consent(plan.id, reason), here=True)
+        job = run_here(job, batch_undo.run_batch_undo)
     refused, left = job.result.get("refused", []), Leftovers.of(job)
     if left:
         plans.show_leftovers(left)

@@ -13,10 +13,7 @@ from idadmin.demo.samples import memql_healthy, memql_incidents, mesh_healthy, m
 from idadmin.demo.schemas import create_schema
 
 KINDS: dict[str, Literal["mesh", "memql"]] = {"portal": "mesh", "memql": "memql"}
-SAMPLES = {
-    "portal": (mesh_healthy.write, mesh_incidents.write),
-    "memql": (memql_healthy.write, memql_incidents.write),
-}
+SAMPLES = {"portal": (mesh_healthy.write, mesh_incidents.write), "memql": (memql_healthy.write, memql_incidents.write)}
 
 
 @contextmanager

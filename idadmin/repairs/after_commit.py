@@ -17,19 +17,15 @@ from idadmin.stores.types.plans import Plan, Target
 from idadmin.text.escape import visible
 
 SETTLE_EVERY = 25  # A batch and its undo note and recheck this many entries at once.
+LOGGED_IF_SET = ("batch", "undoes", "approved_by", "override")
 
 log = logging.getLogger("idadmin.repairs")
 
 
 def announce(store: str, entry: Entry) -> None:
     line = f"{entry.action} {entry.id} store={store} place={entry.place} address={entry.address} by={entry.by}"
-    extras = {
-        "batch": entry.batch,
-        "undoes": entry.undoes,
-        "approved_by": entry.approved_by,
-        "override": entry.override,
-    }
-    log.info("%s", visible(" ".join([line, *(f"{name}={value}" for name, value in extras.items() if value)])))
+    extras = [f"{name}={value}" for name in LOGGED_IF_SET if (value := getattr(entry, name))]
+    log.info("%s", visible(" ".join([line, *extras])))
 
 
 def state_failure(error: DatabaseError) -> str:

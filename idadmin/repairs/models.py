@@ -5,10 +5,14 @@ from datetime import datetime, timedelta
 from django.db import models
 from django.utils import timezone
 
+from idadmin.findings.models import Status
+from idadmin.jobs import queue
+from idadmin.jobs.models import Job
 from idadmin.stores.types.plans import FOLLOWS_WRITES
 from idadmin.text.phrases import counted
 
 APPROVAL_LIFE = timedelta(hours=4)
+BATCH_JOB, UNDO_JOB = "batch", "batch undo"  # Kinds of job.
 
 
 class Approval(models.Model):
@@ -56,6 +60,35 @@ class Batch(models.Model):
     def sentence(self) -> str:
         words = f"Repair {counted(self.items.count(), 'node')} in {self.store}, each in a transaction of its own."
         return f"{words} {FOLLOWS_WRITES}" if self.follow_writes else words
+
+    @property
+    def job(self) -> Job | None:
+        return queue.jobs_of(BATCH_JOB, self.store, self.id).first()
+
+    @property
+    def undo_job(self) -> Job | None:
+        return queue.jobs_of(UNDO_JOB, self.store, self.id).first()
+
+    def unfinished(self) -> "models.QuerySet[Item]":
+        return self.items.filter(outcome__in=[Item.Outcome.PENDING, Item.Outcome.FAILED]).order_by("id")
+
+    def regressed(self) -> "models.QuerySet[Item]":
+        return self.items.filter(outcome=Item.Outcome.REPAIRED, finding__status=Status.REGRESSED)
+
+    def has_work_left(self) -> bool:
+        """A job that was cut short may have done every repair, but not the search for references that follows them."""
+        return self.unfinished().exists() or bool((job := self.job) and job.status != Job.Status.DONE)
+
+    def is_undone(self) -> bool:
+        job = self.undo_job
+        return bool(job and (job.status in Job.OPEN or self.items.filter(outcome=Item.Outcome.UNDONE).exists()))
+
+    def is_busy(self) -> bool:
+        return any(job and job.is_open for job in (self.job, self.undo_job))
+
+    def tally(self, by: str = "outcome") -> dict[str, int]:
+        """Count the items by outcome or by rule."""
+        return dict(self.items.values_list(by).annotate(models.Count("id")).order_by(by))
 
 
 class Item(models.Model):

@@ -1,5 +1,4 @@
 from idadmin.jobs.running import Stopped
-from idadmin.repairs.batch import progress
 from idadmin.repairs.references import Leftovers
 from tests.repairs.helpers import prepared, run, run_undo
 from tests.support.incidents import AGENT, LONG_AGO, legacy
@@ -40,6 +39,6 @@ def test_a_stopped_batch_lets_recent_references_follow_and_the_rest_when_it_is_r
             raise Stopped
 
     job = run(memql, batch, stop_in_the_second_search)
-    assert (job.status, Leftovers.of(job).followed, progress.has_work_left(batch)) == ("stopped", 1, True)
+    assert (job.status, Leftovers.of(job).followed, batch.has_work_left()) == ("stopped", 1, True)
     assert (run(memql, batch).status, named(memql_db)) == ("done", {f"{AGENT}:a1"})
-    assert not progress.has_work_left(batch)
+    assert not batch.has_work_left()

@@ -9,7 +9,7 @@ from idadmin.jobs.models import LEASE, Job
 from idadmin.jobs.running import Run, Stopped
 from idadmin.repairs import after_commit
 from idadmin.repairs.approvals import Consent
-from idadmin.repairs.batch import progress, undo
+from idadmin.repairs.batch import outcomes, undo
 from idadmin.repairs.batch import run as batch_run
 from idadmin.stores.errors import BadInput, NothingToDo, Refused
 from idadmin.stores.types.journal import Signature
@@ -51,16 +51,16 @@ def test_a_batch_repairs_the_safe_findings_and_is_undone_as_a_whole(portal, mesh
     mesh_db.save("Acme", "a/b", 2, {})
     before = mesh_db.checksums()
     batch = prepared(portal)
-    assert (progress.tally(batch), sum(batch.exceptions.values())) == ({"pending": 3}, 1)
+    assert (batch.tally(), sum(batch.exceptions.values())) == ({"pending": 3}, 1)
     assert mesh_db.checksums() == before
-    assert (run(portal, batch).status, progress.tally(batch)) == ("done", {"repaired": 3})
+    assert (run(portal, batch).status, batch.tally()) == ("done", {"repaired": 3})
     assert statuses() == dict.fromkeys(paths, "resolved") | {"Acme/a/b": "new"}
     with pytest.raises(NothingToDo):
         run(portal, batch)
     assert run_undo(portal, batch).result == {"undone": 3, "refused": []}
     journaled = [entry.address for entry in portal.journal.entries()]
     assert (sorted(journaled[:3]), journaled) == (paths, journaled[::-1])
-    assert (mesh_db.checksums(), progress.tally(batch)) == (before, {"undone": 3})
+    assert (mesh_db.checksums(), batch.tally()) == (before, {"undone": 3})
     assert statuses() == dict.fromkeys(paths, "open") | {"Acme/a/b": "new"}
     assert prepared(portal).id != batch.id
 
@@ -80,7 +80,7 @@ def test_an_item_that_changed_since_the_preview_is_skipped(portal, mesh_db):
     model(mesh_db, "a", version=3, at="2025-03-01T00:00Z")
     run(portal, batch)
     skipped = batch.items.get(outcome="skipped")
-    assert (skipped.address[-1], progress.tally(batch)) == ("a", {"repaired": 1, "skipped": 1})
+    assert (skipped.address[-1], batch.tally()) == ("a", {"repaired": 1, "skipped": 1})
     assert "content choice" in skipped.message
 
 
@@ -91,7 +91,7 @@ def test_content_that_was_written_after_the_preview_goes_live_only_on_request(po
     assert ("follows writes" in batch.sentence) == follow_writes
     stray(mesh_db, "m", version=3, at="2025-03-01T00:00Z")
     run(portal, batch)
-    assert progress.tally(batch) == {outcome: 1}
+    assert batch.tally() == {outcome: 1}
 
 
 def test_a_tenant_is_accepted_only_where_no_other_id_has_its_target(memql, memql_db):
@@ -130,7 +130,7 @@ def test_repairs_that_run_at_once_miss_no_reference_and_are_undone_exactly(memql
     memql_db.append(AGENT, f"{AGENT}:boss", {"team": olds[::5]}, at=LONG_AGO)
     before = memql_db.checksums()
     batch = prepared(memql)
-    assert (run(memql, batch).result["references"], progress.tally(batch)) == ([], {"repaired": 24})
+    assert (run(memql, batch).result["references"], batch.tally()) == ([], {"repaired": 24})
     assert memql_db.sql("""SELECT id FROM "MemoryNodes" n WHERE n::text LIKE '%default:%'""") == []
     assert run_undo(memql, batch).result.items() >= {"undone": 24, "followed": 0}.items()
     assert memql_db.checksums() == before
@@ -154,7 +154,7 @@ def test_after_a_failure_the_next_repair_waits_for_those_under_way(portal, mesh_
     mesh_db.sql(REFUSING.replace("EACH ROW", "EACH ROW WHEN (OLD.id = 'vendor/d')"))
     waiting = []
     run(portal, batch, lambda done, note: note.startswith("Repairing 5") and waiting.extend(portal.journal.entries()))
-    assert (len(waiting), progress.tally(batch)) == (3, {"failed": 1, "repaired": 4})
+    assert (len(waiting), batch.tally()) == (3, {"failed": 1, "repaired": 4})
 
 
 def test_a_stop_waits_for_the_repairs_under_way_and_notes_them(portal, mesh_db):
@@ -168,7 +168,7 @@ def test_a_stop_waits_for_the_repairs_under_way_and_notes_them(portal, mesh_db):
             raise KeyboardInterrupt
 
     assert run(portal, batch, interrupt_at_the_fourth).status == "stopped"
-    assert (progress.tally(batch), len(portal.journal.entries())) == ({"pending": 4, "repaired": 3}, 3)
+    assert (batch.tally(), len(portal.journal.entries())) == ({"pending": 4, "repaired": 3}, 3)
 
 
 def interrupt_once(monkeypatch, name):
@@ -190,11 +190,11 @@ def test_an_interrupted_batch_and_its_interrupted_undo_report_what_the_journal_h
     batch = prepared(portal)
     interrupt_once(monkeypatch, "mark_repaired")
     assert run(portal, batch).status == "stopped"
-    assert progress.tally(batch)["repaired"] == len(portal.journal.entries()) >= 2
+    assert batch.tally()["repaired"] == len(portal.journal.entries()) >= 2
     run(portal, batch)
     interrupt_once(monkeypatch, "transition")
     assert run_undo(portal, batch).result["undone"] == 2
-    assert progress.tally(batch) == {"repaired": 5, "undone": 2}
+    assert batch.tally() == {"repaired": 5, "undone": 2}
     assert sorted(statuses().values()) == ["open"] * 2 + ["resolved"] * 5
 
 
@@ -204,10 +204,10 @@ def test_a_batch_stops_when_failures_pile_up_and_resumes_when_they_are_mended(po
     batch = prepared(portal)
     mesh_db.sql(REFUSING)
     job = run(portal, batch)
-    assert (job.status, progress.tally(batch)) == ("stopped", {"failed": 5, "pending": 3})
+    assert (job.status, batch.tally()) == ("stopped", {"failed": 5, "pending": 3})
     assert "frozen" in batch.items.filter(outcome="failed")[0].message
     mesh_db.sql("DROP TRIGGER refuse ON provider.mesh_nodes")
-    assert (run(portal, batch).status, progress.tally(batch)) == ("done", {"repaired": 8})
+    assert (run(portal, batch).status, batch.tally()) == ("done", {"repaired": 8})
 
 
 def test_a_batch_stops_when_its_repairs_are_broken_again(portal, mesh_db):
@@ -218,7 +218,7 @@ def test_a_batch_stops_when_its_repairs_are_broken_again(portal, mesh_db):
     job = run(portal, batch)
     assert job.status == "stopped"
     assert "broken again" in job.note
-    assert progress.regressed(batch).count() == progress.tally(batch)["repaired"] < 30
+    assert batch.regressed().count() == batch.tally()["repaired"] < 30
 
 
 def test_a_stopped_batch_resumes_and_finds_in_the_journal_what_it_had_not_noted(portal, mesh_db):
@@ -230,10 +230,10 @@ def test_a_stopped_batch_resumes_and_finds_in_the_journal_what_it_had_not_noted(
             raise Stopped
 
     assert run(portal, batch, stop_at_the_second).status == "stopped"
-    assert progress.tally(batch) == {"pending": 2, "repaired": 1}
+    assert batch.tally() == {"pending": 2, "repaired": 1}
     portal.engine.apply(Repair(paths[1]), None, replace(Signature("tester", "why"), batch=batch.id))
     run(portal, batch)
-    assert (progress.tally(batch), len(portal.journal.entries())) == ({"repaired": 3}, 3)
+    assert (batch.tally(), len(portal.journal.entries())) == ({"repaired": 3}, 3)
 
 
 def test_a_rate_limit_spaces_the_repairs(portal, mesh_db):
@@ -275,7 +275,7 @@ def test_a_resumed_undo_finds_in_the_journal_what_it_had_not_noted(portal, mesh_
     job = undo.start(operator(), portal, plan, Consent(plan.id, "why"), here=True)
     portal.engine.apply(Undo(plan.entries[0].id), None, Signature(**job.params["signature"]))
     result = Run(job).execute(undo.run_batch_undo).result
-    assert (progress.tally(batch), statuses()) == ({"undone": 3}, dict.fromkeys(paths, "open"))
+    assert (batch.tally(), statuses()) == ({"undone": 3}, dict.fromkeys(paths, "open"))
     assert result == {"undone": 3, "refused": []}
 
 
@@ -285,7 +285,7 @@ def test_the_follow_up_covers_every_sort_of_repair_in_the_batch(portal, mesh_db)
     mesh_db.sql("UPDATE acme.mesh_nodes SET version = 3, last_modified = now()")
     batch = prepared(portal)
     run(portal, batch)
-    follow_up = " ".join(progress.follow_up(portal, batch))
+    follow_up = " ".join(outcomes.follow_up(portal, batch))
     assert "counts on from the old version" in follow_up
     assert "writes the duplicate again" in follow_up
 
@@ -297,8 +297,8 @@ def test_a_worker_resumes_a_batch_whose_process_died(portal, mesh_db):
     start(portal, batch)
     worker.keep_schedule()
     work()
-    assert progress.tally(batch) == {"pending": 2}
+    assert batch.tally() == {"pending": 2}
     Job.objects.update(heartbeat=timezone.now() - LEASE * 2)
     worker.keep_schedule()
     work()
-    assert (progress.job_of(batch).status, progress.tally(batch)) == ("done", {"repaired": 2})
+    assert (batch.job.status, batch.tally()) == ("done", {"repaired": 2})

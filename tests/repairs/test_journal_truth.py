@@ -6,7 +6,7 @@ import pytest
 from django.db import OperationalError, connection
 
 from idadmin.jobs.models import Job
-from idadmin.repairs.batch import outcomes, progress
+from idadmin.repairs.batch import outcomes
 from idadmin.repairs.models import Batch
 from idadmin.stores.errors import Refused, Rejected
 from idadmin.stores.types.plans import Repair, Undo
@@ -45,7 +45,7 @@ def test_an_undone_batch_that_the_state_never_knew_is_repaired_afresh(portal, me
     Job.objects.all().delete()
     second = prepared(portal)
     run(portal, second)
-    assert (second.id != first.id, progress.tally(second)) == (True, {"repaired": 3})
+    assert (second.id != first.id, second.tally()) == (True, {"repaired": 3})
     assert mesh_db.sql("SELECT count(*) FROM provider.mesh_nodes") == [(3,)]
 
 
@@ -58,10 +58,10 @@ def test_repairs_that_a_failover_lost_are_pending_again_and_can_be_resumed(porta
     lose(mesh_db, portal, portal.journal.entries(limit=2))
     batch.items.update(outcome="repaired")
     visit(operator, page.format(batch.id))
-    assert progress.tally(batch) == {"pending": 2, "repaired": 1}
+    assert batch.tally() == {"pending": 2, "repaired": 1}
     assert sorted(statuses().values()) == ["open", "open", "resolved"]
     run(portal, batch)
-    assert (progress.tally(batch), set(statuses().values())) == ({"repaired": 3}, {"resolved"})
+    assert (batch.tally(), set(statuses().values())) == ({"repaired": 3}, {"resolved"})
 
 
 def test_an_undo_that_a_failover_lost_leaves_its_repair_standing(portal, mesh_db):
@@ -70,7 +70,7 @@ def test_an_undo_that_a_failover_lost_leaves_its_repair_standing(portal, mesh_db
     run(portal, batch)
     batch.items.update(outcome="undone")
     outcomes.sync(portal, batch)
-    assert progress.tally(batch) == {"repaired": 1}
+    assert batch.tally() == {"repaired": 1}
 
 
 def test_an_applied_plan_answers_only_its_own_request(portal, mesh_db):

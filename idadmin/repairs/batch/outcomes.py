@@ -7,13 +7,13 @@ failover loses commits.
 from collections.abc import Sequence
 
 from django.db import transaction
+from django.db.models import Max
 
 from idadmin.batching import batched
 from idadmin.findings import record
 from idadmin.findings.models import Activity, Finding, Status
 from idadmin.findings.writes import CHUNK, SYSTEM, transition
 from idadmin.repairs import after_commit
-from idadmin.repairs.batch import progress
 from idadmin.repairs.models import Batch, Item
 from idadmin.stores.base import Store
 from idadmin.stores.types.journal import Entry
@@ -68,7 +68,14 @@ def refresh(store: Store, shown: Sequence[Batch]) -> None:
     """Sync the batches whose counts differ from the journal's, which is quick to see. A running job syncs its own."""
     counts = store.journal.batch_counts([batch.id for batch in shown]) if shown and store.config.writable else {}
     for batch in (batch for batch in shown if batch.id in counts):
-        tally = progress.tally(batch)
+        tally = batch.tally()
         differs = counts[batch.id] != (tally.get(Outcome.REPAIRED, 0), tally.get(Outcome.UNDONE, 0))
-        if differs and not progress.is_busy(batch):
+        if differs and not batch.is_busy():
             sync(store, batch)
+
+
+def follow_up(store: Store, batch: Batch) -> list[str]:
+    """Return the follow-up steps of one sample repair for each (rule, needs)."""
+    samples = batch.items.filter(outcome=Outcome.REPAIRED).order_by().values("rule", "needs").annotate(one=Max("entry"))
+    entries = [entry for id in sorted(each["one"] for each in samples) for entry in store.journal.entries(id=id)]
+    return list(dict.fromkeys(line for entry in entries for line in entry.follow_up))

@@ -47,13 +47,9 @@ def prepare(
     id_ = _unused_id(get_store(store), contents)
     words = describe(selection, accept, limit, follow_writes)
     fields = {"selection": words, "exceptions": dict(exceptions.most_common()), "follow_writes": follow_writes}
+    fields |= {"by": actor.name, "created": timezone.now()}
     with transaction.atomic():
-        batch, created = Batch.objects.update_or_create(
-            fields | {"by": actor.name, "created": timezone.now()},
-            id=id_,
-            store=store,
-            contents=contents,
-        )
+        batch, created = Batch.objects.update_or_create(fields, id=id_, store=store, contents=contents)
         if created:
             for item in taken:
                 item.batch = batch

@@ -18,9 +18,9 @@ from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run, Stopped
 from idadmin.repairs import after_commit, approvals, references, service
 from idadmin.repairs.approvals import Consent
-from idadmin.repairs.batch import outcomes, progress
+from idadmin.repairs.batch import outcomes
 from idadmin.repairs.batch.item import Repairer, searched
-from idadmin.repairs.models import Batch, Item
+from idadmin.repairs.models import BATCH_JOB, Batch, Item
 from idadmin.repairs.references import Search
 from idadmin.stores.base import Store
 from idadmin.stores.errors import BadInput, NothingToDo, Refused, Rejected, StoreError
@@ -39,14 +39,14 @@ def start(actor: Actor, store: Store, batch: Batch, consent: Consent, rate: floa
     """Start or resume a batch, at up to `rate` repairs a second. Resuming tries its failed items again."""
     if rate is not None and not SLOWEST_RATE <= rate < math.inf:
         raise BadInput(f"The rate must be a number above 0: at least {SLOWEST_RATE:g} repairs a second.")
-    if progress.is_undone(batch):
+    if batch.is_undone():
         raise Refused(f"{batch.id} was undone, so it cannot go on. Make a new batch.")
-    if not progress.has_work_left(batch):
+    if not batch.has_work_left():
         raise NothingToDo("The batch has no repair left to do.")
     signature = service.authorize(actor, store, consent._replace(subject=batch.id), batch.id)
     Batch.objects.filter(id=batch.id, started=None).update(started=timezone.now())
     params = {"signature": asdict(signature), "rate": rate}
-    return queue.enqueue(progress.KIND, store.name, batch.id, by=actor.name, params=params, resumable=True, here=here)
+    return queue.enqueue(BATCH_JOB, store.name, batch.id, by=actor.name, params=params, resumable=True, here=here)
 
 
 def run_batch(run: Run) -> None:
@@ -69,7 +69,7 @@ class BatchRun:
     def perform(self) -> None:
         store = self.store
         outcomes.sync(store, self.batch)
-        items = list(progress.unfinished(self.batch))
+        items = list(self.batch.unfinished())
         share = 0.15 if store.has_references else 0
         search = Search.run(store, {id for item in items for id in searched(store, item)}, self.run.part(0, share))
         repairer = Repairer(store, self.signature, items, self.batch.follow_writes)
@@ -87,7 +87,7 @@ class BatchRun:
                 self._settle()
                 with suppress(StoreError):  # It must not hide why the batch ended.
                     outcomes.sync(store, self.batch)
-        if not progress.unfinished(self.batch).filter(outcome=Item.Outcome.PENDING).exists():
+        if not self.batch.unfinished().filter(outcome=Item.Outcome.PENDING).exists():
             approvals.close(self.batch.id)
 
     def _standing(self) -> Iterable[Entry]:

@@ -11,8 +11,8 @@ from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run, Watcher
 from idadmin.repairs import after_commit, approvals, references, service
 from idadmin.repairs.approvals import Consent
-from idadmin.repairs.batch import outcomes, progress
-from idadmin.repairs.models import Batch
+from idadmin.repairs.batch import outcomes
+from idadmin.repairs.models import BATCH_JOB, UNDO_JOB, Batch
 from idadmin.repairs.references import Search
 from idadmin.stores.base import Store
 from idadmin.stores.errors import NotFound, NothingToDo, Refused, StoreError, Unavailable
@@ -39,7 +39,7 @@ def preview(store: Store, batch: str, keep_later: bool = False) -> BatchUndo:
     entries = [entry for entry in store.journal.all_entries(batch=batch) if entry.is_repair]
     if not entries:
         raise NotFound(f"The journal has no repair of {batch}.")
-    standing, job = [entry for entry in entries if not entry.undone], progress.undo_job(store.name, batch)
+    standing, job = [entry for entry in entries if not entry.undone], queue.jobs_of(UNDO_JOB, store.name, batch).first()
     if not (standing or (store.has_references and job and job.status != Job.Status.DONE)):
         raise NothingToDo(f"Every repair of {batch} is undone already.")
     id_ = digest_id("undo", store.name, batch, keep_later, [entry.id for entry in standing])
@@ -51,16 +51,14 @@ def start(actor: Actor, store: Store, plan: BatchUndo, consent: Consent, here: b
         raise Refused(f"The repairs of {plan.batch} have changed since the preview, so nothing was undone.")
     signature = service.authorize(actor, store, consent, plan.id)
     queue.reap()
-    if repairing := queue.jobs_of(progress.KIND, store.name, plan.batch).filter(status__in=Job.OPEN).first():
+    if repairing := queue.jobs_of(BATCH_JOB, store.name, plan.batch).filter(status__in=Job.OPEN).first():
         if repairing.status == Job.Status.RUNNING:
             raise Refused(f"{plan.batch} is still running. Stop it first.")
         queue.stop(repairing, actor.name)
     approvals.close(plan.id)
     newest = max((entry.seq for entry in plan.entries), default=0)
     params = {"signature": asdict(signature), "keep_later": plan.keep_later, "newest": newest}
-    return queue.enqueue(
-        progress.UNDO_KIND, store.name, plan.batch, by=actor.name, params=params, resumable=True, here=here
-    )
+    return queue.enqueue(UNDO_JOB, store.name, plan.batch, by=actor.name, params=params, resumable=True, here=here)
 
 
 def run_batch_undo(run: Run) -> None:

@@ -19,6 +19,7 @@ from idadmin.stores.limits import check_text
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render.page import render_page
 
+ASKED = "Asked. Another operator finds this under Repairs, or you can send them this page."
 STALE = "What you previewed no longer holds, so nothing was done. This is the plan as it stands now."
 
 
@@ -92,21 +93,17 @@ class Submission:
 
     def respond(self, template: str, page: PreviewPage) -> HttpResponse:
         """Act on a request for approval, which has to be for this very preview, or else show the preview."""
-        request = self._request
+        request, url = self._request, self._request.get_full_path()
         if self._act and not self.applies:
             with self.noting_failure():
                 if page.signoff is None or page.signoff.subject != self.consent.subject:
                     raise Refused(STALE)
                 if self._act == "ask":
-                    approvals.ask(
-                        self.actor, self._store.name, self.consent, page.signoff.sentence, request.get_full_path()
-                    )
-                    messages.success(
-                        request, "Asked. Another operator finds this under Repairs, or you can send them this page."
-                    )
+                    approvals.ask(self.actor, self._store.name, self.consent, page.signoff.sentence, url)
+                    messages.success(request, ASKED)
                 else:
                     answer(request, page.signoff.subject)
-                return redirect(request.get_full_path())
+                return redirect(url)
         template = f"{template}#preview" if wants_fragment(request) else template
         return render_page(request, template, replace(page, failure=self.failure), status=409 if self.failure else 200)
 

@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_http_methods, require_POST
+from django.views.decorators.http import require_POST
 
 from idadmin.accounts.roles import Actor
 from idadmin.config.stores import get_config, get_store
 from idadmin.jobs.models import Job
-from idadmin.repairs.batch import outcomes, prepare, progress, run
+from idadmin.repairs.batch import outcomes, prepare, run
 from idadmin.repairs.models import Batch, Item
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.errors import BadInput, NotFound
 from idadmin.stores.limits import PAGE_SIZE, check_text
 from idadmin.web import params
+from idadmin.web.access import get_or_post
 from idadmin.web.views.findings.triage import ticked
 from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
 
@@ -48,7 +49,7 @@ def prepare_batch(request: HttpRequest) -> HttpResponse:
     return redirect("batch", prepare.prepare(actor, store, selection, accept, follow_writes=follow_writes).id)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@get_or_post
 def show_batch(request: HttpRequest, id: str) -> HttpResponse:
     batch = Batch.objects.filter(id=check_text(id, "id")).first()
     if batch is None:
@@ -60,8 +61,8 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
         with submission.noting_failure():
             run.start(submission.actor, store, batch, submission.consent, _rate(request))
             return redirect("batch", batch.id)
-    job, outcome = progress.job_of(batch), params.text(request, "outcome")
-    can_run = progress.has_work_left(batch) and not progress.is_undone(batch) and not progress.is_busy(batch)
+    job, outcome = batch.job, params.text(request, "outcome")
+    can_run = batch.has_work_left() and not batch.is_undone() and not batch.is_busy()
     chosen = batch.items.filter(outcome=outcome) if outcome else batch.items.all()
     items = list(chosen.filter(id__gt=params.number(request, "after")).order_by("id")[: PAGE_SIZE + 1])
     page = BatchPage(
@@ -69,11 +70,11 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
         signoff=submission.signoff(batch.id, batch.sentence, "Resume" if job else "Start") if can_run else None,
         batch=batch,
         job=job,
-        undoing=progress.undo_job(batch.store, batch.id),
-        by_rule=progress.tally(batch, "rule"),
-        outcomes=progress.tally(batch),
-        regressed=progress.regressed(batch).count(),
-        follow_up=progress.follow_up(store, batch),
+        undoing=batch.undo_job,
+        by_rule=batch.tally("rule"),
+        outcomes=batch.tally(),
+        regressed=batch.regressed().count(),
+        follow_up=outcomes.follow_up(store, batch),
         left=Leftovers.of(job),
         items=items[:PAGE_SIZE],
         next=items[PAGE_SIZE - 1].id if len(items) > PAGE_SIZE else None,

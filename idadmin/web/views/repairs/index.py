@@ -12,7 +12,7 @@ from idadmin.accounts.roles import Actor
 from idadmin.config.stores import configs, get_config, get_store
 from idadmin.jobs.models import Job
 from idadmin.repairs import approvals
-from idadmin.repairs.batch import outcomes, progress
+from idadmin.repairs.batch import outcomes
 from idadmin.repairs.models import Approval, Batch
 from idadmin.stores.errors import StoreError
 from idadmin.stores.limits import PAGE_SIZE, check_text
@@ -45,7 +45,7 @@ def show_repairs(request: HttpRequest) -> HttpResponse:
     names, before = [chosen] if chosen else list(configs()), params.number(request, "before") or None
     latest = list(Batch.objects.filter(store__in=names).exclude(started=None).order_by("-started")[:LATEST])
     journals = [card for name in names if (card := _journal(name, latest, before, PAGE_SIZE if chosen else LATEST))]
-    batches = [(batch, progress.job_of(batch), progress.tally(batch)) for batch in latest]
+    batches = [(batch, batch.job, batch.tally()) for batch in latest]
     page = RepairsPage(chosen, approvals.outstanding().filter(store__in=names), batches, journals)
     return render_page(request, "repairs/repairs.html", page)
 

@@ -72,9 +72,8 @@ def show_entry(request: HttpRequest, name: str, id: str) -> HttpResponse:
     )
     try:
         places = {target.place for target in entry.targets if entry.is_repair and not entry.undone}
-        page = replace(
-            page, faults=[f for place in places for f in store.examine(place, entry.addresses, primary=True)]
-        )
+        faults = [fault for place in places for fault in store.examine(place, entry.addresses, primary=True)]
+        page = replace(page, faults=faults)
     except StoreError as error:
         page = replace(page, unchecked=str(error))
     return render_page(request, "repairs/entry.html", page)

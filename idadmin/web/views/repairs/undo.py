@@ -6,15 +6,17 @@ from dataclasses import dataclass, replace
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_http_methods
 
 from idadmin.config.stores import get_store
+from idadmin.jobs import queue
 from idadmin.jobs.models import Job
-from idadmin.repairs.batch import progress, undo
+from idadmin.repairs.batch import undo
+from idadmin.repairs.models import UNDO_JOB
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.errors import NothingToDo
 from idadmin.stores.limits import PAGE_SIZE, check_text
 from idadmin.stores.types.journal import Entry
+from idadmin.web.access import get_or_post
 from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
 
 
@@ -30,7 +32,7 @@ class BatchUndoPage(PreviewPage):
     will_follow = WILL_FOLLOW
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@get_or_post
 def show_batch_undo(request: HttpRequest, name: str, id: str) -> HttpResponse:
     store, batch, keep_later = get_store(name), check_text(id, "id"), "keep_later" in request.GET
     submission = Submission(request, store)
@@ -39,7 +41,7 @@ def show_batch_undo(request: HttpRequest, name: str, id: str) -> HttpResponse:
             undo.start(submission.actor, store, undo.preview(store, batch, keep_later), submission.consent)
             messages.info(request, "The undo has started.")
             return redirect(request.get_full_path())
-    job = progress.undo_job(store.name, batch)
+    job = queue.jobs_of(UNDO_JOB, store.name, batch).first()
     page = BatchUndoPage(store=store, batch=batch, keep_later=keep_later, job=job, left=Leftovers.of(job))
     try:
         if not (job and job.is_open):
