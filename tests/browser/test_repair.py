@@ -64,7 +64,7 @@ def test_a_duplicate_is_merged_an_id_is_rekeyed_and_both_are_undone_exactly(page
     expect(page.get_by_label("Reason")).to_have_value("typed while the search runs")
     page.get_by_label("I have judged").check()
     sign_off(page, "Rekey in memql")
-    expect(page.get_by_text("no row that still mentions the old id")).to_be_visible(timeout=PATIENT)
+    expect(page.get_by_text("A search afterwards found no dangling reference")).to_be_visible(timeout=PATIENT)
     rekey = page.url
     page.goto(f"/stores/memql/node/?path={TRAINERS[0]}")
     expect(page.get_by_role("heading", level=1)).to_contain_text(f"{AGENT}:trainerAgent-{TRAINERS[0][-36:]}")
