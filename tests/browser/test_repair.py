@@ -93,6 +93,15 @@ def test_a_choice_changes_the_preview_and_its_url_and_back_restores_it(page):
     expect(page.get_by_role("group", name="The key to keep").get_by_role("radio").first).to_be_checked()
 
 
+def test_a_typed_id_keeps_the_choice_to_follow_writes(page):
+    page.goto(f"/stores/memql/repair/?path={TRAINERS[1]}&follow_writes=1")
+    expect(page.get_by_role("button", name="Rekey in memql")).to_be_enabled(timeout=PATIENT)
+    page.get_by_label("The full id to use").fill(f"{AGENT}:coach")
+    page.get_by_role("button", name="Preview").click()
+    expect(page.locator(".lead")).to_contain_text(f"to {AGENT}:coach")
+    expect(page.get_by_label("Follow writes")).to_be_checked()
+
+
 def test_a_repair_is_copied_and_the_next_finding_is_one_key_away(page, check_axe):
     page.goto(f"/findings/?prefix={BATCH_OF_DUPLICATES[0]}")
     page.keyboard.press("j")
@@ -109,7 +118,7 @@ def test_a_repair_is_copied_and_the_next_finding_is_one_key_away(page, check_axe
     undo(page, entry)
 
 
-def test_ticked_findings_are_repaired_as_a_batch_and_undone(page, stores, check_axe):
+def test_ticked_findings_are_repaired_as_a_batch_and_undone(page, stores, check_axe, complaints):
     original = stores[0].checksums()
     page.goto("/findings/?store=portal&prefix=Provider/OpenRouter/google")
     for key in "jxjx":
@@ -118,6 +127,12 @@ def test_ticked_findings_are_repaired_as_a_batch_and_undone(page, stores, check_
     page.get_by_role("button", name="Repair…").click()
     expect(page.get_by_text("Repair 2 nodes in portal")).to_be_visible()
     check_axe()
+    page.get_by_label("At most this many").fill("50")
+    page.get_by_label("Reason").fill(" ")
+    page.get_by_role("button", name="Start in portal").click()
+    expect(page.get_by_role("alert")).to_contain_text("reason")
+    complaints.clear()
+    expect(page.get_by_label("At most this many")).to_have_value("50")
     sign_off(page, "Start in portal")
     page.get_by_role("link", name="Undo the batch").click(timeout=PATIENT)
     assert stores[0].checksums() != original
@@ -127,6 +142,8 @@ def test_ticked_findings_are_repaired_as_a_batch_and_undone(page, stores, check_
     assert stores[0].checksums() == original
     page.goto("/repairs/")
     check_axe()
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.get_by_role("columnheader", name="Address").last.bounding_box()["width"] > 150
 
 
 def test_an_audit_shows_its_progress_and_then_its_result(page, check_axe):
