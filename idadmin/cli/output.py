@@ -51,6 +51,5 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], title: str = "")
         print(f"\n{title}")
     widths = [max(map(len, column)) for column in zip(header, *first, strict=True)]
     for row in chain([[name.upper() for name in header]], first, cells):
-        print(
-            "  " * bool(title) + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
+        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        print(f"  {line}" if title else line)
