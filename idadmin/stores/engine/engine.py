@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from psycopg import sql
 
 from idadmin.identity.digest import digest_id
-from idadmin.stores.engine import journal, locks, pruning
+from idadmin.stores.engine import journal, locks
 from idadmin.stores.engine.steps import check_counts
 from idadmin.stores.errors import ConnectionLost, Interrupted, NotFound, NothingToDo, Refused, StoreError, Unavailable
 from idadmin.stores.limits import check_size
@@ -126,12 +126,13 @@ class PostgresEngine(Engine):
     def prune(self, before: datetime, signature: Signature) -> Pruning:
         with self._locked(LARGE_SECONDS) as tx:
             spared = self._journal.only_copies
-            pruned = pruning.count(tx, before, spared)
+            pruned = journal.prunable(tx, before, spared)
             if pruned.images:
                 summary = Summary(f"Removed {counted(pruned.images, 'image')} from before {before:%F %R} UTC.")
                 id_ = digest_id("prune", self._store, journal.entries(tx, limit=1)[0].id)
                 note = Plan("prune", (Target("", ""),), (), pruned.images, "", summary, id=id_)
-                tx.run(pruning.statement(before, spared), journal.record(note, None, signature), "COMMIT")
+                pruning = journal.query("prune", before=before, spared=spared)
+                tx.run(pruning, journal.record(note, None, signature), "COMMIT")
             return pruned
 
     @contextmanager

@@ -1,4 +1,4 @@
-"""The journal's entries: the schema `idadmin_journal` inside a store."""
+"""The journal's entries and their pruning: the schema `idadmin_journal` inside a store."""
 
 import json
 from datetime import datetime
@@ -6,7 +6,6 @@ from typing import Any, Unpack
 
 from psycopg import sql
 
-from idadmin.stores.engine import pruning
 from idadmin.stores.errors import Refused
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.pair import Pair
@@ -18,6 +17,7 @@ from idadmin.stores.types.plans import Plan
 FORMAT = 1
 SCHEMA = "idadmin_journal"
 PRUNING_SECONDS = 60
+MARKED = sql.SQL("i.only_copy")  # Pruning never removes the only copy of a value.
 
 query = Queries(__file__, "journal.sql")
 DEFINITION = Queries(__file__, "journal_schema.sql")("create").as_string() + ";"
@@ -51,7 +51,7 @@ class PostgresJournal(Journal):
 
     def prunable(self, before: datetime) -> Pruning:
         with self._read(PRUNING_SECONDS) as tx:
-            return pruning.count(tx, before, self.only_copies) if exists(tx) else Pruning(0, 0, 0)
+            return prunable(tx, before, self.only_copies) if exists(tx) else Pruning(0, 0, 0)
 
 
 def exists(tx: Transaction) -> bool:
@@ -77,6 +77,10 @@ def entries(tx: Transaction, limit: int | None = None, **where: Unpack[EntryFilt
         conditions.append(query("touching", addresses=list(where["addresses"])))
     condition = joined(conditions or [sql.SQL("true")], " AND ")
     return [to_entry(row) for row in tx.rows(query("entries", condition=condition, limit=limit))]
+
+
+def prunable(tx: Transaction, before: datetime, spared: sql.Composable) -> Pruning:
+    return Pruning(*tx.rows(query("prunable", before=before, spared=spared))[0])
 
 
 def record(plan: Plan, undoes: str | None, signature: Signature) -> sql.SQL:

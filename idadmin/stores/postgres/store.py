@@ -9,9 +9,8 @@ from psycopg import sql
 
 from idadmin.stores.base import Store
 from idadmin.stores.config import StoreConfig
-from idadmin.stores.engine import pruning
 from idadmin.stores.engine.engine import Planner, PostgresEngine
-from idadmin.stores.engine.journal import PostgresJournal
+from idadmin.stores.engine.journal import MARKED, PostgresJournal
 from idadmin.stores.limits import AUDIT_SECONDS
 from idadmin.stores.postgres import catalog, doctor
 from idadmin.stores.postgres.connection import Database, Transaction
@@ -23,7 +22,7 @@ from idadmin.stores.types.plans import Plan, Undo
 
 class PostgresStore(Store):
     marker: ClassVar[str]  # A database with a table of this name is of this kind.
-    only_copies: ClassVar[sql.Composable] = pruning.MARKED  # The condition for an image `i` that pruning spares.
+    only_copies: ClassVar[sql.Composable] = MARKED  # The condition for an image `i` that pruning spares.
 
     def __init__(self, config: StoreConfig, reader: Database) -> None:
         super().__init__(config)

@@ -7,7 +7,7 @@ from functools import cached_property
 from psycopg import sql
 
 from idadmin.identity.mesh import Key, keys_of
-from idadmin.stores.engine import images, pruning, rows
+from idadmin.stores.engine import images, journal, rows
 from idadmin.stores.engine.images import THIS_ENTRY
 from idadmin.stores.engine.rows import BEFORE, RESULT
 from idadmin.stores.engine.steps import step
@@ -28,7 +28,7 @@ query = Queries(__file__, "merge.sql")
 HEADROOM = 1000
 CREATION = ("created_date", "created_by")
 SET_BY_THE_MERGE = frozenset({"namespace", "id", "path", "version", "last_modified", *CREATION})
-ONLY_COPIES = query("only_copies", marked=pruning.MARKED, bookkeeping=list(BOOKKEEPING), payload=list(PAYLOAD))
+ONLY_COPIES = query("only_copies", marked=journal.MARKED, bookkeeping=list(BOOKKEEPING), payload=list(PAYLOAD))
 
 
 @dataclass(frozen=True)
