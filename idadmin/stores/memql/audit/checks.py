@@ -7,21 +7,25 @@ from functools import partial
 from psycopg import sql
 
 from idadmin.batching import batched
+from idadmin.identity.memql.ids import FORBIDDEN_PREFIXES, UUID
 from idadmin.stores.errors import Forbidden, StoreError
-from idadmin.stores.memql.audit.candidates import candidate_condition
 from idadmin.stores.memql.judge.judge import AUDIT, EXACT, Judge
 from idadmin.stores.memql.judge.stored import entity_label, read_same_entities
 from idadmin.stores.memql.judge.warning_rules import bare_references
 from idadmin.stores.memql.rules import RULES
-from idadmin.stores.memql.schema.id_lookup import IdLookup
+from idadmin.stores.memql.schema.id_lookup import IRREGULAR, IdLookup
 from idadmin.stores.memql.schema.ranges import NodeId, ids_by_concept, matching, split_table
 from idadmin.stores.memql.schema.tables import HEARTBEATS, NODES, Layout, NodeTable, Place, unread_tables
 from idadmin.stores.postgres.connection import Database, Transaction
+from idadmin.stores.postgres.queries import Queries
 from idadmin.stores.types.faults import Check, Fault, Piece
+
+query = Queries(__file__, "checks.sql")
 
 PARTS = 4
 BATCH = 500  # Ids of one concept that are judged together.
 MOST_CANDIDATES = 20_000
+SMALL_PAYLOAD = 1000  # Bytes. Reading a larger one takes longer than matching a pattern.
 CONTENT_RULES = frozenset({"same-entity", "bare-reference"})
 
 
@@ -98,7 +102,7 @@ class _TableAudit:
             return self._ranges
 
     def _candidates(self, row_range: sql.Composable) -> Iterator[list[NodeId]]:
-        condition, after = candidate_condition(self._rules), None
+        condition, after = _candidate_condition(self._rules), None
         read = partial(matching, nodes=self._nodes, row_range=row_range, condition=condition, limit=MOST_CANDIDATES)
         while len(found := self._read(partial(read, after=after))) == MOST_CANDIDATES:
             yield found
@@ -124,3 +128,16 @@ class _TableAudit:
             if "bare-reference" in self._rules:
                 yield Piece(self._read(partial(bare_references, place=place)), progress)
         yield Piece((), 1)
+
+
+def _candidate_condition(rules: Collection[str]) -> sql.SQL:
+    """Return the filter that discards the rows whose ids certainly break none of these rules."""
+    return query(
+        "is_candidate",
+        irregular=IRREGULAR,
+        concept_prefix="concept-prefix" in rules,
+        words=[prefix.rstrip("-") for prefix in FORBIDDEN_PREFIXES],
+        kind_prefix="kind-prefix" in rules,
+        small_payload=SMALL_PAYLOAD,
+        ends_in_uuid=f":{UUID}$",
+    )

@@ -13,11 +13,10 @@ from idadmin.stores.errors import Refused
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.repair.statements import COLLAPSED, COPY, VersionSteps, lock_rows, moves_of
 from idadmin.stores.memql.repair.wording import named
-from idadmin.stores.memql.undo.later_writes import find_later_writes
 from idadmin.stores.memql.undo.part import UndoPart
 from idadmin.stores.postgres.queries import Queries, compose
 from idadmin.stores.types.journal import Entry
-from idadmin.text.phrases import counted
+from idadmin.text.phrases import counted, instant
 
 query = Queries(__file__, "versions.sql")
 
@@ -63,13 +62,21 @@ class _VersionUndo:
             raise Refused(f"{self._target} belongs to a library file that has been retired for good, so it stays.")
 
     def note_later_writes(self) -> None:
+        later, target = self.part.later, self._target
+        for current in filter(None, map(self._judge.current_rows.get, self._entry.addresses)):
+            if current.id != target or current.last_version > self._newest:
+                by = f" by {named([current.author])}" if current.author and not current.is_heartbeat else ""
+                at = instant(current.last_version)
+                later.append(f"{named([current.id])} was written after the repair, at {at}{by}.")
+        if any(row.edited for row in self._stored_copy):
+            later.append(f"The version of {named([target])} at {instant(self._newest)} was edited in place.")
         known = self._entry.undo_data["resident"] + sum(row.stored for row in self._moved) + len(self._stored_copy)
-        edited = any(row.edited for row in self._stored_copy)
-        self.part.later += find_later_writes(self._judge, self._entry, edited, self._older[self._target] - known)
+        if (backdated := self._older[target] - known) > 0:
+            later.append(f"{named([target])} got {counted(backdated, 'version')} with an earlier time.")
         if blocked := sum(row.stored - row.plain - row.shifted for row in self._moved):
             self.part.notes.append(
                 f"The old id has been written again at the very instants of {counted(blocked, 'version')}, "
-                f"which therefore stay under {named([self._target])}."
+                f"which therefore stay under {named([target])}."
             )
 
     def restore_repeats(self) -> None:
