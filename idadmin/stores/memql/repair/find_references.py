@@ -19,7 +19,7 @@ from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.queries import Queries, compose
 from idadmin.stores.types.faults import Piece
-from idadmin.stores.types.plans import Reference
+from idadmin.stores.types.plans import Reference, References
 
 query = Queries(__file__, "find_references.sql")
 
@@ -70,12 +70,10 @@ def is_dangling(found: Reference, concept: str, new: str) -> bool:
     return True
 
 
-def sort_mentions(
-    found: Sequence[Reference], concept: str, new: str
-) -> tuple[tuple[Reference, ...], tuple[Reference, ...]]:
-    """Return the mentions that dangle, and the harmless ones."""
+def sort_mentions(found: Sequence[Reference], concept: str, new: str) -> References:
+    """Sort the mentions that are not rewritten into the dangling and the harmless ones."""
     dangling = dict.fromkeys(each for each in found if is_dangling(each, concept, new))
-    return tuple(dangling), tuple(each for each in found if each not in dangling)
+    return References(dangling=tuple(dangling), harmless=tuple(each for each in found if each not in dangling))
 
 
 def find_references(database: Database, old_ids: Collection[str], since: datetime | None) -> Iterator[Piece[Reference]]:

@@ -74,7 +74,7 @@ class Redirect:
         """Sort mentions into the dangling and the harmless ones."""
         # Where the new id contains the old one, every sound reference is also a longer string.
         telling = (each for each in self.later(mentions) if not (each.how == LONGER and each.old in self.new))
-        return References((), (), (), *sort_mentions(list(telling), self.concept, self.new))
+        return sort_mentions(list(telling), self.concept, self.new)
 
 
 def follow(engine: PostgresEngine, entry: Entry, found: Sequence[Reference]) -> Amendment:

@@ -1,6 +1,7 @@
 """The row changes of a merge. A rekey is a merge into an id that has no rows."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -60,7 +61,9 @@ class Merge:
         """The repair's references. A new target is searched for too: an undo must know which rows named it before."""
         searched = (*self.sources, *([] if self.inputs.existing_target else [self.target]))
         mentions = sort_mentions(self.rewrites.left_alone, self.inputs.place.concept, self.target)
-        return References(tuple(self.sources), searched, tuple(self.rewrites.rewritten), *mentions)
+        return replace(
+            mentions, old_ids=tuple(self.sources), searched=searched, rewritten=tuple(self.rewrites.rewritten)
+        )
 
     @property
     def versions(self) -> int:

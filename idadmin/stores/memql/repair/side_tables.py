@@ -9,13 +9,15 @@ from typing import NamedTuple
 from psycopg import sql
 
 from idadmin.stores.engine import images
+from idadmin.stores.engine.rows import names, select
 from idadmin.stores.engine.steps import step
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.judge.preconditions import MergeInputs
+from idadmin.stores.memql.repair.statements import move_rows
 from idadmin.stores.memql.schema.tables import HEARTBEATS, REPORTED, Layout
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, as_texts, joined
+from idadmin.stores.postgres.queries import Queries, as_texts, compose, joined
 from idadmin.stores.types.plans import Step
 from idadmin.text.phrases import counted
 
@@ -62,25 +64,23 @@ class SideTable:
 
     def move(self, rows: Sequence[SideRow], new: str) -> Step:
         """Return the step that gives the rows of one id another."""
-        record = images.save_moves(self.table, query("mapping", old=rows[0].id, new=new))
-        move = query("move", table=self.table.sql, new=new, where=self.where(rows), slot=self._slot(), record=record)
+        move = move_rows(self.table, self.where(rows), rows[0].id, new, self._slot())
         return step(f"Move {counted(len(rows), self.noun)} in {self.table.name}", move, len(rows))
 
     def restore(self, entry: str, columns: list[str], rows: list[SideRow]) -> Step:
         """Return the step that inserts saved rows again. A column added since the repair takes its default."""
         known = [name for name in self.table.written if name in columns]
-        saved, names = images.saved(self.table, entry, LABEL, known), joined(map(sql.Identifier, known))
-        restore = query("restore", table=self.table.sql, columns=names, images=saved, where=self.where(rows))
+        saved = images.saved(self.table, entry, LABEL, known)
+        restore = query("restore", table=self.table.sql, columns=names(known), images=saved, where=self.where(rows))
         return step(f"Restore {counted(len(rows), self.noun)} in {self.table.name}", restore, len(rows))
 
     def check_present(self, ids: Collection[str], rows: int) -> Step:
-        present = query("present", table=self.table.sql, ids=sorted(ids))
+        present = select(self.table, compose("id = ANY ({}::text[])", sorted(ids)))
         return step(f"Check that no {self.noun} was lost", present, rows)
 
     def _slot(self, *first: str) -> sql.SQL:
         key = self.table.key or [name for name in ("vector_field",) if name in self.table.columns]
-        names = [*first, *(name for name in key if name != "id")]
-        return as_texts("t", names)
+        return as_texts("t", [*first, *(name for name in key if name != "id")])
 
 
 @dataclass(frozen=True)
@@ -132,9 +132,10 @@ def plan_sides(judge: Judge, inputs: MergeInputs, target: str) -> list[SideChang
 def reported(tx: Transaction, layout: Layout, ids: Sequence[str]) -> Iterator[str]:
     """Yield a warning for each table that refers to these ids and that only memQL may change."""
     present = [name for name in REPORTED if name in layout.tables and REPORTED[name] in layout.tables[name].columns]
-    readable = {name: layout.tables[name].sql for name in present if name in layout.readable}
-    counts = [query("reported", table=readable[n], column=sql.Identifier(REPORTED[n]), ids=ids) for n in readable]
-    for name, [(rows,)] in zip(readable, tx.each(*counts), strict=True):
+    readable = [name for name in present if name in layout.readable]
+    holds_id = {name: compose("{}::text = ANY ({}::text[])", sql.Identifier(REPORTED[name]), ids) for name in readable}
+    counts = tx.each(*(select(layout.tables[name], holds_id[name], "count(*)") for name in readable))
+    for name, [(rows,)] in zip(readable, counts, strict=True):
         if rows:
             yield f"{name} has {counted(rows, 'row')} with the old id in {REPORTED[name]}. They are not changed."
     for name in (name for name in present if name not in readable):

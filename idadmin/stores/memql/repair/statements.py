@@ -14,7 +14,7 @@ from idadmin.stores.engine.steps import step
 from idadmin.stores.memql.judge.stored import CurrentRow
 from idadmin.stores.memql.schema.tables import Place
 from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.queries import Queries, compose, joined
+from idadmin.stores.postgres.queries import Queries, as_texts, compose, joined
 from idadmin.stores.types.plans import Step
 from idadmin.text.phrases import counted
 
@@ -28,6 +28,12 @@ COLLAPSED, SHIFTED, COPY = "collapsed", "shifted", "copy"
 def moves_of(table: Table, entry: str | sql.Composable) -> sql.SQL:
     """Return a query for the `old_id`, `old_at`, `new_id` and `new_at` of an entry's moves."""
     return query("moves", saved=images.saved_moves(table, entry))
+
+
+def move_rows(table: Table, where: sql.Composable, old: str, new: str, slot: sql.Composable) -> sql.SQL:
+    """Give rows another id, and record their old and new keys. `slot` is the rest of a key."""
+    record = images.save_moves(table, query("mapping", old=old, new=new))
+    return query("move", table=table.sql, new=new, where=where, slot=slot, record=record)
 
 
 def lock_rows(what: str, table: Table, where: sql.Composable, rows: int) -> Step:
@@ -59,8 +65,7 @@ class VersionSteps:
         return self._query("row_at", source=source, id=current.id, at=current.written)
 
     def move(self, old: str, new: str, rows: int, where: sql.Composable) -> Step:
-        record = images.save_moves(self.table, query("mapping", old=old, new=new))
-        move = self._query("move", new=new, where=where, record=record)
+        move = move_rows(self.table, where, old, new, as_texts("t", ["createdAt"]))
         return step(f"Move {counted(rows, 'version')} to {new}", move, rows)
 
     def shift(self, new: str, rows: int) -> list[Step]:

@@ -24,12 +24,12 @@ UPDATE {table} t SET id = {new} WHERE {partition_filter}t.id = {scratch};
 -- row_at: the row of an id at a timestamp.
 (SELECT * FROM {source} r WHERE id = {id} AND "createdAt" = {at} AND concept = {unindexed_concept});
 
--- move: give versions another id, and record their old and new keys.
-WITH moved AS (UPDATE {table} t SET id = {new} WHERE {where} RETURNING "createdAt"::text AS at)
+-- move: give rows another id, and record their old and new keys.
+WITH moved AS (UPDATE {table} t SET id = {new} WHERE {where} RETURNING ARRAY[{slot}]::text[] AS slot)
 {record};
 
 -- mapping: list those keys.
-SELECT ARRAY[{old}, at], ARRAY[{new}, at] FROM moved;
+SELECT {old}::text || slot, {new}::text || slot FROM moved;
 
 -- note_content: keep a digest of the payload that must be current afterwards. It never leaves the server.
 SELECT FROM {row} t WHERE set_config('idadmin.content', md5({payload}::text), true) <> '';

@@ -9,7 +9,7 @@ from idadmin.identity.pasted import unquoted
 from idadmin.stores.errors import BadInput, NeedsKey, NothingToDo
 from idadmin.stores.limits import check_text
 from idadmin.stores.memql.judge import evidence
-from idadmin.stores.memql.judge.judge import IdGroup, Violation
+from idadmin.stores.memql.judge.judge import IdGroup
 from idadmin.stores.types.faults import Key
 from idadmin.stores.types.plans import TO, Repair
 from idadmin.text.escape import pieces, quoted
@@ -22,11 +22,7 @@ _STRAY = re.compile(r"""["`“”„‘«»\[\]\\]|^['’<]|['’>,;]$""")
 class MergeTarget(NamedTuple):
     ids: Sequence[str]
     target: str
-    violation: Violation | None  # None: the operator typed the target.
-
-    @property
-    def derived(self) -> bool:
-        return self.violation is not None and self.violation.derived
+    derived: bool  # The target follows from the ids alone.
 
     @property
     def addresses(self) -> list[str]:
@@ -42,13 +38,13 @@ def choose(concept: str, group: IdGroup, repair: Repair) -> MergeTarget:
     for id in (typed, target):
         for violation in group.violations:
             if id == violation.target or (violation.rule == "same-entity" and id in violation.ids):
-                return MergeTarget(violation.ids, id, violation)
+                return MergeTarget(violation.ids, id, violation.derived)
     _check_target(concept, target)
     # Giving one key of a duplicate an id of its own is how two tenants' different things are kept apart.
     ids = group.ids if repair.address == group.canonical else [repair.address]
     if ids == [target]:
         raise NothingToDo(f"The node already has the id {target}.")
-    return MergeTarget(ids, target, None)
+    return MergeTarget(ids, target, derived=False)
 
 
 def only_part(key: Key) -> str:
@@ -63,7 +59,7 @@ def _suggested(group: IdGroup) -> MergeTarget:
     violation = group.violations[0]
     if violation.target is None:
         raise NeedsKey(f"No canonical id follows from {quoted(violation.address)}. Give the id that it should have.")
-    return MergeTarget(violation.ids, violation.target, violation)
+    return MergeTarget(violation.ids, violation.target, violation.derived)
 
 
 def _check_target(concept: str, target: str) -> None:
