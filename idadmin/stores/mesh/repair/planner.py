@@ -12,7 +12,7 @@ from idadmin.stores.mesh.judge import stored, warning_rules
 from idadmin.stores.mesh.judge.key_rules import Assessment, assess
 from idadmin.stores.mesh.judge.preconditions import MIRROR_COPY
 from idadmin.stores.mesh.judge.stored import Detail, KeyState, StoredNode
-from idadmin.stores.mesh.repair import statements, wording
+from idadmin.stores.mesh.repair import statements
 from idadmin.stores.mesh.repair.statements import BY_KEY, DescribedPlace
 from idadmin.stores.mesh.schema.partitions import PartitionCache
 from idadmin.stores.mesh.schema.release import RELEASE_QUERIES, release_warning
@@ -97,7 +97,11 @@ class MeshPlanner:
             twins = tx.each(*warning_rules.twin_queries(each, [path]))
             faults += warning_rules.case_twins(each, found, twins).values()
             faults += warning_rules.stale_mirrors(tx, layout, partial(self._partitions.get, complete=True), found)
-        return " ".join(map(wording.no_repair, faults))
+        return " ".join(
+            f"idadmin has no repair for the {fault.rule.name} in {fault.place}. {' '.join(fault.evidence)} "
+            f"{fault.rule.harm} {fault.rule.fix}"
+            for fault in faults
+        )
 
 
 def _read_node(tx: Transaction, described: DescribedPlace, path: str, detail: Detail) -> tuple[StoredNode, str]:

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 from psycopg import sql
 
 from idadmin.identity.digest import digest_id
-from idadmin.identity.mesh import HISTORY_TABLE, MIRROR_SCHEMA, NODE_TABLE, NODE_TABLES, Key, keys_of, path_of, table_of
+from idadmin.identity.mesh import HISTORY_TABLE, NODE_TABLE, NODE_TABLES, Key, keys_of, path_of, table_of
 from idadmin.stores.engine import images, rows
 from idadmin.stores.engine.steps import step
 from idadmin.stores.errors import NotFound
@@ -21,7 +21,6 @@ query = Queries(__file__, "statements.sql")
 
 BY_KEY = query("by_key")
 # Image labels, beside BEFORE and RESULT. These, UndoData and the recorded runs are a stored format.
-# With UndoData, and the runs that numbering.sql records, they are a stored format.
 SOURCE = "source"  # The version whose content became current.
 SET_ASIDE = "set aside"  # Versions that lost their number.
 WITHDRAWN = "withdrawn"  # Versions that a repair wrote, and its undo removed.
@@ -59,16 +58,9 @@ class DescribedPlace:
 def describe_place(tx: Transaction, place: str, path: str) -> DescribedPlace:
     schema, name = split_place(place)
     names = [(each, table) for each in with_versions([schema]) for table in (NODE_TABLE, HISTORY_TABLE)]
-    tables = describe(tx, list(dict.fromkeys([*names, (schema, name), (schema, table_of(path))])))
+    tables = describe(tx, [*names, (schema, name), (schema, table_of(path))])
     layout = Layout(Relation(table.schema, table.name, frozenset(table.columns)) for table in tables.values())
     return DescribedPlace(layout, layout.place(place), tables)
-
-
-def describe_mirror(tx: Transaction) -> DescribedPlace | None:
-    try:
-        return describe_place(tx, f"{MIRROR_SCHEMA}.{NODE_TABLE}", "")
-    except NotFound:
-        return None
 
 
 def lock(place: str, path: str) -> sql.SQL:

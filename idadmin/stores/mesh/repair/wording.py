@@ -6,7 +6,6 @@ from idadmin.stores.mesh.judge.columns import conflicts
 from idadmin.stores.mesh.repair.merge import CREATION, SET_BY_THE_MERGE, Merge
 from idadmin.stores.mesh.repair.statements import DescribedPlace
 from idadmin.stores.mesh.schema.doctor import KNOWN_TRIGGERS
-from idadmin.stores.types.faults import Fault
 from idadmin.text.phrases import counted, write_key
 
 
@@ -74,13 +73,6 @@ def follow_up(merge: Merge) -> Iterator[str]:
     if any(key != merge.target for key in merge.node.live):
         namespace = merge.target[0] or "the root"
         yield f"The application now lists the node under {namespace} only. References by path are unaffected."
-
-
-def no_repair(fault: Fault) -> str:
-    rule = fault.rule
-    return (
-        f"idadmin has no repair for the {rule.name} in {fault.place}. {' '.join(fault.evidence)} {rule.harm} {rule.fix}"
-    )
 
 
 def recycle(path: str, why: str) -> str:

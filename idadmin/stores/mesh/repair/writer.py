@@ -1,16 +1,17 @@
 """How rows are written in a mesh, where triggers copy them to history and to the mirror, and announce a delete."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from psycopg import sql
 
-from idadmin.identity.mesh import Key, carries_permissions, is_mirrored, path_of
+from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, Key, carries_permissions, is_mirrored, path_of
 from idadmin.stores.engine import images, rows
 from idadmin.stores.engine.rows import RowKey, SavedImages, matching
 from idadmin.stores.engine.steps import step
 from idadmin.stores.engine.writes import Effects, Write
-from idadmin.stores.errors import Refused
+from idadmin.stores.errors import NotFound, Refused
 from idadmin.stores.mesh.judge.stored import KeyState
 from idadmin.stores.mesh.repair import permissions, statements, wording
 from idadmin.stores.mesh.repair.statements import WITHDRAWN, DescribedPlace
@@ -53,12 +54,9 @@ class MeshWriter:
             described, row = statements.describe_place(tx, str(write.table), paths[0]), _read(tx, write)
             mirror = _mirror(tx, write.table, row.new_type)
             before, after = permissions.guard(tx, write.table, row.new_type)
-            steps += before
-            if undoing:
-                steps += _undoing(tx, write, row, described, mirror, undoing, remaining)
-            else:
-                steps += [*_saving(write, row, described, mirror), *_writing(write, described, remaining)]
-            steps += after
+            saving = [] if undoing else _saving(write, row, described, mirror)
+            reverting = _revert_triggers(tx, write, row, described, mirror, undoing) if undoing else []
+            steps += [*before, *saving, *_writing(write, described, remaining), *reverting, *after]
             warnings += [warning for each in (described, mirror) if each for warning in wording.surprises(each)]
             warnings += [permissions.REBUILD] if after else []
         why = "hubs ignore a lower version, and keep the key that they read" if undoing else STALE_HUB
@@ -97,7 +95,10 @@ def _read(tx: Transaction, write: Write) -> Any:
 
 
 def _mirror(tx: Transaction, table: Table, node_type: str | None) -> DescribedPlace | None:
-    return statements.describe_mirror(tx) if is_mirrored(node_type) and MIRROR_TRIGGER in table.triggers else None
+    if is_mirrored(node_type) and MIRROR_TRIGGER in table.triggers:
+        with suppress(NotFound):
+            return statements.describe_place(tx, f"{MIRROR_SCHEMA}.{NODE_TABLE}", "")
+    return None
 
 
 def _saving(write: Write, row: Any, described: DescribedPlace, mirror: DescribedPlace | None) -> Iterator[Step]:
@@ -118,16 +119,9 @@ def _writing(write: Write, described: DescribedPlace, remaining: set[str]) -> li
     return [step(f"{verb} the row", write.statement(), 1)]
 
 
-def _undoing(
-    tx: Transaction,
-    write: Write,
-    row: Any,
-    described: DescribedPlace,
-    mirror: DescribedPlace | None,
-    entry: Entry,
-    remaining: set[str],
+def _revert_triggers(
+    tx: Transaction, write: Write, row: Any, described: DescribedPlace, mirror: DescribedPlace | None, entry: Entry
 ) -> Iterator[Step]:
-    yield from _writing(write, described, remaining)
     copied = [(*_key(write.new), row.new_version or 0)] if write.new else []
     written = [(*_key(write.old), row.old_version or 0)] if write.old else []
     yield from _clearing(tx, described, entry, copied, written)
@@ -155,6 +149,5 @@ def _clearing(
         if copies := [version for version in copied if version not in present]:
             yield step("Delete the trigger's copies from history", rows.delete(history, keyed(copies)), None)
         if added := [version for version in written if version not in in_history]:
-            yield step(
-                "Remove the version that the repair wrote", images.delete(history, keyed(added), WITHDRAWN), None
-            )
+            deleting = images.delete(history, keyed(added), WITHDRAWN)
+            yield step("Remove the version that the repair wrote", deleting, None)
