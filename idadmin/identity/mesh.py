@@ -89,6 +89,10 @@ def named_key(path: str, node_type: str | None, content_id: str | None, provider
     return key if gives_path(key, path) else None
 
 
+def is_marker(schema: str, table: str, path: str) -> bool:
+    return (schema, table, path) == (MARKER_SCHEMA, NODE_TABLE, path_of(MARKER_KEY))
+
+
 def is_mirrored(node_type: str | None) -> bool:
     """Whether a trigger copies such rows to the mirror schema, where a rekey would leave the old key for good."""
     return node_type in MIRRORED_TYPES

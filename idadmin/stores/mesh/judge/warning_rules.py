@@ -4,19 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
 from idadmin.batching import batched
-from idadmin.identity.mesh import (
-    ACCESS_TABLE,
-    GRANT,
-    MARKER_KEY,
-    MARKER_SCHEMA,
-    MIRROR_SCHEMA,
-    NODE_TABLE,
-    Key,
-    is_mirrored,
-    path_of,
-    schema_of,
-    table_of,
-)
+from idadmin.identity.mesh import ACCESS_TABLE, GRANT, Key, is_marker, is_mirrored, path_of, schema_of, table_of
 from idadmin.stores.mesh import rules
 from idadmin.stores.mesh.judge.key_rules import fault_at
 from idadmin.stores.mesh.judge.stored import LiveRow, StoredNode, present
@@ -60,15 +48,16 @@ def case_twins(place: Place, nodes: Sequence[StoredNode], results: Sequence[Rows
 
 
 def misplaced_rows(db: QueryRunner, layout: Layout, place: Place, nodes: Sequence[StoredNode]) -> list[Fault]:
-    marker = path_of(MARKER_KEY) if str(place) == f"{MARKER_SCHEMA}.{NODE_TABLE}" else None
-    rows = [node for node in nodes if node.live and not place.mirrors(node.path) and node.path != marker]
+    table = place.table.name
+    originals = (node for node in nodes if node.live and not place.mirrors(node.path))
+    rows = [node for node in originals if not is_marker(place.schema, table, node.path)]
     wrong_schema = in_wrong_schema(db, layout, place, [node.path for node in rows])
     faults = []
     for node in rows:
         evidence = []
         if node.path in wrong_schema:
             evidence.append(f"Its path picks the schema {schema_of(node.path)}, but it is in {place.schema}.")
-        table, selected = place.table.name, table_of(node.path)
+        selected = table_of(node.path)
         # A partition without that satellite table has nowhere else to keep the row.
         if selected != table and layout.find(place.schema, selected):
             evidence.append(f"Its path picks the table {selected}, but it is in {table}.")
@@ -126,7 +115,7 @@ def _drop_with_source(
     wanted: dict[Relation, list[Key]] = defaultdict(list)
     for key in orphans:
         for place in places_of(path_of(key)):
-            if place and not place.is_satellite and place.schema != MIRROR_SCHEMA:
+            if place and not place.is_satellite and not place.is_mirror:
                 wanted[place.table].append(key)
     for tables in batched(wanted, TABLES_AT_ONCE):
         for rows in db.each(*(present(table, wanted[table]) for table in tables)):
