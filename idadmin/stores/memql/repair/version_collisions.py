@@ -2,12 +2,12 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import lru_cache, partial
 
 from psycopg import sql
 
-from idadmin.identity.memql.timestamps import free_before
 from idadmin.stores.engine import images
 from idadmin.stores.engine.steps import step
 from idadmin.stores.memql.judge.preconditions import MergeInputs
@@ -66,6 +66,18 @@ class TimestampCollisions:
         taken = tx.rows(self._query("taken", under=under(self._order), margin=all_versions, **times))[0].microseconds
         for row, free in zip(differing, free_before([row.microseconds for row in differing], taken), strict=True):
             self.shifted[row.id][row.microseconds] = row.microseconds - free
+
+
+def free_before(colliding: Sequence[int], taken: Iterable[int]) -> list[int]:
+    """Return the nearest free microsecond before each colliding one. Later versions go first, to keep the order."""
+    blocked, free = set(taken), list(colliding)
+    slot = max(colliding, default=0)
+    for position in sorted(range(len(colliding)), key=lambda position: -colliding[position]):
+        slot = min(slot, colliding[position]) - 1
+        while slot in blocked:
+            slot -= 1
+        free[position] = slot
+    return free
 
 
 @lru_cache(maxsize=16)

@@ -1,4 +1,4 @@
-from idadmin.identity.memql.timestamps import free_before
+from idadmin.stores.memql.repair.version_collisions import free_before
 
 
 def test_each_crowded_version_takes_the_nearest_free_microsecond_before():
