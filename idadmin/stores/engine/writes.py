@@ -1,7 +1,7 @@
 """Plans made of row writes. Each write has an inverse, so such a plan needs no undo of its own."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from psycopg import sql
@@ -96,11 +96,15 @@ def plan(tx: Transaction, writer: Writer, repair: Repair, action: str, sentence:
         for write in writes
         if write.new
     ]
-    planned = _plan(tx, writer, action, sentence, writes, None, repair.shown)
-    return replace(
-        planned,
-        steps=(*planned.steps, *saving),
+    effects = writer.perform(tx, writes, None)
+    keys = [(write.table, each) for write in writes for each in (write.new, write.old) if each]
+    return Plan(
+        action=action,
+        targets=tuple(dict.fromkeys(writer.locate(*each)[0] for each in keys)),
+        steps=(*_lock_and_save(writer, writes), *effects.steps, *saving),
+        rows=len(writes),
         fingerprint=digest_id("rows", recorded, digests, [write.statement().as_string() for write in writes]),
+        summary=_summary(tx, writer, sentence, writes, effects, repair.shown),
         choices=(Choice(TO, key, (Option(key, ("It is the node's key afterwards.",)),)),),
         undo_data={"writes": recorded},
     )
@@ -124,44 +128,31 @@ def plan_undo(tx: Transaction, writer: Writer, entry: Entry, recorded: Sequence[
     if later and not keep_later:
         raise LaterWrites(f"Since {entry.id}, {'; '.join(later)}. An exact undo would lose that.")
     what = f"put {counted(len(inverses), 'row')} back" if inverses else "leave the later writes as they are"
-    planned = _plan(
-        tx, writer, "undo", f"Undo the {entry.action} of {entry.address}: {what}.", inverses, entry, True, checks
-    )
+    sentence = f"Undo the {entry.action} of {entry.address}: {what}."
     kept = [f"This undo is not exact. It keeps what happened since: {'; '.join(later)}."] if later else []
-    return replace(
-        planned,
-        targets=entry.targets,
-        fingerprint=digest_id("rows", [(each.old, each.new) for each in inverses], planned.summary.warnings),
-        summary=replace(planned.summary, warnings=(*kept, *planned.summary.warnings)),
-    )
+    effects = writer.perform(tx, inverses, entry)
+    steps = (*_lock_and_save(writer, inverses, checks), *effects.steps)
+    fingerprint = digest_id("rows", [(each.old, each.new) for each in inverses], effects.warnings)
+    effects = effects._replace(warnings=[*kept, *effects.warnings])
+    summary = _summary(tx, writer, sentence, inverses, effects, shown=True)
+    return Plan("undo", entry.targets, steps, len(inverses), fingerprint, summary)
 
 
-def _plan(
-    tx: Transaction,
-    writer: Writer,
-    action: str,
-    sentence: str,
-    writes: Sequence[Write],
-    undoing: Entry | None,
-    shown: bool,
-    checks: Sequence[Step] = (),
-) -> Plan:
+def _lock_and_save(writer: Writer, writes: Sequence[Write], checks: Sequence[Step] = ()) -> Iterator[Step]:
     existing = [(write, write.old) for write in writes if write.old]
-    effects = writer.perform(tx, writes, undoing)
-    steps = (
-        *(step("Lock the row", writer.lock(write.table, key), 1) for write, key in existing),
-        *checks,
-        *(
-            step("Save the row in the journal", images.save(write.table, matching(key), BEFORE, write.only_copy), 1)
-            for write, key in existing
-        ),
-        *effects.steps,
-    )
-    keys = [(write.table, key) for write in writes for key in (write.new, write.old) if key]
-    before = [_row(tx, writer, write.table, key, write.before, shown) for write, key in existing]
+    for write, key in existing:
+        yield step("Lock the row", writer.lock(write.table, key), 1)
+    yield from checks
+    for write, key in existing:
+        yield step("Save the row in the journal", images.save(write.table, matching(key), BEFORE, write.only_copy), 1)
+
+
+def _summary(
+    tx: Transaction, writer: Writer, sentence: str, writes: Sequence[Write], effects: Effects, shown: bool
+) -> Summary:
+    before = [_row(tx, writer, write.table, write.old, write.before, shown) for write in writes if write.old]
     after = [_row(tx, writer, write.table, write.new, write.after, shown) for write in writes if write.new]
-    summary = Summary(sentence, tuple(effects.warnings), tuple(effects.follow_up), tuple(before), tuple(after))
-    return Plan(action, tuple(dict.fromkeys(writer.locate(*key)[0] for key in keys)), steps, len(writes), "", summary)
+    return Summary(sentence, tuple(effects.warnings), tuple(effects.follow_up), tuple(before), tuple(after))
 
 
 def _inverse(table: Table, old: RowKey | None, new: RowKey | None, saved: SavedImages) -> Write:
