@@ -61,9 +61,8 @@ class Merge:
         """The repair's references. A new target is searched for too: an undo must know which rows named it before."""
         searched = (*self.sources, *([] if self.inputs.existing_target else [self.target]))
         mentions = sort_mentions(self.rewrites.left_alone, self.inputs.place.concept, self.target)
-        return replace(
-            mentions, old_ids=tuple(self.sources), searched=searched, rewritten=tuple(self.rewrites.rewritten)
-        )
+        rewritten = tuple(self.rewrites.rewritten)
+        return replace(mentions, old_ids=tuple(self.sources), searched=searched, rewritten=rewritten)
 
     @property
     def versions(self) -> int:

@@ -34,9 +34,8 @@ class ChangesSinceRepair:
             changed_since(entry.id, described.table, {"namespace": namespace, "id": id_}),
             *stored.queries(place, [entry.address], Detail.SHOWN),
         )
-        self.node = next(
-            iter(stored.collect(place, results)), StoredNode(place, entry.address, {}, {})
-        )  # As it is now.
+        nodes = stored.collect(place, results)
+        self.node = nodes[0] if nodes else StoredNode(place, entry.address, {}, {})  # As it is now.
         self.changed = [row.name for row in changed]  # The repaired row's columns that have changed.
         self.saved = SavedImages(tx, entry.id)
         self.former: dict[Key, Row] = {}  # The live rows before the repair.
