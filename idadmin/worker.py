@@ -19,7 +19,7 @@ from idadmin.repairs import recheck, references
 from idadmin.repairs.batch import run as batch_run
 from idadmin.repairs.batch import undo
 from idadmin.repairs.models import BATCH_JOB, UNDO_JOB, Approval, Batch
-from idadmin.stores.errors import StoreError
+from idadmin.stores import StoreError
 from idadmin.text.escape import visible
 
 # Each kind has a thread of its own, so that a long audit never keeps a preview waiting for its search.

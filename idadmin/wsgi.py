@@ -12,7 +12,7 @@ from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
-from idadmin.stores.config import StoreConfig
+from idadmin.stores import StoreConfig
 
 
 def load(stores: dict[str, StoreConfig], hosts: list[str], secret_key: str) -> WSGIHandler:

@@ -16,7 +16,7 @@ from idadmin.config.stores import configs, get_store
 from idadmin.findings import adhoc_stores, audits, exports
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import Finding
-from idadmin.stores.errors import BadInput, StoreError
+from idadmin.stores import BadInput, StoreError
 from idadmin.text.phrases import counted
 
 LISTED_CAUSES = 20

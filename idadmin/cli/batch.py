@@ -17,9 +17,8 @@ from idadmin.repairs.approvals import Consent
 from idadmin.repairs.batch import outcomes, prepare, run
 from idadmin.repairs.models import BATCH_JOB, Batch
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
-from idadmin.stores.base import Store
-from idadmin.stores.errors import BadInput, NotFound, StoreError
-from idadmin.stores.types.plans import FOLLOWS_WRITES
+from idadmin.stores import BadInput, NotFound, Store, StoreError
+from idadmin.stores.types import FOLLOWS_WRITES
 from idadmin.text.phrases import counted, write_key
 
 

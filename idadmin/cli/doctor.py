@@ -8,9 +8,8 @@ from idadmin.cli.output import COULD_NOT_RUN, REFUSED
 from idadmin.config.env import stop
 from idadmin.config.stores import configs, get_store
 from idadmin.findings import adhoc_stores
-from idadmin.stores.base import Store
-from idadmin.stores.errors import StoreError
-from idadmin.stores.types.nodes import Diagnosis
+from idadmin.stores import Store, StoreError
+from idadmin.stores.types import Diagnosis
 from idadmin.text.escape import visible
 
 

@@ -8,7 +8,7 @@ from idadmin.cli.options import StoreName, actor
 from idadmin.cli.output import say
 from idadmin.config.stores import get_store
 from idadmin.repairs import service
-from idadmin.stores.errors import Forbidden
+from idadmin.stores import Forbidden
 
 
 def enable_repairs(

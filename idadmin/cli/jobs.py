@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from idadmin.cli.output import COULD_NOT_RUN, say
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run, Watcher
-from idadmin.stores.errors import StoreError
+from idadmin.stores import StoreError
 from idadmin.text.escape import visible
 
 

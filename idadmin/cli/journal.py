@@ -11,9 +11,8 @@ from idadmin.cli import options, output
 from idadmin.cli.output import say, show
 from idadmin.config.stores import get_store
 from idadmin.repairs import service
-from idadmin.stores.base import Store
-from idadmin.stores.errors import BadInput
-from idadmin.stores.types.journal import Entry
+from idadmin.stores import BadInput, Store
+from idadmin.stores.types import Entry
 from idadmin.text.parse import read_date
 from idadmin.text.phrases import counted, instant
 

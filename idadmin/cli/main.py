@@ -13,7 +13,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands
 
 from idadmin.cli.output import COULD_NOT_RUN, HINTS, REFUSED, say
-from idadmin.stores.errors import BadInput, NotFound, NothingToDo, Refused, StoreError
+from idadmin.stores import BadInput, NotFound, NothingToDo, Refused, StoreError
 
 COMMANDS = ("demo", "serve", "worker", "login-link", "doctor", "audit", "enable-repairs", "repair", "undo", "journal")
 ABOUT = "Find, understand and repair broken node identities. Django's own commands, such as `check`, work too."

@@ -10,10 +10,9 @@ from typing import Annotated
 import typer
 
 from idadmin.accounts.roles import Actor, Role
-from idadmin.stores.errors import BadInput
-from idadmin.stores.limits import check_text
+from idadmin.stores import BadInput, check_text
 from idadmin.stores.registry import RULES
-from idadmin.stores.types.plans import Parameter
+from idadmin.stores.types import Parameter
 from idadmin.text.parse import required
 
 Command = Callable[..., None]

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 
-from idadmin.stores.errors import LaterWrites, NeedsJudgement, TooLarge
+from idadmin.stores import LaterWrites, NeedsJudgement, TooLarge
 from idadmin.text.escape import visible
 
 REFUSED = 1  # Also: errors were found.

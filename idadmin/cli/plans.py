@@ -8,9 +8,7 @@ import typer
 from idadmin.cli.output import REFUSED, say, section, show, table
 from idadmin.content import diff
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
-from idadmin.stores.types.faults import NEEDS
-from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import CONTENT_FROM, TO, Choice, Plan, Reference
+from idadmin.stores.types import CONTENT_FROM, NEEDS, TO, Choice, Plan, Reference, Row
 from idadmin.text.escape import visible
 from idadmin.text.phrases import counted, instant, write_key
 

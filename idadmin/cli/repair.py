@@ -13,12 +13,9 @@ from idadmin.identity.pasted import readings
 from idadmin.repairs import service
 from idadmin.repairs.approvals import Consent
 from idadmin.repairs.service import Preview
-from idadmin.stores.base import Store
-from idadmin.stores.errors import BadInput, NotFound, NothingToDo
-from idadmin.stores.limits import check_text
+from idadmin.stores import BadInput, NotFound, NothingToDo, Store, check_text
 from idadmin.stores.registry import PARAMETERS
-from idadmin.stores.types.faults import BATCH_NEEDS
-from idadmin.stores.types.plans import TO, Repair
+from idadmin.stores.types import BATCH_NEEDS, TO, Repair
 from idadmin.text.parse import read_choices
 
 SUGGESTED = 3

@@ -12,10 +12,8 @@ from idadmin.repairs import after_commit, references, service
 from idadmin.repairs.approvals import Consent
 from idadmin.repairs.references import Leftovers, Search
 from idadmin.repairs.service import Preview
-from idadmin.stores.base import Store
-from idadmin.stores.errors import StoreError
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.plans import TO, Repair, Request
+from idadmin.stores import Store, StoreError
+from idadmin.stores.types import TO, Entry, Repair, Request
 from idadmin.text.phrases import instant, write_key
 
 

@@ -13,9 +13,8 @@ from idadmin.jobs.models import Job
 from idadmin.repairs.approvals import Consent
 from idadmin.repairs.batch import undo as batch_undo
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
-from idadmin.stores.base import Store
-from idadmin.stores.errors import LaterWrites
-from idadmin.stores.types.plans import Undo
+from idadmin.stores import LaterWrites, Store
+from idadmin.stores.types import Undo
 from idadmin.text.phrases import counted
 
 

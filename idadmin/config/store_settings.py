@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 
 from idadmin.config import parsers
 from idadmin.config.env import PREFIX, STORE_VARIABLE, Variables, stop
-from idadmin.stores.config import StoreConfig
+from idadmin.stores import StoreConfig
 
 
 def read_stores(variables: Variables) -> dict[str, StoreConfig]:

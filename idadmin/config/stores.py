@@ -2,9 +2,7 @@
 
 from django.conf import settings
 
-from idadmin.stores.base import Store
-from idadmin.stores.config import StoreConfig
-from idadmin.stores.errors import NotFound
+from idadmin.stores import NotFound, Store, StoreConfig
 from idadmin.stores.registry import open_store
 
 

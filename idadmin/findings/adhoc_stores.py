@@ -5,7 +5,7 @@ from itertools import chain, count
 
 from idadmin.config.stores import configs, get_config
 from idadmin.findings.models import Finding, Origin
-from idadmin.stores.config import StoreConfig
+from idadmin.stores import StoreConfig
 from idadmin.stores.registry import locate_store
 
 

@@ -17,9 +17,8 @@ from idadmin.findings.writes import CHUNK, PER_COMMIT, changing, in_chunks, in_c
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run
-from idadmin.stores.base import Store
-from idadmin.stores.errors import StoreError
-from idadmin.stores.types.faults import Check, Fault, Piece
+from idadmin.stores import Store, StoreError
+from idadmin.stores.types import Check, Fault, Piece
 
 KIND = "audit"
 CHECKING_SHARE = 0.95

@@ -10,8 +10,7 @@ from django.db.models.functions import Left
 
 from idadmin.findings.models import ACTIVE, Finding
 from idadmin.findings.writes import cached
-from idadmin.stores.base import Store
-from idadmin.stores.limits import PAGE_SIZE
+from idadmin.stores import PAGE_SIZE, Store
 
 FACETS = ("status", "store", "rule", "severity", "safe")
 

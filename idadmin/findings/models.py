@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from idadmin.identity.digest import digest_id
 from idadmin.stores.registry import RULES
-from idadmin.stores.types.faults import NEEDS, Fault, Rule
+from idadmin.stores.types import NEEDS, Fault, Rule
 
 
 class Status(models.TextChoices):

@@ -11,8 +11,8 @@ from django.utils import timezone
 from idadmin.batching import batched
 from idadmin.findings.models import Activity, Finding, Mute, Status, finding_id
 from idadmin.findings.writes import NOT_IGNORED, PER_COMMIT, SYSTEM, changing, insert, transition
-from idadmin.stores.base import Store
-from idadmin.stores.types.faults import Fault
+from idadmin.stores import Store
+from idadmin.stores.types import Fault
 
 UPDATED = [field.name for field in Finding._meta.fields if not field.primary_key]
 

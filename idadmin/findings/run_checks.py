@@ -6,8 +6,8 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from queue import Empty, Queue
 
-from idadmin.stores.errors import StoreError, Unavailable
-from idadmin.stores.types.faults import Check, Fault, Piece
+from idadmin.stores import StoreError, Unavailable
+from idadmin.stores.types import Check, Fault, Piece
 
 THREADS = 2
 Event = tuple[Check, Piece[Fault] | Exception | None]  # None: the check is complete.

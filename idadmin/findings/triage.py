@@ -7,8 +7,7 @@ from django.utils import timezone
 
 from idadmin.findings.models import ACTIVE, Activity, Finding, Mute, Status
 from idadmin.findings.writes import SYSTEM, changing, transition
-from idadmin.stores.errors import BadInput, Refused
-from idadmin.stores.limits import check_text
+from idadmin.stores import BadInput, Refused, check_text
 from idadmin.stores.registry import RULES
 from idadmin.text.parse import required
 

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from idadmin.jobs.models import Job
-from idadmin.stores.errors import Interrupted
+from idadmin.stores import Interrupted
 
 Status = Job.Status
 

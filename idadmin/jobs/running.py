@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from idadmin.jobs.models import Job
 from idadmin.jobs.queue import abandon
-from idadmin.stores.errors import StoreError
+from idadmin.stores import StoreError
 
 BEAT_SECONDS = 0.5
 

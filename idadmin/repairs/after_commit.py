@@ -10,10 +10,8 @@ from idadmin.findings import record
 from idadmin.findings.models import Activity, Finding, Status, finding_id
 from idadmin.findings.writes import NOT_IGNORED, changing, transition
 from idadmin.repairs.models import Item
-from idadmin.stores.base import Store
-from idadmin.stores.types.faults import Fault
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.plans import Plan, Target
+from idadmin.stores import Store
+from idadmin.stores.types import Entry, Fault, Plan, Target
 from idadmin.text.escape import visible
 
 SETTLE_EVERY = 25  # A batch and its undo note and recheck this many entries at once.

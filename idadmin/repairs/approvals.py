@@ -9,9 +9,8 @@ from django.utils import timezone
 from idadmin.accounts.roles import Actor, Role
 from idadmin.config.stores import configs
 from idadmin.repairs.models import APPROVAL_LIFE, Approval
-from idadmin.stores.config import StoreConfig
-from idadmin.stores.errors import Refused
-from idadmin.stores.types.journal import Signature
+from idadmin.stores import Refused, StoreConfig
+from idadmin.stores.types import Signature
 from idadmin.text.parse import required
 
 

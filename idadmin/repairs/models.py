@@ -8,7 +8,7 @@ from django.utils import timezone
 from idadmin.findings.models import Status
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
-from idadmin.stores.types.plans import FOLLOWS_WRITES
+from idadmin.stores.types import FOLLOWS_WRITES
 from idadmin.text.phrases import counted
 
 APPROVAL_LIFE = timedelta(hours=4)

@@ -9,8 +9,7 @@ from idadmin.batching import batched
 from idadmin.findings import record
 from idadmin.findings.writes import CHUNK
 from idadmin.repairs.after_commit import targets
-from idadmin.stores.base import Store
-from idadmin.stores.errors import StoreError, Unavailable
+from idadmin.stores import Store, StoreError, Unavailable
 
 WATCH = timedelta(hours=24)
 

@@ -15,10 +15,8 @@ from idadmin.config.stores import get_store
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run, Stopped, Watcher
-from idadmin.stores.base import Store
-from idadmin.stores.errors import StoreError
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.plans import Plan, Reference
+from idadmin.stores import Store, StoreError
+from idadmin.stores.types import Entry, Plan, Reference
 
 KIND = "references"
 FRESH = timedelta(minutes=15)

@@ -14,11 +14,8 @@ from idadmin.jobs.running import Watcher
 from idadmin.repairs import after_commit, approvals, references
 from idadmin.repairs.approvals import Consent
 from idadmin.repairs.references import Search
-from idadmin.stores.base import Store
-from idadmin.stores.errors import NeedsJudgement, Refused, StoreError
-from idadmin.stores.types.faults import NEEDS, Fault
-from idadmin.stores.types.journal import Applied, Entry, Pruning, Signature
-from idadmin.stores.types.plans import TO, Plan, Repair, Request
+from idadmin.stores import NeedsJudgement, Refused, Store, StoreError
+from idadmin.stores.types import NEEDS, TO, Applied, Entry, Fault, Plan, Pruning, Repair, Request, Signature
 
 
 class Preview(NamedTuple):

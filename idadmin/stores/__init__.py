@@ -1,1 +1,6 @@
-"""The only code that talks to an inspected database. `base.Store` is what the rest of idadmin sees."""
+"""The only code that talks to an inspected database. The rest of idadmin sees a `Store`, its errors and its limits."""
+
+from idadmin.stores.base import Store as Store
+from idadmin.stores.config import StoreConfig as StoreConfig
+from idadmin.stores.errors import *
+from idadmin.stores.limits import *

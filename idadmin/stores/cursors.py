@@ -4,8 +4,7 @@ import json
 from datetime import datetime
 from typing import Any
 
-from idadmin.stores.errors import BadInput
-from idadmin.stores.limits import UNSTORABLE
+from idadmin.stores import UNSTORABLE, BadInput
 
 
 class DamagedLink(BadInput):

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from idadmin.stores.errors import Interrupted
+from idadmin.stores import Interrupted
 
 POOL_SIZE = 4
 POOL_WAIT_SECONDS = 15

@@ -3,18 +3,14 @@
 import threading
 from functools import cache
 
-from idadmin.stores.base import Store
-from idadmin.stores.config import StoreConfig
-from idadmin.stores.errors import Unavailable
+from idadmin.stores import Store, StoreConfig, Unavailable
 from idadmin.stores.graph.store import GraphStore
 from idadmin.stores.memql.store import MemqlStore
 from idadmin.stores.mesh.store import MeshStore
-from idadmin.stores.postgres import catalog
-from idadmin.stores.postgres.connection import Database
+from idadmin.stores.postgres import Database, catalog
 from idadmin.stores.postgres.store import PostgresStore
 from idadmin.stores.postgres.urls import locate
-from idadmin.stores.types.faults import Rule
-from idadmin.stores.types.plans import TO
+from idadmin.stores.types import TO, Rule
 
 POSTGRES_KINDS: tuple[type[PostgresStore], ...] = (MeshStore, MemqlStore)
 KINDS: tuple[type[Store], ...] = (*POSTGRES_KINDS, GraphStore)

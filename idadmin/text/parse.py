@@ -5,10 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from functools import partial
 
-from idadmin.stores.errors import BadInput
-from idadmin.stores.limits import check_text
-from idadmin.stores.types.faults import Key
-from idadmin.stores.types.plans import Parameter, Value
+from idadmin.stores import BadInput, check_text
+from idadmin.stores.types import Key, Parameter, Value
 
 
 def read_key(text: str) -> Key:

@@ -7,7 +7,7 @@ from django.utils.cache import add_never_cache_headers, patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.middleware import HtmxDetails
 
-from idadmin.stores.errors import NotFound, Refused, StoreError
+from idadmin.stores import NotFound, Refused, StoreError
 from idadmin.web.render.page import render_page
 
 CARRIED = "carried"

@@ -3,8 +3,7 @@
 from django import forms
 from django.http import HttpRequest
 
-from idadmin.stores.errors import Refused
-from idadmin.stores.limits import ADDRESS_LENGTH, UNSTORABLE, check_text
+from idadmin.stores import ADDRESS_LENGTH, UNSTORABLE, Refused, check_text
 
 # A cursor or a ref can hold several addresses, encoded.
 _TOKEN_LENGTH = 16 * ADDRESS_LENGTH

@@ -5,10 +5,8 @@ from functools import partial
 
 from idadmin.repairs import service
 from idadmin.repairs.models import Item
-from idadmin.stores.base import Store
-from idadmin.stores.errors import Refused
-from idadmin.stores.types.journal import Entry, Signature
-from idadmin.stores.types.plans import CONTENT_FROM, Plan, Reference, Repair
+from idadmin.stores import Refused, Store
+from idadmin.stores.types import CONTENT_FROM, Entry, Plan, Reference, Repair, Signature
 
 
 def searched(store: Store, item: Item) -> list[str]:

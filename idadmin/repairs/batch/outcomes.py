@@ -15,8 +15,8 @@ from idadmin.findings.models import Activity, Finding, Status
 from idadmin.findings.writes import CHUNK, SYSTEM, transition
 from idadmin.repairs import after_commit
 from idadmin.repairs.models import Batch, Item
-from idadmin.stores.base import Store
-from idadmin.stores.types.journal import Entry
+from idadmin.stores import Store
+from idadmin.stores.types import Entry
 
 Outcome = Item.Outcome
 LOST = "The store's journal no longer has this repair, as after a failover or a restore."

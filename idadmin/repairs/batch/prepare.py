@@ -14,9 +14,8 @@ from idadmin.findings.models import ACTIVE, Finding
 from idadmin.findings.writes import in_chunks
 from idadmin.identity.digest import digest_id
 from idadmin.repairs.models import Batch, Item
-from idadmin.stores.base import Store
-from idadmin.stores.errors import Refused
-from idadmin.stores.types.faults import BATCH_NEEDS
+from idadmin.stores import Refused, Store
+from idadmin.stores.types import BATCH_NEEDS
 
 FIXED = ("rule", "place", "address", "keys", "target", "content_from", "content_stamp", "needs")
 

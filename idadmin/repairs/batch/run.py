@@ -22,10 +22,9 @@ from idadmin.repairs.batch import outcomes
 from idadmin.repairs.batch.item import Repairer, searched
 from idadmin.repairs.models import BATCH_JOB, Batch, Item
 from idadmin.repairs.references import Search
-from idadmin.stores.base import Store
-from idadmin.stores.errors import BadInput, NothingToDo, Refused, Rejected, StoreError
+from idadmin.stores import BadInput, NothingToDo, Refused, Rejected, Store, StoreError
 from idadmin.stores.pool_limit import POOL_SIZE
-from idadmin.stores.types.journal import Entry, Signature
+from idadmin.stores.types import Entry, Signature
 
 AT_ONCE = POOL_SIZE - 1  # One connection is left for the rechecks.
 SETTLE_SECONDS = 1

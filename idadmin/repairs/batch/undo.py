@@ -14,10 +14,8 @@ from idadmin.repairs.approvals import Consent
 from idadmin.repairs.batch import outcomes
 from idadmin.repairs.models import BATCH_JOB, UNDO_JOB, Batch
 from idadmin.repairs.references import Search
-from idadmin.stores.base import Store
-from idadmin.stores.errors import NotFound, NothingToDo, Refused, StoreError, Unavailable
-from idadmin.stores.types.journal import Entry, Signature
-from idadmin.stores.types.plans import Undo
+from idadmin.stores import NotFound, NothingToDo, Refused, Store, StoreError, Unavailable
+from idadmin.stores.types import Entry, Signature, Undo
 
 
 @dataclass(frozen=True)

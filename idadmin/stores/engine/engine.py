@@ -11,24 +11,35 @@ from typing import Any, Protocol
 from psycopg import sql
 
 from idadmin.identity.digest import digest_id
+from idadmin.stores import (
+    ConnectionLost,
+    Interrupted,
+    NotFound,
+    NothingToDo,
+    Refused,
+    StoreError,
+    Unavailable,
+    check_size,
+)
 from idadmin.stores.engine import journal, locks
 from idadmin.stores.engine.steps import check_counts
-from idadmin.stores.errors import ConnectionLost, Interrupted, NotFound, NothingToDo, Refused, StoreError, Unavailable
-from idadmin.stores.limits import check_size
-from idadmin.stores.postgres.connection import Result, Transaction
+from idadmin.stores.postgres import Result, Transaction, compose
 from idadmin.stores.postgres.pair import Pair
-from idadmin.stores.postgres.queries import compose
 from idadmin.stores.retries import retrying
-from idadmin.stores.types.actions import Action, Context
-from idadmin.stores.types.engine import Engine
-from idadmin.stores.types.journal import Applied, Entry, Pruning, Signature
-from idadmin.stores.types.plans import (
+from idadmin.stores.types import (
     FOLLOWS_WRITES,
     TO,
+    Action,
     Amendment,
+    Applied,
+    Context,
+    Engine,
+    Entry,
     Plan,
+    Pruning,
     Repair,
     Request,
+    Signature,
     Stale,
     Step,
     Summary,

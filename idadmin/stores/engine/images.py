@@ -9,8 +9,7 @@ from functools import lru_cache
 from psycopg import sql
 
 from idadmin.stores.engine.journal import query
-from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.queries import as_texts, compose, joined
+from idadmin.stores.postgres import Table, as_texts, compose, joined
 
 Condition = sql.Composable | bool
 

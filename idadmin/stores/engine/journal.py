@@ -6,13 +6,10 @@ from typing import Any, Unpack
 
 from psycopg import sql
 
-from idadmin.stores.errors import Refused
-from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores import Refused
+from idadmin.stores.postgres import Queries, Transaction, compose, joined
 from idadmin.stores.postgres.pair import Pair
-from idadmin.stores.postgres.queries import Queries, compose, joined
-from idadmin.stores.types.engine import EntryFilter, Journal
-from idadmin.stores.types.journal import Entry, Pruning, Signature
-from idadmin.stores.types.plans import Plan
+from idadmin.stores.types import Entry, EntryFilter, Journal, Plan, Pruning, Signature
 
 FORMAT = 1
 SCHEMA = "idadmin_journal"

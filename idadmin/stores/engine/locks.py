@@ -6,9 +6,8 @@ order.
 
 from collections.abc import Collection
 
-from idadmin.stores.postgres.connection import Query
-from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.plans import Plan
+from idadmin.stores.postgres import Queries, Query
+from idadmin.stores.types import Plan
 
 query = Queries(__file__, "locks.sql")
 

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Mapping
 from psycopg import sql
 
 from idadmin.stores.engine import images
-from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, compose, joined
+from idadmin.stores.postgres import Queries, Table, Transaction, compose, joined
 
 query = Queries(__file__, "rows.sql")
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from psycopg import sql
 
-from idadmin.stores.errors import Interrupted, Rejected
-from idadmin.stores.postgres.connection import Result
-from idadmin.stores.types.plans import Step
+from idadmin.stores import Interrupted, Rejected
+from idadmin.stores.postgres import Result
+from idadmin.stores.types import Step
 
 
 def step(title: str, statement: sql.Composable, rows: int | None, refusal: str = "") -> Step:

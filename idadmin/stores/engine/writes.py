@@ -8,17 +8,12 @@ from psycopg import sql
 
 from idadmin.content import Content
 from idadmin.identity.digest import digest_id
+from idadmin.stores import BadInput, LaterWrites, Refused
 from idadmin.stores.engine import images, rows
 from idadmin.stores.engine.rows import BEFORE, RESULT, RowKey, SavedImages, matching
 from idadmin.stores.engine.steps import step
-from idadmin.stores.errors import BadInput, LaterWrites, Refused
-from idadmin.stores.postgres.catalog import Table, describe
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import compose, joined
-from idadmin.stores.types.faults import Key
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import TO, Choice, Option, Plan, Repair, Step, Summary, Target
+from idadmin.stores.postgres import Table, Transaction, compose, describe, joined
+from idadmin.stores.types import TO, Choice, Entry, Key, Option, Plan, Repair, Row, Step, Summary, Target
 from idadmin.text.phrases import counted, instant, write_key
 
 

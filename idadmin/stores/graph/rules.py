@@ -1,6 +1,6 @@
 """What can be wrong with an event."""
 
-from idadmin.stores.types.faults import Rule
+from idadmin.stores.types import Rule
 
 DUPLICATE_EVENT = Rule(
     "duplicate-event",

@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from idadmin.content import Content
-from idadmin.stores.base import Store
-from idadmin.stores.config import StoreConfig
+from idadmin.stores import AUDIT_SECONDS, Store, StoreConfig, check_text
 from idadmin.stores.graph.audit.checks import make_checks
 from idadmin.stores.graph.browse.content import read_content
 from idadmin.stores.graph.browse.folder import list_folder
@@ -16,9 +15,7 @@ from idadmin.stores.graph.rules import RULES
 from idadmin.stores.graph.schema import doctor
 from idadmin.stores.graph.schema.bolt import urls
 from idadmin.stores.graph.schema.tables import Layout
-from idadmin.stores.limits import AUDIT_SECONDS, check_text
-from idadmin.stores.types.faults import Check, Fault
-from idadmin.stores.types.nodes import Browse, Diagnosis, Fact, Link, Listing, Node, Row, Scan
+from idadmin.stores.types import Browse, Check, Diagnosis, Fact, Fault, Link, Listing, Node, Row, Scan
 
 
 class GraphStore(Store):

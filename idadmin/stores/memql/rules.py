@@ -1,6 +1,6 @@
 """Every memQL rule, in the words that pages, commands and the docs use."""
 
-from idadmin.stores.types.faults import Rule
+from idadmin.stores.types import Rule
 
 KEY = "key"
 _UNREACHABLE = "A lookup by the canonical id misses the node, and the next write under that id starts a second one."

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
 from idadmin.content import Content
-from idadmin.stores.config import StoreConfig
-from idadmin.stores.limits import check_text
+from idadmin.stores import StoreConfig, check_text
 from idadmin.stores.memql.audit import checks
 from idadmin.stores.memql.browse import folder, search
 from idadmin.stores.memql.browse.content import read_content
@@ -18,13 +17,26 @@ from idadmin.stores.memql.schema import doctor
 from idadmin.stores.memql.schema.id_lookup import IdLookup
 from idadmin.stores.memql.schema.tables import NODES
 from idadmin.stores.memql.undo.planner import plan_undo
-from idadmin.stores.postgres.connection import Database, Transaction
+from idadmin.stores.postgres import Database, Transaction
 from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
-from idadmin.stores.types.faults import Check, Fault, Piece
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Browse, Fact, History, Listing, Node, Row, Scan
-from idadmin.stores.types.plans import Amendment, Plan, Reference, Undo
+from idadmin.stores.types import (
+    Amendment,
+    Browse,
+    Check,
+    Entry,
+    Fact,
+    Fault,
+    History,
+    Listing,
+    Node,
+    Piece,
+    Plan,
+    Reference,
+    Row,
+    Scan,
+    Undo,
+)
 
 
 class MemqlStore(PostgresStore):

@@ -1,6 +1,6 @@
 """The rules of a mesh, in the words that pages, commands and the docs use."""
 
-from idadmin.stores.types.faults import Rule
+from idadmin.stores.types import Rule
 
 KEY = "key"
 

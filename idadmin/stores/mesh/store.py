@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 
 from idadmin.content import Content
 from idadmin.identity.mesh import NODE_TABLE, keys_of
-from idadmin.stores.config import StoreConfig
-from idadmin.stores.limits import check_text
+from idadmin.stores import StoreConfig, check_text
 from idadmin.stores.mesh.audit.checks import checks, examine
 from idadmin.stores.mesh.browse import search
 from idadmin.stores.mesh.browse.content import read_content
@@ -20,13 +19,25 @@ from idadmin.stores.mesh.schema.partitions import PartitionCache
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import Layout, split_place
 from idadmin.stores.mesh.undo.planner import plan_undo
-from idadmin.stores.postgres.connection import Database, Transaction
+from idadmin.stores.postgres import Database, Transaction
 from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
-from idadmin.stores.types.faults import Check, Fault, Key
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Browse, Fact, History, Link, Listing, Node, Row, Scan
-from idadmin.stores.types.plans import Plan, Undo
+from idadmin.stores.types import (
+    Browse,
+    Check,
+    Entry,
+    Fact,
+    Fault,
+    History,
+    Key,
+    Link,
+    Listing,
+    Node,
+    Plan,
+    Row,
+    Scan,
+    Undo,
+)
 
 
 class MeshStore(PostgresStore):

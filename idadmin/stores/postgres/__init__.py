@@ -1,1 +1,5 @@
-"""What the PostgreSQL stores share: connections, the catalog, the journal and the repair engine."""
+"""What the PostgreSQL stores share: connections, queries and the catalog."""
+
+from idadmin.stores.postgres.catalog import *
+from idadmin.stores.postgres.connection import *
+from idadmin.stores.postgres.queries import *

@@ -7,12 +7,11 @@ from typing import NamedTuple
 
 from psycopg import sql
 
+from idadmin.stores import AUDIT_SECONDS, StoreError
 from idadmin.stores.engine import journal
-from idadmin.stores.errors import StoreError
-from idadmin.stores.limits import AUDIT_SECONDS
 from idadmin.stores.postgres import catalog
 from idadmin.stores.postgres.connection import Database
-from idadmin.stores.types.nodes import Diagnosis, Fact
+from idadmin.stores.types import Diagnosis, Fact
 from idadmin.text.phrases import first_few
 
 READER = "idadmin_reader"

@@ -1,7 +1,6 @@
 """A store's two connections: one for reading, and one to the primary of the same database for repairs."""
 
-from idadmin.stores.config import StoreConfig
-from idadmin.stores.errors import Refused
+from idadmin.stores import Refused, StoreConfig
 from idadmin.stores.postgres import catalog
 from idadmin.stores.postgres.connection import Database
 

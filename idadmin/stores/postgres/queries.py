@@ -7,7 +7,7 @@ from pathlib import Path
 from psycopg import sql
 from psycopg.adapt import Transformer
 
-from idadmin.stores.errors import BadInput
+from idadmin.stores import BadInput
 
 _DRIVER = Transformer()  # `sql.quote` would make one for each value.
 

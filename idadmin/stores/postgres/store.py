@@ -7,17 +7,13 @@ from typing import Any, ClassVar
 
 from psycopg import sql
 
-from idadmin.stores.base import Store
-from idadmin.stores.config import StoreConfig
+from idadmin.stores import AUDIT_SECONDS, Store, StoreConfig
 from idadmin.stores.engine.engine import Planner, PostgresEngine
 from idadmin.stores.engine.journal import MARKED, PostgresJournal
-from idadmin.stores.limits import AUDIT_SECONDS
 from idadmin.stores.postgres import catalog, doctor
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.pair import Pair
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Diagnosis
-from idadmin.stores.types.plans import Plan, Undo
+from idadmin.stores.types import Diagnosis, Entry, Plan, Undo
 
 
 class PostgresStore(Store):

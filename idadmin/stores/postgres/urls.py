@@ -5,7 +5,7 @@ import re
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from idadmin.stores.errors import Unavailable
+from idadmin.stores import Unavailable
 
 MALFORMED = (
     "The store's address is no PostgreSQL URL or connection string. It should read "

@@ -1,9 +1,9 @@
 """Repairs as data: what an operator asks for, and the plan that answers it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal, NamedTuple, cast
+from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from idadmin.stores.errors import Refused
 from idadmin.stores.types.faults import Fault, Key
@@ -13,6 +13,7 @@ from idadmin.text.phrases import instant
 FOLLOWS_WRITES = "It follows writes: the newest version at that moment goes live, even one that no preview has shown."
 
 Value = Key | str | bool
+Context = TypeVar("Context")  # What the kind's planner has read of the node, with the request.
 
 
 class Parameter(NamedTuple):
@@ -172,6 +173,17 @@ class Plan:
 
     def key(self, parameter: Parameter = TO) -> Key | None:
         return next((cast(Key, choice.value) for choice in self.choices if choice.parameter == parameter), None)
+
+
+@dataclass(frozen=True)
+class Action(Generic[Context]):
+    """One sort of repair, such as a merge. Each is a module in its kind's `repair/actions`."""
+
+    name: str
+    applies: Callable[[Context], bool]
+    plan: Callable[[Context], Plan]
+    parameters: tuple[Parameter, ...] = ()
+    is_default: bool = True  # False: it runs only when a request names it.
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from django.utils.safestring import SafeString
 
-from idadmin.stores.types.faults import Fault, Key, Rule
-from idadmin.stores.types.nodes import Browse, Child, Row
+from idadmin.stores.types import Browse, Child, Fault, Key, Row, Rule
 from idadmin.text.escape import visible
 from idadmin.web.render import links, markup
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from django.utils.safestring import SafeString
 
-from idadmin.stores.types.faults import Key
+from idadmin.stores.types import Key
 
 Dot = Literal["plain", "collides", "aside"]
 

@@ -5,8 +5,7 @@ from urllib.parse import quote, urlencode
 
 from django.urls import reverse
 
-from idadmin.stores.base import Store
-from idadmin.stores.config import StoreConfig
+from idadmin.stores import Store, StoreConfig
 
 Named = Store | StoreConfig | str
 

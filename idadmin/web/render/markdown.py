@@ -2,7 +2,7 @@
 
 import re
 
-from idadmin.stores.types.journal import Entry
+from idadmin.stores.types import Entry
 from idadmin.text.escape import visible
 from idadmin.text.phrases import instant, write_key
 

@@ -11,10 +11,8 @@ from django.utils.safestring import SafeString
 from idadmin.accounts.roles import is_operator
 from idadmin.config.stores import configs
 from idadmin.content import Content, Rendered, diff, render
-from idadmin.stores.config import StoreConfig
-from idadmin.stores.types.faults import Key
-from idadmin.stores.types.nodes import Row, Version
-from idadmin.stores.types.plans import Move
+from idadmin.stores import StoreConfig
+from idadmin.stores.types import Key, Move, Row, Version
 from idadmin.text.escape import visible
 from idadmin.text.phrases import write_key
 from idadmin.web.middleware import CARRIED

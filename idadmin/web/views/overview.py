@@ -12,11 +12,9 @@ from idadmin.config.stores import configs, get_config, get_store
 from idadmin.findings import audits, inbox
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.models import Job
-from idadmin.stores.base import Store
-from idadmin.stores.config import StoreConfig
-from idadmin.stores.errors import StoreError
+from idadmin.stores import Store, StoreConfig, StoreError
 from idadmin.stores.registry import RULES
-from idadmin.stores.types.faults import Rule
+from idadmin.stores.types import Rule
 from idadmin.web.access import operator_required
 from idadmin.web.render import trend_chart
 from idadmin.web.render.page import render_page

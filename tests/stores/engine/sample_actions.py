@@ -16,8 +16,7 @@ from idadmin.stores.mesh.repair import writer as mesh
 from idadmin.stores.mesh.store import MeshStore
 from idadmin.stores.postgres.catalog import describe
 from idadmin.stores.postgres.queries import compose
-from idadmin.stores.types.actions import Action
-from idadmin.stores.types.plans import Choice, Parameter
+from idadmin.stores.types.plans import Action, Choice, Parameter
 
 DESTINATION = Parameter("destination", "text", "The new path", "The path that the node moves to.")
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 
 from idadmin.content import Content
-from idadmin.stores.errors import NotFound
+from idadmin.stores import NotFound
 from idadmin.stores.graph.judge.stored import EventReader
 from idadmin.stores.graph.schema.tables import Label
 

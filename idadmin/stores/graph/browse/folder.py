@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from idadmin.identity.graph import IdStatus
+from idadmin.stores import PAGE_SIZE
 from idadmin.stores.cursors import DamagedLink, pack
 from idadmin.stores.graph.judge.judge import Judge
 from idadmin.stores.graph.judge.recipe_check import suspect_recipes
 from idadmin.stores.graph.judge.stored import START, Event, EventReader, SortKey, unique
 from idadmin.stores.graph.schema.tables import Label, Layout
-from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.types.faults import Fault
-from idadmin.stores.types.nodes import Browse, Child, Listing, Row
+from idadmin.stores.types import Browse, Child, Fault, Listing, Row
 
 
 def list_folder(layout: Layout, request: Browse) -> Listing:

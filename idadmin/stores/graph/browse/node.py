@@ -4,15 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from idadmin.stores.errors import NotFound, TimedOut
+from idadmin.stores import PAGE_SIZE, NotFound, TimedOut
 from idadmin.stores.graph.browse.content import content_of
 from idadmin.stores.graph.browse.folder import make_row
 from idadmin.stores.graph.judge.judge import Judge
 from idadmin.stores.graph.judge.stored import Event, EventReader, address_of
 from idadmin.stores.graph.schema.bolt.cypher import load_statements
 from idadmin.stores.graph.schema.tables import Layout
-from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.types.nodes import Fact, Link, Node
+from idadmin.stores.types import Fact, Link, Node
 
 CYPHER = load_statements(__file__)
 Edge = Mapping[str, Any]

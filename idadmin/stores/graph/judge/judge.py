@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from idadmin.identity.graph import IdStatus
-from idadmin.stores.errors import StoreError
+from idadmin.stores import StoreError
 from idadmin.stores.graph.judge.recipe_check import suspect_recipes
 from idadmin.stores.graph.judge.stored import ELEMENT, START, Event, EventReader, unique
 from idadmin.stores.graph.rules import DIGEST_MISMATCH, DUPLICATE_EVENT, NON_DIGEST_ID, ORPHAN_EVENT
 from idadmin.stores.graph.schema.tables import Label
-from idadmin.stores.types.faults import Fault, Rule
+from idadmin.stores.types import Fault, Rule
 
 MOST_EXPLAINED = 10
 RECIPE_SAMPLE = 1000

@@ -8,9 +8,9 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from idadmin.identity.graph import IdCheck, check_id, compared_inputs
+from idadmin.stores import ADDRESS_LENGTH, UNSTORABLE
 from idadmin.stores.graph.schema.bolt.cypher import load_statements, quoted
 from idadmin.stores.graph.schema.tables import Label
-from idadmin.stores.limits import ADDRESS_LENGTH, UNSTORABLE
 
 CYPHER = load_statements(__file__)
 ELEMENT = "element:"

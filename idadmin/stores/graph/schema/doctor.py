@@ -1,10 +1,9 @@
 """The doctor's report: what a graph holds, and which indexes it lacks."""
 
-from idadmin.stores.errors import Forbidden
+from idadmin.stores import PAGE_SECONDS, Forbidden
 from idadmin.stores.graph.schema.bolt.cypher import load_statements, quoted
 from idadmin.stores.graph.schema.tables import Layout
-from idadmin.stores.limits import PAGE_SECONDS
-from idadmin.stores.types.nodes import Diagnosis, Fact
+from idadmin.stores.types import Diagnosis, Fact
 
 CYPHER = load_statements(__file__)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from idadmin.identity.graph import DEFAULT_RECIPES, DIGEST, PLACEHOLDER, Recipe
-from idadmin.stores.errors import Unavailable
+from idadmin.stores import Unavailable
 
 REQUIRED = ("label", "pattern", "inputs")
 KEYS = (*REQUIRED, "separator", "volk")

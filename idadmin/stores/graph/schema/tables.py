@@ -7,12 +7,10 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from idadmin.identity.graph import Recipe
-from idadmin.stores.config import StoreConfig
-from idadmin.stores.errors import NotFound, Unavailable
+from idadmin.stores import PAGE_SECONDS, NotFound, StoreConfig, Unavailable, check_text
 from idadmin.stores.graph.schema.bolt.cypher import load_statements, quoted
 from idadmin.stores.graph.schema.bolt.urls import read_url
 from idadmin.stores.graph.schema.recipes import load_recipes
-from idadmin.stores.limits import PAGE_SECONDS, check_text
 
 if TYPE_CHECKING:
     from idadmin.stores.graph.schema.bolt.connection import Graph

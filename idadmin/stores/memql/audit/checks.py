@@ -8,7 +8,7 @@ from psycopg import sql
 
 from idadmin.batching import batched
 from idadmin.identity.memql.ids import FORBIDDEN_PREFIXES, UUID
-from idadmin.stores.errors import Forbidden, StoreError
+from idadmin.stores import Forbidden, StoreError
 from idadmin.stores.memql.judge.judge import AUDIT, EXACT, Judge
 from idadmin.stores.memql.judge.stored import entity_label, read_same_entities
 from idadmin.stores.memql.judge.warning_rules import bare_references
@@ -16,9 +16,8 @@ from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.schema.id_lookup import IRREGULAR, IdLookup
 from idadmin.stores.memql.schema.ranges import NodeId, ids_by_concept, matching, split_table
 from idadmin.stores.memql.schema.tables import HEARTBEATS, NODES, Layout, NodeTable, Place, unread_tables
-from idadmin.stores.postgres.connection import Database, Transaction
-from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.faults import Check, Fault, Piece
+from idadmin.stores.postgres import Database, Queries, Transaction
+from idadmin.stores.types import Check, Fault, Piece
 
 query = Queries(__file__, "checks.sql")
 

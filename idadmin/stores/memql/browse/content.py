@@ -11,12 +11,11 @@ from psycopg import sql
 from idadmin.content import Content
 from idadmin.content.masking import Masker
 from idadmin.content.values import Value, parse
+from idadmin.stores import NotFound
 from idadmin.stores.cursors import unpack
-from idadmin.stores.errors import NotFound
 from idadmin.stores.memql.schema.tables import SCHEMAS, SECRETS, Layout, Place
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.nodes import Fact, Link, Row
+from idadmin.stores.postgres import Queries, Transaction
+from idadmin.stores.types import Fact, Link, Row
 
 query = Queries(__file__, "content.sql")
 

@@ -1,14 +1,14 @@
 """The tree: versions, domains and entities as folders, and each concept's nodes a page at a time."""
 
 from idadmin.identity.memql.ids import short_id
+from idadmin.stores import PAGE_SIZE
 from idadmin.stores.cursors import pack, unpack
-from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.memql.browse.node import rows_of
 from idadmin.stores.memql.judge.judge import FOLDER, IdGroup, Judge
 from idadmin.stores.memql.schema.id_lookup import IdLookup, ids_after
 from idadmin.stores.memql.schema.tables import Place
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.types.nodes import Browse, Child, Listing
+from idadmin.stores.postgres import Transaction
+from idadmin.stores.types import Browse, Child, Listing
 
 MOST_READS = 10
 IDS_PER_READ = PAGE_SIZE + PAGE_SIZE // 5  # The keys of a duplicate share a line, so a page needs a few more.

@@ -6,18 +6,15 @@ from datetime import datetime
 from itertools import islice
 
 from idadmin.identity.memql.ids import canonical_id, short_id
+from idadmin.stores import PAGE_SIZE, NothingStored
 from idadmin.stores.cursors import pack, unpack
-from idadmin.stores.errors import NothingStored
-from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.memql.browse.content import FULL_ID, links_in, with_contents
 from idadmin.stores.memql.judge.judge import NODE, IdGroup, Judge
 from idadmin.stores.memql.judge.locate import occurrences
 from idadmin.stores.memql.judge.stored import CurrentRow
 from idadmin.stores.memql.schema.id_lookup import IdLookup
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.faults import Fault
-from idadmin.stores.types.nodes import Fact, History, Link, Node, Row, Version
+from idadmin.stores.postgres import Queries, Transaction
+from idadmin.stores.types import Fact, Fault, History, Link, Node, Row, Version
 
 query = Queries(__file__, "node.sql")
 

@@ -8,8 +8,8 @@ from psycopg import sql
 
 from idadmin.identity.memql.ids import ENGINE_PREFIXES, common_spellings, find_flaw, parse, spellings
 from idadmin.identity.memql.mentions import like_escaped
+from idadmin.stores import PAGE_SIZE
 from idadmin.stores.cursors import DamagedLink, pack, unpack
-from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.memql.browse.node import rows_of
 from idadmin.stores.memql.judge import evidence
 from idadmin.stores.memql.judge.judge import FOLDER, Judge
@@ -17,9 +17,8 @@ from idadmin.stores.memql.judge.locate import concepts_in
 from idadmin.stores.memql.schema.id_lookup import IdLookup, ids_starting_with, probe_spellings, stored
 from idadmin.stores.memql.schema.ranges import NodeId, ids_by_concept, matching, split_table
 from idadmin.stores.memql.schema.tables import NodeTable, Place
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.nodes import Fact, Row, Scan
+from idadmin.stores.postgres import Queries, Transaction
+from idadmin.stores.types import Fact, Row, Scan
 
 query = Queries(__file__, "search.sql")
 

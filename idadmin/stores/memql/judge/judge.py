@@ -11,8 +11,8 @@ from idadmin.stores.memql.judge.stored import CurrentRow, IdHistory
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.schema.id_lookup import SPELLINGS_SECONDS, IdLookup, SpellingSet, worth_looking_up
 from idadmin.stores.memql.schema.tables import Layout, Place
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.types.faults import Fault
+from idadmin.stores.postgres import Transaction
+from idadmin.stores.types import Fault
 
 
 class ReadLimits(NamedTuple):

@@ -4,7 +4,7 @@ from idadmin.identity.memql.ids import parse
 from idadmin.stores.memql.judge.judge import IdGroup, Judge, ReadLimits
 from idadmin.stores.memql.schema.id_lookup import IdLookup, stored
 from idadmin.stores.memql.schema.tables import Layout, Place
-from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres import Transaction
 
 MOST_SEGMENTS = 5
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from idadmin.identity.memql.ids import short_id
 from idadmin.stores.memql.judge.stored import CurrentRow, IdHistory, compared_columns
 from idadmin.stores.memql.schema.tables import SECRETS, Place
-from idadmin.stores.types.faults import in_order
+from idadmin.stores.types import in_order
 
 TOKEN_SUBJECTS = ("v1:cluster:node", "v1:worker:registration")  # Tokens are bound to their short ids.
 

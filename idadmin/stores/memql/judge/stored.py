@@ -12,8 +12,7 @@ from idadmin.identity.memql.hashes import daily_space_id
 from idadmin.identity.memql.ids import IdFlaw, entity_of, find_flaw
 from idadmin.stores.memql.schema.id_lookup import some_rows
 from idadmin.stores.memql.schema.tables import Layout, NodeTable, Place
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, compose, joined
+from idadmin.stores.postgres import Queries, Transaction, compose, joined
 
 query = Queries(__file__, "stored.sql")
 

@@ -8,9 +8,8 @@ from idadmin.stores.memql.judge.stored import lookup_args
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.schema.id_lookup import ids_after, some_rows, stored
 from idadmin.stores.memql.schema.tables import Place
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.faults import Fault
+from idadmin.stores.postgres import Queries, Transaction
+from idadmin.stores.types import Fault
 
 query = Queries(__file__, "warning_rules.sql")
 

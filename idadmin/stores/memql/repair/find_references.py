@@ -15,11 +15,8 @@ from idadmin.stores.engine import journal
 from idadmin.stores.memql.schema.id_lookup import stored
 from idadmin.stores.memql.schema.ranges import EVERYTHING, split_table
 from idadmin.stores.memql.schema.tables import FALSE, NODES, Layout, NodeTable, read_layout
-from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.connection import Database, Transaction
-from idadmin.stores.postgres.queries import Queries, compose
-from idadmin.stores.types.faults import Piece
-from idadmin.stores.types.plans import Reference, References
+from idadmin.stores.postgres import Database, Queries, Table, Transaction, compose
+from idadmin.stores.types import Piece, Reference, References
 
 query = Queries(__file__, "find_references.sql")
 

@@ -14,11 +14,8 @@ from idadmin.stores.engine.engine import PostgresEngine
 from idadmin.stores.memql.repair.find_references import referencing_tables, sort_mentions
 from idadmin.stores.memql.repair.rewrite_references import LABEL, Rewrites, bound
 from idadmin.stores.memql.schema.tables import FALSE, Layout, read_layout
-from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import compose
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.plans import Amendment, Reference, References
+from idadmin.stores.postgres import Table, Transaction, compose
+from idadmin.stores.types import Amendment, Entry, Reference, References
 
 EDITED = "in a row that was edited after its rewrite"
 

@@ -20,8 +20,7 @@ from idadmin.stores.memql.repair.side_tables import SideRow, plan_sides
 from idadmin.stores.memql.repair.statements import COPY, VersionSteps, lock_rows
 from idadmin.stores.memql.repair.version_collisions import TimestampCollisions
 from idadmin.stores.memql.schema.tables import HEARTBEATS
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.plans import Reference, References, Step
+from idadmin.stores.types import Entry, Reference, References, Step
 
 
 class Merge:

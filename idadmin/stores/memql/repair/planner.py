@@ -5,9 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from idadmin.identity.memql.ids import canonical_id
+from idadmin.stores import Interrupted, NeedsPlace, NothingStored, NothingToDo, Refused, check_text
 from idadmin.stores.engine.engine import Lock
-from idadmin.stores.errors import Interrupted, NeedsPlace, NothingStored, NothingToDo, Refused
-from idadmin.stores.limits import check_text
 from idadmin.stores.memql.judge.judge import BATCH_ITEM, EXACT, IdGroup, Judge
 from idadmin.stores.memql.judge.locate import likely_places, occurrences
 from idadmin.stores.memql.judge.warning_rules import bare_references
@@ -15,9 +14,8 @@ from idadmin.stores.memql.repair import stranded_rows
 from idadmin.stores.memql.repair.target import MergeTarget, choose
 from idadmin.stores.memql.schema.id_lookup import IdLookup
 from idadmin.stores.memql.schema.tables import CheckedLayout, Layout, Place
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.plans import Repair, Target
+from idadmin.stores.postgres import Queries, Transaction
+from idadmin.stores.types import Repair, Target
 
 query = Queries(__file__, "planner.sql")
 

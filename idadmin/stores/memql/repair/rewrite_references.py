@@ -15,9 +15,8 @@ from idadmin.stores.engine.steps import step
 from idadmin.stores.memql.repair.find_references import AUTHOR, UNCLEAR, obstacle, reference, referencing_tables
 from idadmin.stores.memql.repair.statements import lock_rows
 from idadmin.stores.memql.schema.tables import FALSE, HEARTBEATS, Layout
-from idadmin.stores.postgres.connection import FIRST_INSTANT, LAST_INSTANT, Transaction
-from idadmin.stores.postgres.queries import Queries, compose
-from idadmin.stores.types.plans import Reference, Step
+from idadmin.stores.postgres import FIRST_INSTANT, LAST_INSTANT, Queries, Transaction, compose
+from idadmin.stores.types import Reference, Step
 
 query = Queries(__file__, "rewrite_references.sql")
 

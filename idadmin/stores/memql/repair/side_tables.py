@@ -15,10 +15,8 @@ from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.judge.preconditions import MergeInputs
 from idadmin.stores.memql.repair.statements import move_rows
 from idadmin.stores.memql.schema.tables import HEARTBEATS, REPORTED, Layout
-from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, as_texts, compose, joined
-from idadmin.stores.types.plans import Step
+from idadmin.stores.postgres import Queries, Table, Transaction, as_texts, compose, joined
+from idadmin.stores.types import Step
 from idadmin.text.phrases import counted
 
 query = Queries(__file__, "side_tables.sql")

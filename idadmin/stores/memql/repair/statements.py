@@ -13,9 +13,8 @@ from idadmin.stores.engine.rows import as_they_are, update
 from idadmin.stores.engine.steps import step
 from idadmin.stores.memql.judge.stored import CurrentRow
 from idadmin.stores.memql.schema.tables import Place
-from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.queries import Queries, as_texts, compose, joined
-from idadmin.stores.types.plans import Step
+from idadmin.stores.postgres import Queries, Table, as_texts, compose, joined
+from idadmin.stores.types import Step
 from idadmin.text.phrases import counted
 
 query = Queries(__file__, "statements.sql")

@@ -7,11 +7,10 @@ from typing import Any
 from psycopg import sql
 
 from idadmin.identity.memql.ids import short_id
-from idadmin.stores.errors import ConnectionLost, StoreError
+from idadmin.stores import ConnectionLost, StoreError
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.schema.tables import ID_PREFIXES, REPORTED, find_id_tables
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, compose, joined
+from idadmin.stores.postgres import Queries, Transaction, compose, joined
 from idadmin.text.phrases import counted, first_few
 
 query = Queries(__file__, "stranded_rows.sql")

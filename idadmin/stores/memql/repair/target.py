@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 from idadmin.identity.memql.ids import find_flaw, short_id
 from idadmin.identity.pasted import unquoted
-from idadmin.stores.errors import BadInput, NeedsKey, NothingToDo
-from idadmin.stores.limits import check_text
+from idadmin.stores import BadInput, NeedsKey, NothingToDo, check_text
 from idadmin.stores.memql.judge import evidence
 from idadmin.stores.memql.judge.judge import IdGroup
-from idadmin.stores.types.faults import Key
-from idadmin.stores.types.plans import TO, Repair
+from idadmin.stores.types import TO, Key, Repair
 from idadmin.text.escape import pieces, quoted
 
 _COLON = re.compile("[:\N{FULLWIDTH COLON}]|%3[aA]")

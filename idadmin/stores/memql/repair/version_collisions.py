@@ -13,9 +13,8 @@ from idadmin.stores.engine.steps import step
 from idadmin.stores.memql.judge.preconditions import MergeInputs
 from idadmin.stores.memql.repair.statements import COLLAPSED, VersionSteps
 from idadmin.stores.memql.schema.tables import NodeTable
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, as_texts, compose
-from idadmin.stores.types.plans import Step
+from idadmin.stores.postgres import Queries, Transaction, as_texts, compose
+from idadmin.stores.types import Step
 from idadmin.text.phrases import counted
 
 query = Queries(__file__, "version_collisions.sql")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from idadmin.identity.memql.ids import find_flaw, short_id
 from idadmin.stores.memql.judge import evidence
 from idadmin.stores.memql.repair.merge import Merge
-from idadmin.stores.types.plans import Move
+from idadmin.stores.types import Move
 from idadmin.text.escape import visible
 from idadmin.text.phrases import counted
 

@@ -13,11 +13,8 @@ from idadmin.stores.engine.writes import Effects, Write
 from idadmin.stores.memql.repair import wording
 from idadmin.stores.memql.repair.statements import SCRATCH
 from idadmin.stores.memql.schema.doctor import KNOWN_TRIGGERS
-from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.types.faults import Key
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.plans import Step, Target
+from idadmin.stores.postgres import Table, Transaction
+from idadmin.stores.types import Entry, Key, Step, Target
 
 
 class MemqlWriter:

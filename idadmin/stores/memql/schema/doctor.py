@@ -2,10 +2,9 @@
 
 from idadmin.stores.memql.schema import tables
 from idadmin.stores.memql.schema.tables import HEARTBEATS, NODES, QUEUE, SCHEMAS, Layout, NodeTable
-from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres import Queries, Transaction
 from idadmin.stores.postgres.doctor import Grant, Survey
-from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.nodes import Fact
+from idadmin.stores.types import Fact
 
 query = Queries(__file__, "doctor.sql")
 

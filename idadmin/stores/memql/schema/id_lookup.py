@@ -11,8 +11,7 @@ from psycopg import sql
 from idadmin.identity.memql.ids import ENGINE_PREFIXES, WHITE_SPACE, entity_of, spellings
 from idadmin.identity.memql.spellings import Affixes, Speller
 from idadmin.stores.memql.schema.tables import Layout, NodeTable, Place, read_layout
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres import Queries, Transaction
 
 query = Queries(__file__, "id_lookup.sql")
 

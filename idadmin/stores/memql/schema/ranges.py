@@ -8,8 +8,7 @@ from typing import NamedTuple
 from psycopg import sql
 
 from idadmin.stores.memql.schema.tables import NodeTable
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, compose
+from idadmin.stores.postgres import Queries, Transaction, compose
 
 query = Queries(__file__, "ranges.sql")
 

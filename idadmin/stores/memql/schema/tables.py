@@ -6,12 +6,9 @@ from typing import Any, NamedTuple
 
 from psycopg import sql
 
+from idadmin.stores import NotFound, Unavailable
 from idadmin.stores.engine import journal
-from idadmin.stores.errors import NotFound, Unavailable
-from idadmin.stores.postgres import catalog
-from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, compose
+from idadmin.stores.postgres import Queries, Table, Transaction, catalog, compose
 
 query = Queries(__file__, "tables.sql")
 

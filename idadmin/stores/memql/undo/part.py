@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from idadmin.stores.types.plans import Step
+from idadmin.stores.types import Step
 
 
 @dataclass

@@ -8,8 +8,8 @@ from psycopg import sql
 
 from idadmin.identity.digest import digest_id
 from idadmin.identity.memql.ids import short_id
+from idadmin.stores import LaterWrites
 from idadmin.stores.engine import writes
-from idadmin.stores.errors import LaterWrites
 from idadmin.stores.memql.browse.content import with_contents
 from idadmin.stores.memql.browse.node import row_of
 from idadmin.stores.memql.judge.judge import Judge
@@ -19,9 +19,7 @@ from idadmin.stores.memql.repair.writer import WRITER
 from idadmin.stores.memql.undo.references import undo_references
 from idadmin.stores.memql.undo.side_tables import undo_sides
 from idadmin.stores.memql.undo.versions import undo_versions
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import Plan, References, Summary, Target, Undo
+from idadmin.stores.types import Entry, Plan, References, Row, Summary, Target, Undo
 from idadmin.text.phrases import counted
 
 MOST_NAMED = 3

@@ -14,9 +14,8 @@ from idadmin.stores.memql.repair.statements import moves_of
 from idadmin.stores.memql.repair.wording import named
 from idadmin.stores.memql.schema.tables import HEARTBEATS
 from idadmin.stores.memql.undo.part import UndoPart
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, compose
-from idadmin.stores.types.journal import Entry
+from idadmin.stores.postgres import Queries, Transaction, compose
+from idadmin.stores.types import Entry
 from idadmin.text.phrases import counted, instant
 
 query = Queries(__file__, "references.sql")

@@ -6,7 +6,7 @@ from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.repair.side_tables import SideRow, read_sides
 from idadmin.stores.memql.repair.wording import named
 from idadmin.stores.memql.undo.part import UndoPart
-from idadmin.stores.types.journal import Entry
+from idadmin.stores.types import Entry
 from idadmin.text.phrases import counted, instant
 
 NO_ROWS: dict[str, Any] = {"kept": [], "removed": []}

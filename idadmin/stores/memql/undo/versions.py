@@ -7,15 +7,15 @@ from typing import Any
 
 from psycopg import sql
 
+from idadmin.stores import Refused
 from idadmin.stores.engine import images
 from idadmin.stores.engine.steps import step
-from idadmin.stores.errors import Refused
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.repair.statements import COLLAPSED, COPY, VersionSteps, lock_rows, moves_of
 from idadmin.stores.memql.repair.wording import named
 from idadmin.stores.memql.undo.part import UndoPart
-from idadmin.stores.postgres.queries import Queries, compose
-from idadmin.stores.types.journal import Entry
+from idadmin.stores.postgres import Queries, compose
+from idadmin.stores.types import Entry
 from idadmin.text.phrases import counted, instant
 
 query = Queries(__file__, "versions.sql")

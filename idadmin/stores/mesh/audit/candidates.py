@@ -11,7 +11,7 @@ from idadmin.stores.mesh.judge.judge import Judge
 from idadmin.stores.mesh.judge.warning_rules import in_wrong_schema
 from idadmin.stores.mesh.schema.partitions import top_segments
 from idadmin.stores.mesh.schema.tables import Layout, Place, Relation, exists_in
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres import Queries
 
 query = Queries(__file__, "candidates.sql")
 

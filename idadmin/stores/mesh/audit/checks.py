@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from idadmin.batching import batched
 from idadmin.identity.mesh import Key, schema_of
-from idadmin.stores.errors import Forbidden, StoreError
+from idadmin.stores import Forbidden, StoreError
 from idadmin.stores.mesh.audit import candidates
 from idadmin.stores.mesh.judge.judge import Judge
 from idadmin.stores.mesh.rules import CASE_TWIN, LOST_NODE, RULES, SPLIT_HISTORY
@@ -17,7 +17,7 @@ from idadmin.stores.mesh.schema import ranges
 from idadmin.stores.mesh.schema.partitions import PartitionCache
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import Place, Relation, read_layout, split_place
-from idadmin.stores.types.faults import Check, Fault, Piece
+from idadmin.stores.types import Check, Fault, Piece
 
 BATCH_ROWS = 50_000
 PART_ROWS = 500_000

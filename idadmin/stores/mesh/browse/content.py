@@ -1,11 +1,11 @@
 """Read the content of a live row or of one version."""
 
 from idadmin.content import Content
+from idadmin.stores import NotFound
 from idadmin.stores.cursors import unpack
-from idadmin.stores.errors import NotFound
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import Place, keyed
-from idadmin.stores.postgres.queries import compose
+from idadmin.stores.postgres import compose
 
 
 def read_content(reader: Reader, place: Place, ref: str) -> Content:

@@ -11,15 +11,15 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from idadmin.identity.mesh import Key, child_of, folder_of, prefix_of, schema_of
+from idadmin.stores import PAGE_SIZE
 from idadmin.stores.cursors import pack, unpack
-from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.mesh.browse import folder_queries
 from idadmin.stores.mesh.browse.folder_queries import MAX_SLASH_IDS, START, KeyPosition
 from idadmin.stores.mesh.judge.judge import Judge
 from idadmin.stores.mesh.schema.partitions import FEW, PartitionCache, first_subpaths
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import Relation
-from idadmin.stores.types.nodes import Browse, Child, Link, Listing, Row
+from idadmin.stores.types import Browse, Child, Link, Listing, Row
 
 FILTERED_LIMIT = 500
 MAX_NOTES = 5

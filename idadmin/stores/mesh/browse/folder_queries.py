@@ -7,7 +7,7 @@ from psycopg import sql
 from idadmin.identity.mesh import Key, child_of, keys_of, path_of, prefix_of
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import Relation
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres import Queries
 
 query = Queries(__file__, "folder_queries.sql")
 

@@ -9,17 +9,15 @@ from typing import Any
 from psycopg import sql
 
 from idadmin.identity.mesh import Key, folder_of, schema_of, table_of
+from idadmin.stores import PAGE_SIZE, NothingStored
 from idadmin.stores.cursors import DamagedLink, pack, unpack
-from idadmin.stores.errors import NothingStored
-from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.mesh.judge.judge import Judge, JudgedNode
 from idadmin.stores.mesh.judge.stored import Detail, StoredNode, present_at, read_nodes, ref_of
 from idadmin.stores.mesh.schema.partitions import PartitionCache
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import Layout, Place, Relation, any_of, exists_in, keyed, split_place
-from idadmin.stores.postgres.connection import FIRST_INSTANT
-from idadmin.stores.postgres.queries import Queries, joined
-from idadmin.stores.types.nodes import Fact, History, Link, Node, Version
+from idadmin.stores.postgres import FIRST_INSTANT, Queries, joined
+from idadmin.stores.types import Fact, History, Link, Node, Version
 
 query = Queries(__file__, "node.sql")
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 from psycopg import sql
 
 from idadmin.identity.mesh import Key, child_of, keys_of, path_of, schema_of, table_of
+from idadmin.stores import PAGE_SIZE
 from idadmin.stores.cursors import pack, unpack
-from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.mesh.judge.judge import Judge, JudgedNode
 from idadmin.stores.mesh.schema import ranges
 from idadmin.stores.mesh.schema.partitions import PartitionCache
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import Relation, any_of
-from idadmin.stores.postgres.queries import Queries, compose
-from idadmin.stores.types.nodes import Fact, Row, Scan
+from idadmin.stores.postgres import Queries, compose
+from idadmin.stores.types import Fact, Row, Scan
 from idadmin.text.phrases import first_few, write_key
 
 query = Queries(__file__, "search.sql")

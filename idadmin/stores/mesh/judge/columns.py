@@ -14,8 +14,8 @@ from idadmin.identity.mesh import Key, path_of
 from idadmin.stores.mesh.judge.stored import KeyHistory, KeyState, StoredNode
 from idadmin.stores.mesh.schema.reader import QueryRunner
 from idadmin.stores.mesh.schema.tables import BOOKKEEPING, Relation, keyed
-from idadmin.stores.postgres.queries import Queries, compose, joined
-from idadmin.stores.types.plans import Difference
+from idadmin.stores.postgres import Queries, compose, joined
+from idadmin.stores.types import Difference
 
 query = Queries(__file__, "columns.sql")
 

@@ -8,8 +8,7 @@ from idadmin.identity.mesh import Key
 from idadmin.stores.mesh.judge.stored import StoredNode
 from idadmin.stores.mesh.schema.reader import QueryRunner
 from idadmin.stores.mesh.schema.tables import Layout, exists_in
-from idadmin.stores.postgres.connection import LAST_INSTANT
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres import LAST_INSTANT, Queries
 
 query = Queries(__file__, "evidence.sql")
 

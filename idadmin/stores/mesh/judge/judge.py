@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from idadmin.stores.errors import StoreError
+from idadmin.stores import StoreError
 from idadmin.stores.mesh.judge import stored, warning_rules
 from idadmin.stores.mesh.judge.key_rules import assess, broken_rule
 from idadmin.stores.mesh.judge.stored import Detail, StoredNode
@@ -14,9 +14,8 @@ from idadmin.stores.mesh.schema.partitions import PartitionCache
 from idadmin.stores.mesh.schema.reader import Reader, Rows
 from idadmin.stores.mesh.schema.release import RELEASE_QUERIES, release_warning
 from idadmin.stores.mesh.schema.tables import Layout, Place, Relation
-from idadmin.stores.postgres.connection import Query
-from idadmin.stores.types.faults import Fault
-from idadmin.stores.types.nodes import Row
+from idadmin.stores.postgres import Query
+from idadmin.stores.types import Fault, Row
 
 # The nodes, their case-twin faults, and the release warning: None if the rows were read without digests.
 Parsed = tuple[list[StoredNode], dict[str, Fault], str | None]

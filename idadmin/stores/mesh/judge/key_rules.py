@@ -15,7 +15,7 @@ from idadmin.stores.mesh.judge.renumbering import kept_renumbered
 from idadmin.stores.mesh.judge.stored import KeyHistory, KeyState, LiveRow, StoredNode
 from idadmin.stores.mesh.schema.reader import QueryRunner
 from idadmin.stores.mesh.schema.tables import Layout
-from idadmin.stores.types.faults import Fault, Rule, in_order
+from idadmin.stores.types import Fault, Rule, in_order
 from idadmin.text.phrases import write_key
 
 

@@ -8,7 +8,7 @@ from psycopg import sql
 from idadmin.identity.mesh import Key
 from idadmin.stores.mesh.judge.stored import StoredNode
 from idadmin.stores.mesh.schema.reader import QueryRunner
-from idadmin.stores.postgres.queries import Queries, compose, joined
+from idadmin.stores.postgres import Queries, compose, joined
 
 query = Queries(__file__, "renumbering.sql")
 

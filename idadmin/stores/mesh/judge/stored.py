@@ -15,10 +15,8 @@ from idadmin.identity.mesh import NODE_TABLE, Key, keys_of, named_key, path_of, 
 from idadmin.stores.cursors import pack
 from idadmin.stores.mesh.schema.reader import QueryRunner, Rows
 from idadmin.stores.mesh.schema.tables import BOOKKEEPING, Layout, Place, Relation, any_of, payload
-from idadmin.stores.postgres.connection import FIRST_INSTANT
-from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.faults import Fault
-from idadmin.stores.types.nodes import Row
+from idadmin.stores.postgres import FIRST_INSTANT, Queries
+from idadmin.stores.types import Fault, Row
 
 query = Queries(__file__, "stored.sql")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 
 from idadmin.stores.mesh.judge.stored import KeyHistory, LiveRow, StoredNode
-from idadmin.stores.postgres.connection import FIRST_INSTANT, LAST_INSTANT
+from idadmin.stores.postgres import FIRST_INSTANT, LAST_INSTANT
 from idadmin.text.phrases import instant, write_key
 
 EARLIEST = datetime(2000, 1, 1, tzinfo=UTC)  # Unset dates are in the year 1, 1753, 1900 or 1970.

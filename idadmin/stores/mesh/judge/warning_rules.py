@@ -11,9 +11,8 @@ from idadmin.stores.mesh.judge.stored import LiveRow, StoredNode, present
 from idadmin.stores.mesh.schema.partitions import MAX_SEGMENTS, PartitionMap, top_segments
 from idadmin.stores.mesh.schema.reader import TABLES_AT_ONCE, QueryRunner, Rows
 from idadmin.stores.mesh.schema.tables import SHARED_SCHEMA, Layout, Place, Relation
-from idadmin.stores.postgres.connection import LAST_INSTANT, Query
-from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.faults import Fault
+from idadmin.stores.postgres import LAST_INSTANT, Queries, Query
+from idadmin.stores.types import Fault
 from idadmin.text.phrases import write_key
 
 query = Queries(__file__, "warning_rules.sql")

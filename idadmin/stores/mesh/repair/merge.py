@@ -17,9 +17,8 @@ from idadmin.stores.mesh.repair import statements
 from idadmin.stores.mesh.repair.statements import SET_ASIDE, SOURCE, DescribedPlace, UndoData
 from idadmin.stores.mesh.repair.version_collisions import Numbering, VersionRange
 from idadmin.stores.mesh.schema.tables import BOOKKEEPING, PAYLOAD, keyed
-from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.queries import Queries, joined
-from idadmin.stores.types.plans import Step
+from idadmin.stores.postgres import Queries, Table, joined
+from idadmin.stores.types import Step
 from idadmin.text.phrases import write_key
 
 query = Queries(__file__, "merge.sql")

@@ -3,13 +3,11 @@
 from psycopg import sql
 
 from idadmin.identity.mesh import GROUP_TYPES, MIRROR_SCHEMA, is_mirrored, rebuilds_permissions
+from idadmin.stores import Refused
 from idadmin.stores.engine.steps import step
-from idadmin.stores.errors import Refused
 from idadmin.stores.mesh.schema.doctor import MAX_NAMES
-from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, joined
-from idadmin.stores.types.plans import Step
+from idadmin.stores.postgres import Queries, Table, Transaction, joined
+from idadmin.stores.types import Step
 from idadmin.text.phrases import first_few
 
 query = Queries(__file__, "permissions.sql")

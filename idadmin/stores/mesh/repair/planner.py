@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, Key, gives_path, keys_of, schema_of
+from idadmin.stores import BadInput, NeedsPlace, NothingStored, NothingToDo, Refused, check_text
 from idadmin.stores.engine.engine import Lock
-from idadmin.stores.errors import BadInput, NeedsPlace, NothingStored, NothingToDo, Refused
-from idadmin.stores.limits import check_text
 from idadmin.stores.mesh.judge import stored, warning_rules
 from idadmin.stores.mesh.judge.key_rules import Assessment, assess
 from idadmin.stores.mesh.judge.preconditions import MIRROR_COPY
@@ -17,9 +16,8 @@ from idadmin.stores.mesh.repair.statements import BY_KEY, DescribedPlace
 from idadmin.stores.mesh.schema.partitions import PartitionCache
 from idadmin.stores.mesh.schema.release import RELEASE_QUERIES, release_warning
 from idadmin.stores.mesh.schema.tables import SHARED_SCHEMA, Place, Relation, history_views, read_layout, split_place
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.types.faults import Fault
-from idadmin.stores.types.plans import CONTENT_FROM, TO, Repair, Target
+from idadmin.stores.postgres import Transaction
+from idadmin.stores.types import CONTENT_FROM, TO, Fault, Repair, Target
 from idadmin.text.phrases import write_key
 
 

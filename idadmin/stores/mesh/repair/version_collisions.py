@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 from psycopg import sql
 
 from idadmin.identity.mesh import Key
-from idadmin.stores.limits import PAGE_SIZE, REPAIR_ROWS, check_size
+from idadmin.stores import PAGE_SIZE, REPAIR_ROWS, check_size
 from idadmin.stores.mesh.judge.renumbering import kept_first, may_collide, numbered
 from idadmin.stores.mesh.judge.stored import StoredNode
 from idadmin.stores.mesh.repair.statements import pairs
 from idadmin.stores.mesh.schema.reader import QueryRunner
 from idadmin.stores.mesh.schema.tables import Relation
-from idadmin.stores.postgres.connection import FIRST_INSTANT
-from idadmin.stores.postgres.queries import Queries, joined
-from idadmin.stores.types.plans import Move
+from idadmin.stores.postgres import FIRST_INSTANT, Queries, joined
+from idadmin.stores.types import Move
 
 query = Queries(__file__, "version_collisions.sql")
 

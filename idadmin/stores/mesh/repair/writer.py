@@ -7,21 +7,18 @@ from typing import Any
 from psycopg import sql
 
 from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, Key, carries_permissions, is_mirrored, path_of
+from idadmin.stores import NotFound, Refused
 from idadmin.stores.engine import images, rows
 from idadmin.stores.engine.rows import RowKey, SavedImages, matching
 from idadmin.stores.engine.steps import step
 from idadmin.stores.engine.writes import Effects, Write
-from idadmin.stores.errors import NotFound, Refused
 from idadmin.stores.mesh.judge.stored import KeyState
 from idadmin.stores.mesh.repair import permissions, statements, wording
 from idadmin.stores.mesh.repair.statements import WITHDRAWN, DescribedPlace
 from idadmin.stores.mesh.schema.doctor import MIRROR_TRIGGER
 from idadmin.stores.mesh.schema.tables import keyed
-from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import compose
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.plans import Step, Target
+from idadmin.stores.postgres import Table, Transaction, compose
+from idadmin.stores.types import Entry, Step, Target
 
 # Labels of images, which are a stored format.
 MIRROR = "mirror"  # The mirror's copy of a row before the write.

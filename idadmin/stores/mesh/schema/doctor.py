@@ -6,11 +6,9 @@ from collections.abc import Iterator, Sequence
 from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, NODE_TABLES
 from idadmin.stores.mesh.schema.release import RELEASE_QUERIES, release_warning
 from idadmin.stores.mesh.schema.tables import Place, read_layout
-from idadmin.stores.postgres.catalog import Table, describe
-from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.postgres import Queries, Table, Transaction, describe
 from idadmin.stores.postgres.doctor import Grant, Survey
-from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.nodes import Fact
+from idadmin.stores.types import Fact
 from idadmin.text.phrases import first_few
 
 query = Queries(__file__, "doctor.sql")

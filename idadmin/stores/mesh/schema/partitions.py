@@ -18,8 +18,7 @@ from idadmin.batching import batched
 from idadmin.identity.mesh import child_of, prefix_of, schema_of
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import SHARED_SCHEMA, Layout, Place, Relation, read_layout
-from idadmin.stores.postgres.connection import Database
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres import Database, Queries
 
 query = Queries(__file__, "partitions.sql")
 

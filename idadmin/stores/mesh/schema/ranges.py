@@ -4,7 +4,7 @@ from psycopg import sql
 
 from idadmin.identity.mesh import Key
 from idadmin.stores.mesh.schema.tables import Relation
-from idadmin.stores.postgres.queries import Queries, compose
+from idadmin.stores.postgres import Queries, compose
 
 query = Queries(__file__, "ranges.sql")
 

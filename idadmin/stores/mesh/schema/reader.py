@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
 from idadmin.batching import batched
-from idadmin.stores.errors import ConnectionLost, Forbidden, StoreError, TimedOut, Unavailable
-from idadmin.stores.postgres.connection import Database, Query, Transaction
+from idadmin.stores import ConnectionLost, Forbidden, StoreError, TimedOut, Unavailable
+from idadmin.stores.postgres import Database, Query, Transaction
 from idadmin.text.phrases import first_few
 
 T = TypeVar("T")

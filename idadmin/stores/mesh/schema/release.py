@@ -6,7 +6,7 @@ from psycopg import sql
 
 from idadmin.identity.mesh import MARKER_KEY, MARKER_SCHEMA, NODE_TABLE
 from idadmin.stores.mesh.schema.reader import Rows
-from idadmin.stores.postgres.queries import Queries
+from idadmin.stores.postgres import Queries
 
 query = Queries(__file__, "release.sql")
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from psycopg import sql
 
 from idadmin.identity.mesh import HISTORY_TABLE, MIRROR_SCHEMA, NODE_TABLE, NODE_TABLES, schema_of
-from idadmin.stores.errors import NotFound
+from idadmin.stores import NotFound
 from idadmin.stores.mesh.schema.reader import QueryRunner
-from idadmin.stores.postgres.queries import Queries, compose, joined
+from idadmin.stores.postgres import Queries, compose, joined
 
 query = Queries(__file__, "tables.sql")
 

@@ -5,15 +5,13 @@ from typing import cast
 
 from idadmin.content import Content
 from idadmin.identity.mesh import Key
+from idadmin.stores import Refused
 from idadmin.stores.engine.rows import BEFORE, SavedImages, changed_since
-from idadmin.stores.errors import Refused
 from idadmin.stores.mesh.judge import stored
 from idadmin.stores.mesh.judge.stored import Detail, KeyState, StoredNode
 from idadmin.stores.mesh.repair.statements import UndoData, describe_place
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Row
+from idadmin.stores.postgres import Queries, Transaction
+from idadmin.stores.types import Entry, Row
 from idadmin.text.phrases import instant, write_key
 
 query = Queries(__file__, "later_writes.sql")

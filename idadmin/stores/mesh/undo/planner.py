@@ -7,22 +7,18 @@ from psycopg import sql
 
 from idadmin.identity.digest import digest_id
 from idadmin.identity.mesh import keys_of
+from idadmin.stores import LaterWrites, Refused
 from idadmin.stores.engine import images, rows, writes
 from idadmin.stores.engine.rows import BEFORE
 from idadmin.stores.engine.steps import step
-from idadmin.stores.errors import LaterWrites, Refused
 from idadmin.stores.mesh.judge.preconditions import refusal
 from idadmin.stores.mesh.repair import statements, wording
 from idadmin.stores.mesh.repair.statements import BY_KEY, SET_ASIDE, WITHDRAWN
 from idadmin.stores.mesh.repair.writer import WRITER
 from idadmin.stores.mesh.schema.tables import PAYLOAD, keyed, split_place
 from idadmin.stores.mesh.undo.later_writes import ChangesSinceRepair
-from idadmin.stores.postgres.catalog import Table
-from idadmin.stores.postgres.connection import Transaction
-from idadmin.stores.postgres.queries import Queries, joined
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import Plan, Step, Summary, Undo
+from idadmin.stores.postgres import Queries, Table, Transaction, joined
+from idadmin.stores.types import Entry, Plan, Row, Step, Summary, Undo
 from idadmin.text.phrases import counted, write_key
 
 query = Queries(__file__, "planner.sql")

@@ -19,7 +19,7 @@ from idadmin.accounts.forms import NewUserForm, RightsForm
 from idadmin.accounts.links import make_link
 from idadmin.accounts.models import Reveal
 from idadmin.accounts.roles import Role, account_of, may_reveal, role_of
-from idadmin.stores.limits import PAGE_SIZE
+from idadmin.stores import PAGE_SIZE
 from idadmin.web import params
 from idadmin.web.access import admin_required, get_or_post
 from idadmin.web.render.page import render_page

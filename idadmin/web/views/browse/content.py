@@ -12,7 +12,7 @@ from idadmin.accounts.reveals import record_reveal
 from idadmin.accounts.roles import may_reveal
 from idadmin.config.stores import get_store
 from idadmin.content import Content, Rendered, as_json, render
-from idadmin.stores.types.nodes import Version
+from idadmin.stores.types import Version
 from idadmin.web import params
 from idadmin.web.access import get_or_post
 from idadmin.web.middleware import wants_fragment

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from idadmin.content import Content, Diff, diff
-from idadmin.stores.types.nodes import Version
+from idadmin.stores.types import Version
 from idadmin.web.access import get_or_post
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render.history_graph import Lanes

@@ -14,10 +14,8 @@ from idadmin.findings.models import Finding
 from idadmin.findings.writes import cached
 from idadmin.identity.pasted import readings
 from idadmin.jobs.models import Job
-from idadmin.stores.base import Store
-from idadmin.stores.errors import NotFound
-from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.types.nodes import Browse, Link, Listing
+from idadmin.stores import PAGE_SIZE, NotFound, Store
+from idadmin.stores.types import Browse, Link, Listing
 from idadmin.web import params
 from idadmin.web.render import links
 from idadmin.web.render.folder_rows import FolderLine, folder_line

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from idadmin.stores.base import Store
-from idadmin.stores.types.nodes import Link, Node, Version
+from idadmin.stores import Store
+from idadmin.stores.types import Link, Node, Version
 from idadmin.web.render.history_graph import Lanes
 from idadmin.web.render.links import store_url
 

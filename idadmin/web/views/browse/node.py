@@ -8,12 +8,8 @@ from django.views.decorators.http import require_safe
 
 from idadmin.config.stores import get_store
 from idadmin.findings.models import Finding, finding_id
-from idadmin.stores.base import Store
-from idadmin.stores.errors import NotFound, StoreError
-from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.types.faults import NEEDS, Fault
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Fact, Row
+from idadmin.stores import PAGE_SIZE, NotFound, Store, StoreError
+from idadmin.stores.types import NEEDS, Entry, Fact, Fault, Row
 from idadmin.web import params
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render import links

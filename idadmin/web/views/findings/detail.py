@@ -8,8 +8,7 @@ from django.views.decorators.http import require_safe
 
 from idadmin.findings import inbox
 from idadmin.findings.models import Activity, Finding
-from idadmin.stores.errors import NotFound
-from idadmin.stores.limits import check_text
+from idadmin.stores import NotFound, check_text
 from idadmin.web.render.page import render_page
 
 LISTED_ACTIVITY = 200

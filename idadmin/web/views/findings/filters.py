@@ -10,8 +10,7 @@ from django.http import HttpRequest
 from idadmin.config.stores import configs
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import ACTIVE, Status
-from idadmin.stores.errors import BadInput
-from idadmin.stores.limits import check_text
+from idadmin.stores import BadInput, check_text
 from idadmin.stores.registry import RULES
 from idadmin.text.parse import read_date
 from idadmin.web import params

@@ -11,10 +11,9 @@ from idadmin.accounts.roles import is_operator
 from idadmin.findings import audits, exports, inbox
 from idadmin.findings.models import ACTIVE, Finding, Mute
 from idadmin.findings.writes import CHUNK
-from idadmin.stores.errors import BadInput
-from idadmin.stores.limits import PAGE_SIZE
+from idadmin.stores import PAGE_SIZE, BadInput
 from idadmin.stores.registry import RULES
-from idadmin.stores.types.faults import BATCH_NEEDS, NEEDS, Rule
+from idadmin.stores.types import BATCH_NEEDS, NEEDS, Rule
 from idadmin.web import params
 from idadmin.web.render.page import render_page
 from idadmin.web.views.findings import filters

@@ -13,8 +13,7 @@ from idadmin.config.stores import get_config, get_store
 from idadmin.findings import record, triage
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import Mute
-from idadmin.stores.errors import BadInput
-from idadmin.stores.limits import check_text
+from idadmin.stores import BadInput, check_text
 from idadmin.text.parse import read_date
 from idadmin.text.phrases import counted
 from idadmin.web import params

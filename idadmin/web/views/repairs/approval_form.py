@@ -13,9 +13,7 @@ from idadmin.accounts.roles import Actor, Role
 from idadmin.repairs import approvals
 from idadmin.repairs.approvals import Consent
 from idadmin.repairs.models import Approval
-from idadmin.stores.base import Store
-from idadmin.stores.errors import BadInput, Refused, StoreError, Unavailable
-from idadmin.stores.limits import check_text
+from idadmin.stores import BadInput, Refused, Store, StoreError, Unavailable, check_text
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render.page import render_page
 

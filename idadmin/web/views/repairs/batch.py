@@ -13,8 +13,7 @@ from idadmin.jobs.models import Job
 from idadmin.repairs.batch import outcomes, prepare, run
 from idadmin.repairs.models import Batch, Item
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
-from idadmin.stores.errors import BadInput, NotFound
-from idadmin.stores.limits import PAGE_SIZE, check_text
+from idadmin.stores import PAGE_SIZE, BadInput, NotFound, check_text
 from idadmin.web import params
 from idadmin.web.access import get_or_post
 from idadmin.web.views.findings.triage import ticked

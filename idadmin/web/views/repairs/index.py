@@ -14,9 +14,8 @@ from idadmin.jobs.models import Job
 from idadmin.repairs import approvals
 from idadmin.repairs.batch import outcomes
 from idadmin.repairs.models import Approval, Batch
-from idadmin.stores.errors import StoreError
-from idadmin.stores.limits import PAGE_SIZE, check_text
-from idadmin.stores.types.journal import Entry
+from idadmin.stores import PAGE_SIZE, StoreError, check_text
+from idadmin.stores.types import Entry
 from idadmin.web import params
 from idadmin.web.render.page import render_page
 from idadmin.web.views.repairs import approval_form

@@ -18,11 +18,8 @@ from idadmin.repairs import references
 from idadmin.repairs.models import Batch
 from idadmin.repairs.recheck import WATCH
 from idadmin.repairs.references import Leftovers
-from idadmin.stores.base import Store
-from idadmin.stores.errors import NotFound, StoreError
-from idadmin.stores.limits import PAGE_SIZE, check_text
-from idadmin.stores.types.faults import Fault
-from idadmin.stores.types.journal import Entry
+from idadmin.stores import PAGE_SIZE, NotFound, Store, StoreError, check_text
+from idadmin.stores.types import Entry, Fault
 from idadmin.web.render import links
 from idadmin.web.render.markdown import markdown
 from idadmin.web.render.page import render_page

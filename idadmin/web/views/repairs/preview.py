@@ -13,13 +13,9 @@ from django.views.decorators.http import require_http_methods
 from idadmin.config.stores import get_store
 from idadmin.jobs.models import Job
 from idadmin.repairs import references, service
-from idadmin.stores.base import Store
-from idadmin.stores.errors import LaterWrites, NeedsKey, NeedsPlace, NothingToDo, Refused, TooLarge
+from idadmin.stores import LaterWrites, NeedsKey, NeedsPlace, NothingToDo, Refused, Store, TooLarge
 from idadmin.stores.registry import PARAMETERS
-from idadmin.stores.types.faults import NEEDS, Key
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import CONTENT_FROM, TO, Choice, Plan, Repair, Request, Undo
+from idadmin.stores.types import CONTENT_FROM, NEEDS, TO, Choice, Entry, Key, Plan, Repair, Request, Row, Undo
 from idadmin.text.parse import read_choices, read_key
 from idadmin.web import params
 from idadmin.web.render import links

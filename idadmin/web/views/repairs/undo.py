@@ -13,9 +13,8 @@ from idadmin.jobs.models import Job
 from idadmin.repairs.batch import undo
 from idadmin.repairs.models import UNDO_JOB
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
-from idadmin.stores.errors import NothingToDo
-from idadmin.stores.limits import PAGE_SIZE, check_text
-from idadmin.stores.types.journal import Entry
+from idadmin.stores import PAGE_SIZE, NothingToDo, check_text
+from idadmin.stores.types import Entry
 from idadmin.web.access import get_or_post
 from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
 

@@ -9,10 +9,8 @@ from django.views.decorators.http import require_safe
 
 from idadmin.config.stores import get_store
 from idadmin.identity.pasted import readings
-from idadmin.stores.base import Store
-from idadmin.stores.errors import Refused
-from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.types.nodes import Scan
+from idadmin.stores import PAGE_SIZE, Refused, Store
+from idadmin.stores.types import Scan
 from idadmin.web import params
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render.page import render_page

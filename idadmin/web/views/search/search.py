@@ -12,11 +12,8 @@ from idadmin.config.stores import configs, get_config, get_store
 from idadmin.findings.models import Finding
 from idadmin.identity.pasted import readings
 from idadmin.repairs.models import Batch
-from idadmin.stores.base import Store
-from idadmin.stores.errors import StoreError
-from idadmin.stores.limits import PAGE_SIZE
-from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Fact, Link, Row
+from idadmin.stores import PAGE_SIZE, Store, StoreError
+from idadmin.stores.types import Entry, Fact, Link, Row
 from idadmin.web import params
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render import links

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
-from idadmin.stores.errors import Unavailable
+from idadmin.stores import Unavailable
 
 SCHEME = re.compile(r"\s*(bolt|neo4j)(\+s|\+ssc)?://", re.IGNORECASE)
 DEFAULT_PORT = 7687

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 from idadmin.identity.memql.ids import short_id
 from idadmin.identity.pasted import unquoted
-from idadmin.stores.errors import BadInput, Refused
-from idadmin.stores.limits import check_size
+from idadmin.stores import BadInput, Refused, check_size
 from idadmin.stores.memql.browse.content import PAYLOAD, read_content, with_contents
 from idadmin.stores.memql.browse.node import row_of
 from idadmin.stores.memql.judge.judge import IdGroup, Judge
@@ -15,9 +14,7 @@ from idadmin.stores.memql.repair.merge import Merge
 from idadmin.stores.memql.repair.planner import RepairContext
 from idadmin.stores.memql.repair.target import MergeTarget, only_part
 from idadmin.stores.memql.schema.doctor import KNOWN_TRIGGERS
-from idadmin.stores.types.actions import Action
-from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import CONTENT_FROM, TO, Choice, Option, Plan, Repair, Summary, Target
+from idadmin.stores.types import CONTENT_FROM, TO, Action, Choice, Option, Plan, Repair, Row, Summary, Target
 
 
 def applies(context: RepairContext) -> bool:

@@ -11,8 +11,7 @@ from idadmin.stores.mesh.repair.merge import HEADROOM
 from idadmin.stores.mesh.repair.planner import RepairContext
 from idadmin.stores.mesh.repair.writer import WRITER, mirror_top, row_key
 from idadmin.stores.mesh.rules import VERSION_BEHIND_HISTORY
-from idadmin.stores.types.actions import Action
-from idadmin.stores.types.plans import Plan
+from idadmin.stores.types import Action, Plan
 
 
 def applies(context: RepairContext) -> bool:

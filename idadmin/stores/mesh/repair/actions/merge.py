@@ -6,8 +6,7 @@ from functools import partial
 
 from idadmin.identity.digest import digest_id
 from idadmin.identity.mesh import Key, keys_of
-from idadmin.stores.errors import Refused
-from idadmin.stores.limits import PAGE_SIZE
+from idadmin.stores import PAGE_SIZE, Refused
 from idadmin.stores.mesh.judge import columns
 from idadmin.stores.mesh.judge.evidence import Ranking
 from idadmin.stores.mesh.judge.key_rules import content_stamp, decisions_needed
@@ -17,9 +16,19 @@ from idadmin.stores.mesh.repair import wording
 from idadmin.stores.mesh.repair.merge import Merge
 from idadmin.stores.mesh.repair.planner import RepairContext
 from idadmin.stores.mesh.repair.version_collisions import number
-from idadmin.stores.types.actions import Action
-from idadmin.stores.types.faults import Fault, in_order
-from idadmin.stores.types.plans import CONTENT_FROM, TO, Choice, Option, Parameter, Plan, Summary, Target
+from idadmin.stores.types import (
+    CONTENT_FROM,
+    TO,
+    Action,
+    Choice,
+    Fault,
+    Option,
+    Parameter,
+    Plan,
+    Summary,
+    Target,
+    in_order,
+)
 
 KEEP_NUMBERS = Parameter(
     "keep_numbers", "flag", "Keep numbers", "Renumber nothing. Colliding versions are set aside in the journal instead."

@@ -4,7 +4,7 @@ from functools import partial
 
 from idadmin.stores.mesh.repair.actions import merge
 from idadmin.stores.mesh.repair.planner import RepairContext
-from idadmin.stores.types.actions import Action
+from idadmin.stores.types import Action
 
 
 def applies(context: RepairContext) -> bool:

@@ -5,8 +5,7 @@ from dataclasses import replace
 from idadmin.identity.mesh import table_of
 from idadmin.stores.mesh.repair.actions import merge
 from idadmin.stores.mesh.repair.planner import RepairContext
-from idadmin.stores.types.actions import Action
-from idadmin.stores.types.plans import Plan
+from idadmin.stores.types import Action, Plan
 
 
 def plan(context: RepairContext) -> Plan:
