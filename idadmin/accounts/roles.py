@@ -58,9 +58,8 @@ class Actor(NamedTuple):
 
     @classmethod
     def of(cls, user: Visitor) -> "Actor":
-        return cls(
-            user.get_username(), Role.ADMIN if is_admin(user) else Role.OPERATOR if is_operator(user) else Role.VIEWER
-        )
+        role = Role.ADMIN if is_admin(user) else Role.OPERATOR if is_operator(user) else Role.VIEWER
+        return cls(user.get_username(), role)
 
     def require_operator(self) -> None:
         if self.role == Role.VIEWER:

@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 
 from idadmin.cli import options, output
 from idadmin.cli.jobs import finished, run_here
-from idadmin.cli.output import say
 from idadmin.config.stores import configs, get_store
 from idadmin.findings import adhoc_stores, audits, exports
 from idadmin.findings.inbox import Selection
@@ -51,7 +50,7 @@ def audit(
             complete &= audit_here(name, rules, throttle)
             audited.append(name)
         except StoreError as error:
-            say(f"{name}: {error}")
+            output.say(f"{name}: {error}")
             complete = False
     if not audited and complete:
         raise BadInput(f"None of these rules applies to {', '.join(names)}.")
@@ -60,7 +59,7 @@ def audit(
     severities = selection.facets()["severity"] if audited else {}
     if audited:
         found = f"{counted(severities.get('error', 0), 'error')} and {counted(severities.get('warning', 0), 'warning')}"
-        say(f"{', '.join(audited)}: {found}{'' if complete else ', but not everything could be checked'}.")
+        output.say(f"{', '.join(audited)}: {found}{'' if complete else ', but not everything could be checked'}.")
     raise typer.Exit(output.exit_status(complete=complete, clean="error" not in severities))
 
 
@@ -69,9 +68,9 @@ def audit_here(store: str, rules: Sequence[str], throttle: int = 100) -> bool:
     job = finished(run_here(audits.start(store, options.actor().name, rules, throttle, here=True), audits.run_audit))
     problems = job.result["problems"]
     for line in _unchecked(problems):
-        say(f"{store}: {line}")
+        output.say(f"{store}: {line}")
     if job.result["lag"] is not None:
-        say(f"{store}: read from a replica that was {job.result['lag']:.0f} s behind.")
+        output.say(f"{store}: read from a replica that was {job.result['lag']:.0f} s behind.")
     return not problems
 
 

@@ -13,7 +13,8 @@ from idadmin.accounts.address import DEFAULT_HOST, DEFAULT_PORT, dashboard_addre
 from idadmin.cli.hosting import Port, find_listener, host_dashboard
 from idadmin.config.env import PREFIX, Variables, stop
 from idadmin.config.home import make_home, read_home
-from idadmin.demo import DemoError, sample_stores
+from idadmin.demo import DemoError
+from idadmin.demo.stores import sample_stores
 from idadmin.stores.registry import close_stores
 
 SHELL_FILE = "demo.env"

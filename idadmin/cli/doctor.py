@@ -44,9 +44,8 @@ def _examine(name: str) -> int:
 
 
 def _report(store: Store, diagnosis: Diagnosis) -> None:
-    typer.secho(
-        f"{store.name}: a {store.kind} store, {'writable' if store.config.writable else 'read-only'}", bold=True
-    )
+    access = "writable" if store.config.writable else "read-only"
+    typer.secho(f"{store.name}: a {store.kind} store, {access}", bold=True)
     for fact in diagnosis.facts:
         _say(fact.name, fact.value)
     for advice in diagnosis.advice:

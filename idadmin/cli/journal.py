@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from idadmin.cli import options, output
-from idadmin.cli.output import say, show
 from idadmin.config.stores import get_store
 from idadmin.repairs import service
 from idadmin.stores import BadInput, Store
@@ -46,7 +45,7 @@ def journal(
         header = ["id", "at", "action", "state", "by", "address", "reason", "batch"]
         output.table(header, map(_row, store.journal.all_entries()))
     else:
-        say(f"Nothing has been repaired in {store.name}.")
+        output.say(f"Nothing has been repaired in {store.name}.")
 
 
 def _row(entry: Entry) -> list[str]:
@@ -61,9 +60,9 @@ def _prune(store: Store, before: datetime, reason: str | None) -> None:
         f"{counted(pruning.repairs, 'repair')} can no longer be undone. "
         f"It keeps {counted(pruning.kept, 'image')} of rows that exist nowhere else."
     )
-    show(sentence)
+    output.show(sentence)
     if not reason:
-        say("Nothing was changed. To prune, add: --apply --reason TEXT")
+        output.say("Nothing was changed. To prune, add: --apply --reason TEXT")
     elif pruning.images:
         pruned = service.prune(options.actor(), store, before, sentence, reason)
-        show(f"Removed {counted(pruned.images, 'image')}.")
+        output.show(f"Removed {counted(pruned.images, 'image')}.")

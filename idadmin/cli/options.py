@@ -36,9 +36,7 @@ def taking(parameters: Iterable[Parameter]) -> Callable[[Command], Command]:
     """Give a command one option for each parameter, in place of its `**typed`."""
 
     def option(each: Parameter) -> inspect.Parameter:
-        described = typer.Option(
-            flag_of(each), metavar=None if each.type == "flag" else each.type.upper(), help=each.help
-        )
+        described = typer.Option(flag_of(each), metavar=each.type.upper(), help=each.help)
         annotation, default = (bool, False) if each.type == "flag" else (str | None, None)
         return inspect.Parameter(
             each.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[annotation, described]

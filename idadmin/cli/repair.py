@@ -12,7 +12,6 @@ from idadmin.config.stores import get_store
 from idadmin.identity.pasted import readings
 from idadmin.repairs import service
 from idadmin.repairs.approvals import Consent
-from idadmin.repairs.service import Preview
 from idadmin.stores import BadInput, NotFound, NothingToDo, Store, check_text
 from idadmin.stores.registry import PARAMETERS
 from idadmin.stores.types import BATCH_NEEDS, TO, Repair
@@ -75,7 +74,7 @@ def _repair_one(store: Store, request: Repair, plan_id: str | None, reason: str 
         single.show_and_apply(store, *_preview(store, request), plan_id, reason)
 
 
-def _preview(store: Store, request: Repair) -> tuple[Repair, Preview]:
+def _preview(store: Store, request: Repair) -> tuple[Repair, service.Preview]:
     """The address as typed comes first, then without what pasting may have put around it."""
     addresses = readings(request.address)
     for address in addresses:

@@ -10,7 +10,6 @@ from idadmin.cli.jobs import progress_bar, run_here
 from idadmin.cli.output import say, show
 from idadmin.repairs import after_commit, references, service
 from idadmin.repairs.approvals import Consent
-from idadmin.repairs.references import Leftovers, Search
 from idadmin.repairs.service import Preview
 from idadmin.stores import Store, StoreError
 from idadmin.stores.types import TO, Entry, Repair, Request
@@ -32,7 +31,7 @@ def show_and_apply(store: Store, request: Request, previewed: Preview, plan_id: 
         apply(store, request, Consent(plan.id, reason), previewed.search)
 
 
-def apply(store: Store, request: Request, consent: Consent, search: Search | None = None) -> None:
+def apply(store: Store, request: Request, consent: Consent, search: references.Search | None = None) -> None:
     outcome = service.apply(options.actor(), store, request, consent, search)
     entry = outcome.entry
     print()
@@ -49,10 +48,10 @@ def apply(store: Store, request: Request, consent: Consent, search: Search | Non
         raise typer.Exit(output.exit_status(complete=left is not None, clean=not (left and left.dangling)))
 
 
-def _follow(store: Store, entry: Entry) -> Leftovers | None:
+def _follow(store: Store, entry: Entry) -> references.Leftovers | None:
     try:
         job = run_here(references.follow_after(options.actor(), store, entry, here=True), references.run_search)
-        left, cause = Leftovers.of(job), job.note
+        left, cause = references.Leftovers.of(job), job.note
     except DatabaseError as error:
         left, cause = None, after_commit.state_failure(error)
     except StoreError as error:

@@ -7,7 +7,6 @@ import typer
 from idadmin.cli import options, output, plans, single
 from idadmin.cli.batch import reporting_the_journal
 from idadmin.cli.jobs import finished, run_here
-from idadmin.cli.output import say, section, show
 from idadmin.config.stores import get_store
 from idadmin.jobs.models import Job
 from idadmin.repairs.approvals import Consent
@@ -42,11 +41,11 @@ def _undo_repair(store: Store, request: Undo, plan_id: str | None, reason: str |
 
 def _undo_batch(store: Store, request: Undo, plan_id: str | None, reason: str | None) -> None:
     plan = batch_undo.preview(store, request.entry, request.keep_later)
-    show(f"Plan {plan.id}: {plan.sentence}")
+    output.show(f"Plan {plan.id}: {plan.sentence}")
     if not reason:
         print()
         output.table(["repair", "action", "address"], ([each.id, each.action, each.address] for each in plan.entries))
-        section("Later references", [WILL_FOLLOW] if store.has_references else [])
+        output.section("Later references", [WILL_FOLLOW] if store.has_references else [])
     plans.end_preview(plan.id, plan_id, reason)
     if not reason:
         return
@@ -56,12 +55,12 @@ def _undo_batch(store: Store, request: Undo, plan_id: str | None, reason: str | 
     refused, left = job.result.get("refused", []), Leftovers.of(job)
     if left:
         plans.show_leftovers(left)
-    section("Not undone", (f"{each['entry']} {each['address']}: {each['message']}" for each in refused))
+    output.section("Not undone", (f"{each['entry']} {each['address']}: {each['message']}" for each in refused))
     print()
-    show(f"Undid {counted(job.result.get('undone', 0), 'repair')}; {len(refused):,} refused.")
+    output.show(f"Undid {counted(job.result.get('undone', 0), 'repair')}; {len(refused):,} refused.")
     if refused and not request.keep_later:
-        say(output.HINTS[LaterWrites])
+        output.say(output.HINTS[LaterWrites])
     if store.has_references and job.status != Job.Status.DONE:
-        say("References may dangle until the same command has run to its end.")
+        output.say("References may dangle until the same command has run to its end.")
     finished(job)
     raise typer.Exit(output.REFUSED if refused or (left and left.dangling) else 0)

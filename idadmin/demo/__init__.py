@@ -1,6 +1,5 @@
 """An embedded PostgreSQL, and sample stores on it."""
 
-from idadmin.demo.errors import DemoError
-from idadmin.demo.stores import sample_stores
 
-__all__ = ["DemoError", "sample_stores"]
+class DemoError(Exception):
+    """The embedded PostgreSQL cannot run. The message is for the user."""

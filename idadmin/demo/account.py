@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from idadmin.demo.errors import DemoError
+from idadmin.demo import DemoError
 
 # Only root can create anything here, so no local user can plant a symlink in advance, as in /tmp.
 ROOT_WORKSPACES = Path("/var/lib/idadmin-postgres")

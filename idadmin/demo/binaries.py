@@ -13,8 +13,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from idadmin.demo import DemoError
 from idadmin.demo.account import as_server_user, is_root
-from idadmin.demo.errors import DemoError
 
 OLDEST_VERSION = 15  # The first whose databases can have an ICU collation.
 USUAL_FOLDERS = (

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
+from idadmin.demo import DemoError
 from idadmin.demo.account import as_server_user, chown_to_server, erase_workspace, open_workspace, write_private
 from idadmin.demo.binaries import find_binaries
-from idadmin.demo.errors import DemoError
 
 TIMEOUT_SECONDS = 60  # For the server to start or stop.
 

@@ -74,7 +74,7 @@ class Finding(models.Model):
 
     class Meta:
         # With an index that starts with a facet, SQLite would sort all that facet's findings for each page or chunk.
-        # So the covering indexes of migration 0004 start with `scope`. Add them again if the table is rebuilt.
+        # So the covering indexes of migration 0003 start with `scope`. Add them again if the table is rebuilt.
         indexes = [
             models.Index(fields=["position", "status", "store", "rule", "severity", "safe"], name="finding_order"),
             models.Index(

@@ -2,5 +2,7 @@
 
 from idadmin.stores.base import Store as Store
 from idadmin.stores.config import StoreConfig as StoreConfig
+from idadmin.stores.cursors import *
 from idadmin.stores.errors import *
 from idadmin.stores.limits import *
+from idadmin.stores.retries import retrying as retrying

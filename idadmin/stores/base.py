@@ -8,28 +8,11 @@ from typing import Any, ClassVar
 from idadmin.content import Content
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import Refused
-from idadmin.stores.types import (
-    Action,
-    Amendment,
-    Browse,
-    Check,
-    Diagnosis,
-    Engine,
-    Entry,
-    Fact,
-    Fault,
-    History,
-    Journal,
-    Key,
-    Link,
-    Listing,
-    Node,
-    Piece,
-    Reference,
-    Row,
-    Rule,
-    Scan,
-)
+from idadmin.stores.types.engine import Engine, Journal
+from idadmin.stores.types.faults import Check, Fault, Key, Piece, Rule
+from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.nodes import Browse, Diagnosis, Fact, History, Link, Listing, Node, Row, Scan
+from idadmin.stores.types.plans import Action, Amendment, Reference
 
 
 class Store(ABC):

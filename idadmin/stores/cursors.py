@@ -4,7 +4,8 @@ import json
 from datetime import datetime
 from typing import Any
 
-from idadmin.stores import UNSTORABLE, BadInput
+from idadmin.stores.errors import BadInput
+from idadmin.stores.limits import UNSTORABLE
 
 
 class DamagedLink(BadInput):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from idadmin.stores import Interrupted
+from idadmin.stores.errors import Interrupted
 
 T = TypeVar("T")
 ATTEMPTS = 6

@@ -1,14 +1,14 @@
 """The dashboard's pages. An address travels in the query string, where no proxy tidies its slashes."""
 
-from django.urls import include, path
+from django.urls import path
 
 from idadmin.web.views import jobs, overview
 from idadmin.web.views.browse import content, diff, folder, node
 from idadmin.web.views.findings import detail, inbox, triage
+from idadmin.web.views.repairs import batch, index, journal_entry, preview, undo
 from idadmin.web.views.search import scan, search
 
 urlpatterns = [
-    path("", include("idadmin.web.views.repairs.urls")),
     path("", overview.show_overview, name="overview"),
     path("findings/", inbox.show_inbox, name="inbox"),
     path("findings/export/", inbox.export_findings, name="export"),
@@ -29,4 +29,13 @@ urlpatterns = [
     path("stores/<name>/diff/", diff.show_diff, name="diff"),
     path("stores/<name>/scan/", scan.scan_store, name="scan"),
     path("stores/<name>/referrers/", scan.find_referrers, name="referrers"),
+    path("repairs/", index.show_repairs, name="repairs"),
+    path("repairs/approvals/<subject>/", index.answer_request, name="answer"),
+    path("repairs/batches/", batch.prepare_batch, name="prepare"),
+    path("repairs/batches/<id>/", batch.show_batch, name="batch"),
+    path("stores/<name>/repair/", preview.show_repair, name="repair"),
+    path("stores/<name>/journal/<id>/", journal_entry.show_entry, name="entry"),
+    path("stores/<name>/journal/<id>/references/", journal_entry.follow_references, name="follow_references"),
+    path("stores/<name>/journal/<id>/undo/", preview.show_undo, name="undo"),
+    path("stores/<name>/batches/<id>/undo/", undo.show_batch_undo, name="undo_batch"),
 ]

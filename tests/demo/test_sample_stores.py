@@ -1,7 +1,8 @@
 import psycopg
 import pytest
 
-from idadmin.demo import sample_stores, stores
+from idadmin.demo import stores
+from idadmin.demo.stores import sample_stores
 from idadmin.demo.writers import delete
 from tests.support.planted import GLM
 from tests.support.servers import scratch_folder

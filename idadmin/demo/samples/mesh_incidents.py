@@ -46,9 +46,8 @@ def _safe_duplicates(db: Connection) -> None:
 def _duplicates_that_need_a_decision(db: Connection) -> None:
     # Both writers kept going, so the histories overlap.
     for revision, (version, moved) in enumerate(((1, 0), (1, 1), (2, 0), (2, 1), (3, 0)), 1):
-        save_model(
-            db, OPENROUTER, "moonshotai/kimi-k2", version, ago(40 - 7 * revision), moved=moved, revision=revision
-        )
+        at = ago(40 - 7 * revision)
+        save_model(db, OPENROUTER, "moonshotai/kimi-k2", version, at, moved=moved, revision=revision)
 
     # Three keys for one path.
     for version, moved in ((1, 0), (2, 0), (3, 1), (4, 2)):

@@ -10,10 +10,8 @@ from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run, Watcher
 from idadmin.repairs import after_commit, approvals, references, service
-from idadmin.repairs.approvals import Consent
 from idadmin.repairs.batch import outcomes
 from idadmin.repairs.models import BATCH_JOB, UNDO_JOB, Batch
-from idadmin.repairs.references import Search
 from idadmin.stores import NotFound, NothingToDo, Refused, Store, StoreError, Unavailable
 from idadmin.stores.types import Entry, Signature, Undo
 
@@ -44,7 +42,7 @@ def preview(store: Store, batch: str, keep_later: bool = False) -> BatchUndo:
     return BatchUndo(id_, batch, keep_later, standing)
 
 
-def start(actor: Actor, store: Store, plan: BatchUndo, consent: Consent, here: bool = False) -> Job:
+def start(actor: Actor, store: Store, plan: BatchUndo, consent: approvals.Consent, here: bool = False) -> Job:
     if plan.id != consent.subject:
         raise Refused(f"The repairs of {plan.batch} have changed since the preview, so nothing was undone.")
     signature = service.authorize(actor, store, consent, plan.id)
@@ -65,7 +63,7 @@ def run_batch_undo(run: Run) -> None:
     entries = [e for e in store.journal.all_entries(batch=batch) if not e.undone and e.seq <= run.job.params["newest"]]
     run.job.result = {"undone": _catch_up(store, batch, signature), "refused": []}
     share = 0.15 if store.has_references else 0
-    search = Search.run(store, {entry.address for entry in entries if entry.old_ids}, run.part(0, share))
+    search = references.Search.run(store, {entry.address for entry in entries if entry.old_ids}, run.part(0, share))
     with references.following(run, store, lambda: store.journal.all_entries(undoing=batch), run.part(1 - share, share)):
         try:
             _undo_all(run, store, entries, search, signature, run.part(share, 1 - 2 * share))
@@ -75,7 +73,7 @@ def run_batch_undo(run: Run) -> None:
 
 
 def _undo_all(
-    run: Run, store: Store, entries: list[Entry], search: Search, signature: Signature, report: Watcher
+    run: Run, store: Store, entries: list[Entry], search: references.Search, signature: Signature, report: Watcher
 ) -> None:
     result = run.job.result
     unsettled: list[Entry] = []

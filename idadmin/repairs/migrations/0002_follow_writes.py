@@ -2,19 +2,9 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [
-        ("repairs", "0001_initial"),
-    ]
+    dependencies = [("repairs", "0001_initial")]
 
     operations = [
-        migrations.AddField(
-            model_name="batch",
-            name="follow_writes",
-            field=models.BooleanField(default=False),
-        ),
-        migrations.AddField(
-            model_name="item",
-            name="content_stamp",
-            field=models.TextField(default=""),
-        ),
+        migrations.AddField("batch", "follow_writes", models.BooleanField(default=False)),
+        migrations.AddField("item", "content_stamp", models.TextField(default="")),
     ]

@@ -11,35 +11,32 @@ from typing import Any, Protocol
 from psycopg import sql
 
 from idadmin.identity.digest import digest_id
-from idadmin.stores import (
+from idadmin.stores.engine import journal, locks
+from idadmin.stores.errors import (
     ConnectionLost,
     Interrupted,
     NotFound,
     NothingToDo,
     Refused,
+    Rejected,
     StoreError,
     Unavailable,
-    check_size,
 )
-from idadmin.stores.engine import journal, locks
-from idadmin.stores.engine.steps import check_counts
+from idadmin.stores.limits import check_size
 from idadmin.stores.postgres import Result, Transaction, compose
 from idadmin.stores.postgres.pair import Pair
 from idadmin.stores.retries import retrying
-from idadmin.stores.types import (
+from idadmin.stores.types.engine import Engine
+from idadmin.stores.types.journal import Applied, Entry, Pruning, Signature
+from idadmin.stores.types.plans import (
     FOLLOWS_WRITES,
     TO,
     Action,
     Amendment,
-    Applied,
     Context,
-    Engine,
-    Entry,
     Plan,
-    Pruning,
     Repair,
     Request,
-    Signature,
     Stale,
     Step,
     Summary,
@@ -281,5 +278,12 @@ def _run(tx: Transaction, entry_id: str, steps: Sequence[Step], record: sql.Comp
     """Run the steps and write the entry in one round trip. Any count but the planned one rolls all of it back."""
     tx.queue(compose("SET LOCAL idadmin.entry = {}", entry_id))
     *results, recorded = tx.run(*(step.sql for step in steps), record)
-    check_counts(steps, results)
+    for planned, result in zip(steps, results, strict=True):
+        if planned.rows is not None and result.affected != planned.rows:
+            if planned.refusal:
+                raise Rejected(f"{planned.refusal} Nothing was changed.")
+            raise Interrupted(
+                f"The step “{planned.title}” met {result.affected:,} rows instead of {planned.rows:,}: "
+                "a writer or a trigger got in the way. Nothing was changed."
+            )
     return recorded

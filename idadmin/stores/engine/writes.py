@@ -9,9 +9,8 @@ from psycopg import sql
 from idadmin.content import Content
 from idadmin.identity.digest import digest_id
 from idadmin.stores import BadInput, LaterWrites, Refused
-from idadmin.stores.engine import images, rows
+from idadmin.stores.engine import images, rows, step
 from idadmin.stores.engine.rows import BEFORE, RESULT, RowKey, SavedImages, matching
-from idadmin.stores.engine.steps import step
 from idadmin.stores.postgres import Table, Transaction, compose, describe, joined
 from idadmin.stores.types import TO, Choice, Entry, Key, Option, Plan, Repair, Row, Step, Summary, Target
 from idadmin.text.phrases import counted, instant, write_key

@@ -20,23 +20,10 @@ from idadmin.stores.memql.undo.planner import plan_undo
 from idadmin.stores.postgres import Database, Transaction
 from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
-from idadmin.stores.types import (
-    Amendment,
-    Browse,
-    Check,
-    Entry,
-    Fact,
-    Fault,
-    History,
-    Listing,
-    Node,
-    Piece,
-    Plan,
-    Reference,
-    Row,
-    Scan,
-    Undo,
-)
+from idadmin.stores.types.faults import Check, Fault, Piece
+from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.nodes import Browse, Fact, History, Listing, Node, Row, Scan
+from idadmin.stores.types.plans import Amendment, Plan, Reference, Undo
 
 
 class MemqlStore(PostgresStore):

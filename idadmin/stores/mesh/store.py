@@ -22,22 +22,10 @@ from idadmin.stores.mesh.undo.planner import plan_undo
 from idadmin.stores.postgres import Database, Transaction
 from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
-from idadmin.stores.types import (
-    Browse,
-    Check,
-    Entry,
-    Fact,
-    Fault,
-    History,
-    Key,
-    Link,
-    Listing,
-    Node,
-    Plan,
-    Row,
-    Scan,
-    Undo,
-)
+from idadmin.stores.types.faults import Check, Fault, Key
+from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.nodes import Browse, Fact, History, Link, Listing, Node, Row, Scan
+from idadmin.stores.types.plans import Plan, Undo
 
 
 class MeshStore(PostgresStore):

@@ -16,17 +16,8 @@ from psycopg.pq import TransactionStatus
 from psycopg.rows import namedtuple_row
 from psycopg.types.string import TextLoader
 
-from idadmin.stores import (
-    AUDIT_SECONDS,
-    PAGE_SECONDS,
-    ConnectionLost,
-    Forbidden,
-    Interrupted,
-    Rejected,
-    StoreError,
-    TimedOut,
-    Unavailable,
-)
+from idadmin.stores.errors import ConnectionLost, Forbidden, Interrupted, Rejected, StoreError, TimedOut, Unavailable
+from idadmin.stores.limits import AUDIT_SECONDS, PAGE_SECONDS
 from idadmin.stores.pool_limit import Slots
 from idadmin.stores.postgres.urls import parameters
 from idadmin.stores.retries import retrying

@@ -5,13 +5,12 @@ from dataclasses import replace
 from functools import partial
 
 from idadmin.batching import batched
-from idadmin.stores import AUDIT_SECONDS, StoreError
+from idadmin.stores import AUDIT_SECONDS, StoreError, retrying
 from idadmin.stores.graph.judge.judge import Judge
 from idadmin.stores.graph.judge.recipe_check import suspect_recipes
 from idadmin.stores.graph.judge.stored import ALL, BATCH_SIZE, ORPHANS, Event, EventReader, batches
 from idadmin.stores.graph.rules import ORPHAN_EVENT, RULES
 from idadmin.stores.graph.schema.tables import Label, Layout
-from idadmin.stores.retries import retrying
 from idadmin.stores.types import Check, Fault, Piece
 
 ID_RULES = frozenset(rule.name for rule in RULES if rule is not ORPHAN_EVENT)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from idadmin.identity.graph import IdStatus
-from idadmin.stores import PAGE_SIZE
-from idadmin.stores.cursors import DamagedLink, pack
+from idadmin.stores import PAGE_SIZE, DamagedLink, pack
 from idadmin.stores.graph.judge.judge import Judge
 from idadmin.stores.graph.judge.recipe_check import suspect_recipes
 from idadmin.stores.graph.judge.stored import START, Event, EventReader, SortKey, unique

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from idadmin.identity.graph import PLACEHOLDER
-from idadmin.stores import PAGE_SIZE, check_text
-from idadmin.stores.cursors import pack
+from idadmin.stores import PAGE_SIZE, check_text, pack
 from idadmin.stores.graph.browse.folder import judged_rows, read_cursor
 from idadmin.stores.graph.judge.stored import BATCH_SIZE, START, Event, EventReader, unique
 from idadmin.stores.graph.schema.tables import Layout

@@ -11,8 +11,7 @@ from psycopg import sql
 from idadmin.content import Content
 from idadmin.content.masking import Masker
 from idadmin.content.values import Value, parse
-from idadmin.stores import NotFound
-from idadmin.stores.cursors import unpack
+from idadmin.stores import NotFound, unpack
 from idadmin.stores.memql.schema.tables import SCHEMAS, SECRETS, Layout, Place
 from idadmin.stores.postgres import Queries, Transaction
 from idadmin.stores.types import Fact, Link, Row

@@ -1,8 +1,7 @@
 """The tree: versions, domains and entities as folders, and each concept's nodes a page at a time."""
 
 from idadmin.identity.memql.ids import short_id
-from idadmin.stores import PAGE_SIZE
-from idadmin.stores.cursors import pack, unpack
+from idadmin.stores import PAGE_SIZE, pack, unpack
 from idadmin.stores.memql.browse.node import rows_of
 from idadmin.stores.memql.judge.judge import FOLDER, IdGroup, Judge
 from idadmin.stores.memql.schema.id_lookup import IdLookup, ids_after

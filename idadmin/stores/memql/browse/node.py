@@ -6,8 +6,7 @@ from datetime import datetime
 from itertools import islice
 
 from idadmin.identity.memql.ids import canonical_id, short_id
-from idadmin.stores import PAGE_SIZE, NothingStored
-from idadmin.stores.cursors import pack, unpack
+from idadmin.stores import PAGE_SIZE, NothingStored, pack, unpack
 from idadmin.stores.memql.browse.content import FULL_ID, links_in, with_contents
 from idadmin.stores.memql.judge.judge import NODE, IdGroup, Judge
 from idadmin.stores.memql.judge.locate import occurrences

@@ -8,8 +8,7 @@ from psycopg import sql
 
 from idadmin.identity.memql.ids import ENGINE_PREFIXES, common_spellings, find_flaw, parse, spellings
 from idadmin.identity.memql.mentions import like_escaped
-from idadmin.stores import PAGE_SIZE
-from idadmin.stores.cursors import DamagedLink, pack, unpack
+from idadmin.stores import PAGE_SIZE, DamagedLink, pack, unpack
 from idadmin.stores.memql.browse.node import rows_of
 from idadmin.stores.memql.judge import evidence
 from idadmin.stores.memql.judge.judge import FOLDER, Judge

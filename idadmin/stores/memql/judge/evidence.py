@@ -80,9 +80,7 @@ def _content(inputs: MergeInputs) -> list[str]:
         if rival is not kept and rival.last_version == kept.written:
             lines.append(f"{quoted(rival.id)} was changed at the same instant.")
         elif rival is not kept and rival.last_version >= kept.last_version:
-            lines.append(
-                f"That was only a heartbeat, and {quoted(rival.id)} has a version that is no older than its last."
-            )
+            lines.append(f"That was only a heartbeat, and {quoted(rival.id)} has a version as new as its last.")
     if inputs.last_written is not inputs.kept:
         lines.append(f"{quoted(inputs.last_written.id)} has a later heartbeat, which does not count as a change.")
     return lines

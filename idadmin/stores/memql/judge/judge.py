@@ -7,7 +7,6 @@ from typing import NamedTuple
 from idadmin.identity.memql.ids import ERRORS, canonical_id, spellings
 from idadmin.stores.memql.judge import evidence, stored
 from idadmin.stores.memql.judge.preconditions import MergeInputs
-from idadmin.stores.memql.judge.stored import CurrentRow, IdHistory
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.schema.id_lookup import SPELLINGS_SECONDS, IdLookup, SpellingSet, worth_looking_up
 from idadmin.stores.memql.schema.tables import Layout, Place
@@ -48,7 +47,7 @@ class IdGroup:
     """The stored ids that share one canonical id, in the store's collation order. Usually one healthy id."""
 
     canonical: str
-    members: list[CurrentRow] = field(default_factory=list)
+    members: list[stored.CurrentRow] = field(default_factory=list)
     violations: list[Violation] = field(default_factory=list)
     faults: tuple[Fault, ...] = ()
 
@@ -68,8 +67,8 @@ class Judge:
         self.tx, self.layout, self.place, self.limits = tx, layout, place, limits
         self._lookup = lookup
         self._spelling_set: SpellingSet | None = None
-        self.current_rows: dict[str, CurrentRow] = {}
-        self.histories: dict[str, IdHistory] = {}
+        self.current_rows: dict[str, stored.CurrentRow] = {}
+        self.histories: dict[str, stored.IdHistory] = {}
 
     @property
     def spelling_set(self) -> SpellingSet:

@@ -9,8 +9,7 @@ from psycopg import sql
 
 from idadmin.identity.digest import digest_id
 from idadmin.identity.memql.mentions import could_name_another
-from idadmin.stores.engine import images
-from idadmin.stores.engine.steps import step
+from idadmin.stores.engine import images, step
 from idadmin.stores.memql.browse.content import PAYLOAD
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.judge.preconditions import MergeInputs

@@ -10,8 +10,7 @@ from typing import Any
 from psycopg import sql
 
 from idadmin.identity.memql.mentions import WHOLE
-from idadmin.stores.engine import images, journal
-from idadmin.stores.engine.steps import step
+from idadmin.stores.engine import images, journal, step
 from idadmin.stores.memql.repair.find_references import AUTHOR, UNCLEAR, obstacle, reference, referencing_tables
 from idadmin.stores.memql.repair.statements import lock_rows
 from idadmin.stores.memql.schema.tables import FALSE, HEARTBEATS, Layout

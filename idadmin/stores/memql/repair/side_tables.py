@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from psycopg import sql
 
-from idadmin.stores.engine import images
+from idadmin.stores.engine import images, step
 from idadmin.stores.engine.rows import names, select
-from idadmin.stores.engine.steps import step
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.judge.preconditions import MergeInputs
 from idadmin.stores.memql.repair.statements import move_rows

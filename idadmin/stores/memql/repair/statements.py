@@ -7,10 +7,8 @@ from functools import partial
 
 from psycopg import sql
 
-from idadmin.stores.engine import images
-from idadmin.stores.engine.images import THIS_ENTRY
+from idadmin.stores.engine import images, step
 from idadmin.stores.engine.rows import as_they_are, update
-from idadmin.stores.engine.steps import step
 from idadmin.stores.memql.judge.stored import CurrentRow
 from idadmin.stores.memql.schema.tables import Place
 from idadmin.stores.postgres import Queries, Table, as_texts, compose, joined
@@ -20,7 +18,7 @@ from idadmin.text.phrases import counted
 query = Queries(__file__, "statements.sql")
 
 SCRATCH = "idadmin-scratch"
-PROVENANCE = json.dumps({"kind": "migration", "name": "idadmin-merge"})
+PROVENANCE = {"kind": "migration", "name": "idadmin-merge"}
 COLLAPSED, SHIFTED, COPY = "collapsed", "shifted", "copy"
 
 
@@ -69,7 +67,7 @@ class VersionSteps:
 
     def shift(self, new: str, rows: int) -> list[Step]:
         """Apply the moves to another timestamp under `new` that this entry has just recorded."""
-        moves = moves_of(self.table, THIS_ENTRY)
+        moves = moves_of(self.table, images.THIS_ENTRY)
         source, where = (self._query(name, moves=moves, new=new) for name in ("shifting", "is_shifting"))
         insert, adopt = self.insert("Copy them to new timestamps", source, new, rows, {"createdAt": sql.SQL("new_at")})
         remove = step("Delete the rows at the old timestamps", images.delete(self.table, where, SHIFTED), rows)
@@ -83,7 +81,7 @@ class VersionSteps:
         if kept.is_heartbeat and self.nodes.heartbeats:
             source = compose("{} t, {} h", version, self.row(kept))
             given = {name: sql.Identifier("h", name) for name in self.nodes.heartbeats.columns}
-        given["provenance"] = compose("{}::jsonb", PROVENANCE)
+        given["provenance"] = compose("{}::jsonb", json.dumps(PROVENANCE))
         given |= {name: None for name, column in self.table.columns.items() if column.identity}
         return self.insert("Append a copy of the chosen content", source, new, 1, {**given, "createdAt": at})
 

@@ -8,8 +8,7 @@ from functools import lru_cache, partial
 
 from psycopg import sql
 
-from idadmin.stores.engine import images
-from idadmin.stores.engine.steps import step
+from idadmin.stores.engine import images, step
 from idadmin.stores.memql.judge.preconditions import MergeInputs
 from idadmin.stores.memql.repair.statements import COLLAPSED, VersionSteps
 from idadmin.stores.memql.schema.tables import NodeTable

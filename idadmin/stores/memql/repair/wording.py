@@ -43,9 +43,8 @@ def sentence(merge: Merge) -> str:
     if collisions.shifts:
         parts.append(f"Move {counted(collisions.shifts, 'version')} back to the nearest free microsecond.")
     if +removed:
-        parts.append(
-            f"Set {listed(counted(number, noun) for noun, number in (+removed).items())} aside in the journal."
-        )
+        things = listed(counted(number, noun) for noun, number in (+removed).items())
+        parts.append(f"Set {things} aside in the journal.")
     if rows := sum(merge.referrers.values()):
         parts.append(f"Rewrite the references in {counted(rows, 'row')}.")
     return " ".join(parts)

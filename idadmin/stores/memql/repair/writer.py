@@ -6,9 +6,7 @@ from datetime import datetime
 
 from psycopg import sql
 
-from idadmin.stores.engine import rows
-from idadmin.stores.engine.rows import RowKey, matching
-from idadmin.stores.engine.steps import step
+from idadmin.stores.engine import rows, step
 from idadmin.stores.engine.writes import Effects, Write
 from idadmin.stores.memql.repair import wording
 from idadmin.stores.memql.repair.statements import SCRATCH
@@ -20,12 +18,12 @@ from idadmin.stores.types import Entry, Key, Step, Target
 class MemqlWriter:
     shown = {"written": "createdAt", "author": "createdBy"}  # A payload cannot be masked without its schema.
 
-    def locate(self, table: Table, key: RowKey) -> tuple[Target, Key]:
+    def locate(self, table: Table, key: rows.RowKey) -> tuple[Target, Key]:
         return Target(f"{table.name}/{key['concept']}", key["id"]), (key["id"],)
 
-    def lock(self, table: Table, key: RowKey) -> sql.Composable:
+    def lock(self, table: Table, key: rows.RowKey) -> sql.Composable:
         """FOR UPDATE fails on a hypertable that has a compressed chunk."""
-        return rows.update(table, matching(key), rows.as_they_are(["id"]))
+        return rows.update(table, rows.matching(key), rows.as_they_are(["id"]))
 
     def perform(self, tx: Transaction, writes: Sequence[Write], undoing: Entry | None) -> Effects:
         warnings = dict.fromkeys(warning for write in writes for warning in write.table.surprises(KNOWN_TRIGGERS))
@@ -35,7 +33,7 @@ class MemqlWriter:
 WRITER = MemqlWriter()
 
 
-def row_key(concept: str, id: str, at: datetime) -> RowKey:
+def row_key(concept: str, id: str, at: datetime) -> rows.RowKey:
     """The time is spelled as PostgreSQL writes it in UTC, so that it matches the row's image."""
     instant = at.replace(tzinfo=None).isoformat(" ")
     return {"concept": concept, "id": id, "createdAt": f"{instant.rstrip('0') if at.microsecond else instant}+00"}

@@ -160,9 +160,7 @@ def read_layout(tx: Transaction) -> Layout:
         heartbeats = tables.get(HEARTBEATS) if name == NODES else None
         for table in filter(None, (tables[name], heartbeats)):
             if (payload := table.columns.get("payload")) and payload.type in ("json", "text"):
-                raise Unavailable(
-                    f"{table}.payload has the type {payload.type}. idadmin needs jsonb, as memQL makes it."
-                )
+                raise Unavailable(f"{table}.payload has the type {payload.type}. idadmin needs memQL's jsonb.")
         indexes = frozenset(found[name].index_prefixes)
         nodes[name] = NodeTable(tables[name], indexes, heartbeats, name in chunks, chunks.get(name))
     readable = frozenset(name for name in found if found[name].readable)

@@ -4,8 +4,7 @@ from datetime import datetime
 
 from psycopg import sql
 
-from idadmin.stores.engine import images, journal
-from idadmin.stores.engine.steps import step
+from idadmin.stores.engine import images, journal, step
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.repair.find_references import ReferencingTable, obstacle, referencing_tables
 from idadmin.stores.memql.repair.merge import appended_copy

@@ -8,8 +8,7 @@ from typing import Any
 from psycopg import sql
 
 from idadmin.stores import Refused
-from idadmin.stores.engine import images
-from idadmin.stores.engine.steps import step
+from idadmin.stores.engine import images, step
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.repair.statements import COLLAPSED, COPY, VersionSteps, lock_rows, moves_of
 from idadmin.stores.memql.repair.wording import named

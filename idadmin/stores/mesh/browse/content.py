@@ -1,8 +1,7 @@
 """Read the content of a live row or of one version."""
 
 from idadmin.content import Content
-from idadmin.stores import NotFound
-from idadmin.stores.cursors import unpack
+from idadmin.stores import NotFound, unpack
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import Place, keyed
 from idadmin.stores.postgres import compose

@@ -11,8 +11,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from idadmin.identity.mesh import Key, child_of, folder_of, prefix_of, schema_of
-from idadmin.stores import PAGE_SIZE
-from idadmin.stores.cursors import pack, unpack
+from idadmin.stores import PAGE_SIZE, pack, unpack
 from idadmin.stores.mesh.browse import folder_queries
 from idadmin.stores.mesh.browse.folder_queries import MAX_SLASH_IDS, START, KeyPosition
 from idadmin.stores.mesh.judge.judge import Judge

@@ -9,8 +9,7 @@ from typing import Any
 from psycopg import sql
 
 from idadmin.identity.mesh import Key, folder_of, schema_of, table_of
-from idadmin.stores import PAGE_SIZE, NothingStored
-from idadmin.stores.cursors import DamagedLink, pack, unpack
+from idadmin.stores import PAGE_SIZE, DamagedLink, NothingStored, pack, unpack
 from idadmin.stores.mesh.judge.judge import Judge, JudgedNode
 from idadmin.stores.mesh.judge.stored import Detail, StoredNode, present_at, read_nodes, ref_of
 from idadmin.stores.mesh.schema.partitions import PartitionCache

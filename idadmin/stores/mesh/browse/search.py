@@ -8,8 +8,7 @@ from typing import NamedTuple
 from psycopg import sql
 
 from idadmin.identity.mesh import Key, child_of, keys_of, path_of, schema_of, table_of
-from idadmin.stores import PAGE_SIZE
-from idadmin.stores.cursors import pack, unpack
+from idadmin.stores import PAGE_SIZE, pack, unpack
 from idadmin.stores.mesh.judge.judge import Judge, JudgedNode
 from idadmin.stores.mesh.schema import ranges
 from idadmin.stores.mesh.schema.partitions import PartitionCache

@@ -10,9 +10,7 @@ USE_A_MIGRATION = (
     "application takes everything below the path, a group's memberships, and at a User or Space root the whole schema. "
     "Deleting one key in SQL tells a running portal that the whole node is gone."
 )
-CREATE_AGAIN = (
-    "If it is still wanted, create it again in the application. That also brings back any access that it gave."
-)
+CREATE_AGAIN = "If it is still wanted, create it again in the application. That also brings back the access it gave."
 MIRROR_COPY = "This row is the auth mirror's copy of a node. Repair that node in its own partition."
 
 

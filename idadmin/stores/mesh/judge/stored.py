@@ -12,7 +12,7 @@ from psycopg import sql
 
 from idadmin.content import Content
 from idadmin.identity.mesh import NODE_TABLE, Key, keys_of, named_key, path_of, table_of
-from idadmin.stores.cursors import pack
+from idadmin.stores import pack
 from idadmin.stores.mesh.schema.reader import QueryRunner, Rows
 from idadmin.stores.mesh.schema.tables import BOOKKEEPING, Layout, Place, Relation, any_of, payload
 from idadmin.stores.postgres import FIRST_INSTANT, Queries

@@ -34,9 +34,8 @@ def case_twins(place: Place, nodes: Sequence[StoredNode], results: Sequence[Rows
         groups[row.wanted, row.folded].append(twin)
     faults = {}
     for (wanted, folded), others in groups.items():
-        rows = sorted(
-            [*others, *live.get(wanted, ())], key=lambda row: (row.created or row.written or LAST_INSTANT, row.key)
-        )
+        rows = [*others, *live.get(wanted, ())]
+        rows.sort(key=lambda row: (row.created or row.written or LAST_INSTANT, row.key))
         paths = list(dict.fromkeys(path_of(row.key) for row in rows))
         if len(paths) > 1:
             node = StoredNode(place, paths[0], {row.key: row for row in rows}, {})

@@ -7,14 +7,11 @@ from functools import cached_property
 from psycopg import sql
 
 from idadmin.identity.mesh import Key, keys_of
-from idadmin.stores.engine import images, journal, rows
-from idadmin.stores.engine.images import THIS_ENTRY
+from idadmin.stores.engine import images, journal, rows, step
 from idadmin.stores.engine.rows import BEFORE, RESULT
-from idadmin.stores.engine.steps import step
 from idadmin.stores.mesh.judge.columns import ColumnDiff
 from idadmin.stores.mesh.judge.stored import KeyHistory, KeyState, StoredNode
 from idadmin.stores.mesh.repair import statements
-from idadmin.stores.mesh.repair.statements import SET_ASIDE, SOURCE, DescribedPlace, UndoData
 from idadmin.stores.mesh.repair.version_collisions import Numbering, VersionRange
 from idadmin.stores.mesh.schema.tables import BOOKKEEPING, PAYLOAD, keyed
 from idadmin.stores.postgres import Queries, Table, joined
@@ -33,7 +30,7 @@ ONLY_COPIES = query("only_copies", marked=journal.MARKED, bookkeeping=list(BOOKK
 @dataclass(frozen=True)
 class Merge:
     action: str
-    described: DescribedPlace
+    described: statements.DescribedPlace
     node: StoredNode
     target: Key
     winner: KeyState  # The row or version whose content becomes current.
@@ -102,8 +99,8 @@ class Merge:
         return history + len(self.added) + max(len(self.node.live), 1)
 
     @property
-    def undo_data(self) -> UndoData:
-        return UndoData(
+    def undo_data(self) -> statements.UndoData:
+        return statements.UndoData(
             version=self.version,
             survivor=list(self.survivor) if self.survivor else None,
             added=[[*span.key, span.new_first] for span in self.added],
@@ -129,7 +126,7 @@ class Merge:
             yield step("Save the live rows in the journal", saving, len(live))
         if isinstance(self.winner, KeyHistory):
             version = keyed([(*self.winner.key, self.winner.version)])
-            saving = images.save(self.described.catalog(self.winner.table), version, SOURCE)
+            saving = images.save(self.described.catalog(self.winner.table), version, statements.SOURCE)
             yield step("Save the version that becomes current in the journal", saving, 1)
         if moves := [(key, self.target) for key in live if key != self.target]:
             yield step("Record the old keys", images.save_moves(table, statements.pairs(moves)), len(moves))
@@ -139,7 +136,7 @@ class Merge:
             recording = images.save_moves(self.histories[0], self.numbering.runs)
             yield step("Record the old and new version numbers", recording, None)
             for history in self.histories:
-                yield from self._moving(history, statements.runs(self.histories[0], THIS_ENTRY))
+                yield from self._moving(history, statements.runs(self.histories[0], images.THIS_ENTRY))
         for span in self.added:
             table, history = self.described.table, self.histories[0]
             values: dict[str, object] = {**rows.as_they_are(name for name in history.written if name in table.columns)}
@@ -151,7 +148,7 @@ class Merge:
 
     def _moving(self, history: Table, runs: sql.Composable) -> Iterator[Step]:
         if count := self.count(lambda span: span.set_aside, history):
-            deleting = images.delete(history, query("set_aside", runs=runs), SET_ASIDE, only_copy=True)
+            deleting = images.delete(history, query("set_aside", runs=runs), statements.SET_ASIDE, only_copy=True)
             yield step("Set the colliding versions aside in the journal", deleting, count)
         common = {"history": history.sql, "namespace": self.target[0], "id": self.target[1], "runs": runs}
         # Move renumbered versions first, as the others may take the numbers that they free.
@@ -172,7 +169,7 @@ class Merge:
         copies = [rows.copied(self.carried, *self._source)] if self.carried and self.winner.key != self.survivor else []
         if self.losers and "created_date" in table.written:
             columns = [name for name in CREATION if name in table.written]
-            saved = images.saved(table, THIS_ENTRY, BEFORE, ["namespace", "id", *columns])
+            saved = images.saved(table, images.THIS_ENTRY, BEFORE, ["namespace", "id", *columns])
             earliest = query("earliest", columns=rows.names(columns))
             copies.append(rows.copied(rows.as_they_are(columns), saved, earliest))
         copies += [
@@ -199,7 +196,7 @@ class Merge:
         """Yield each other live row with values to keep: its key, those columns, and its image like `_source`."""
         for key in sorted(set(self.kept.values()) - {self.winner.key}):
             columns = [name for name, kept in self.kept.items() if kept == key]
-            saved = images.saved(self.described.table, THIS_ENTRY, BEFORE, ["namespace", "id", *columns])
+            saved = images.saved(self.described.table, images.THIS_ENTRY, BEFORE, ["namespace", "id", *columns])
             yield key, columns, (saved, keyed([key]))
 
     @cached_property
@@ -215,12 +212,11 @@ class Merge:
 
     @property
     def _origin(self) -> Table:
-        return (
-            self.described.catalog(self.winner.table) if isinstance(self.winner, KeyHistory) else self.described.table
-        )
+        described = self.described
+        return described.catalog(self.winner.table) if isinstance(self.winner, KeyHistory) else described.table
 
     @cached_property
     def _source(self) -> tuple[sql.Composable, sql.Composable]:
         """The journal's images, and the condition for the one with the kept content. Its row may be gone by then."""
-        label = SOURCE if isinstance(self.winner, KeyHistory) else BEFORE
-        return images.saved(self._origin, THIS_ENTRY, label, self._origin.written), keyed([self.winner.key])
+        label = statements.SOURCE if isinstance(self.winner, KeyHistory) else BEFORE
+        return images.saved(self._origin, images.THIS_ENTRY, label, self._origin.written), keyed([self.winner.key])

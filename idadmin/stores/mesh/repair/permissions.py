@@ -4,7 +4,7 @@ from psycopg import sql
 
 from idadmin.identity.mesh import GROUP_TYPES, MIRROR_SCHEMA, is_mirrored, rebuilds_permissions
 from idadmin.stores import Refused
-from idadmin.stores.engine.steps import step
+from idadmin.stores.engine import step
 from idadmin.stores.mesh.schema.doctor import MAX_NAMES
 from idadmin.stores.postgres import Queries, Table, Transaction, joined
 from idadmin.stores.types import Step

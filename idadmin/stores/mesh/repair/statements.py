@@ -9,8 +9,7 @@ from psycopg import sql
 from idadmin.identity.digest import digest_id
 from idadmin.identity.mesh import HISTORY_TABLE, NODE_TABLE, NODE_TABLES, Key, keys_of, path_of, table_of
 from idadmin.stores import NotFound
-from idadmin.stores.engine import images, rows
-from idadmin.stores.engine.steps import step
+from idadmin.stores.engine import images, rows, step
 from idadmin.stores.mesh.schema.tables import Layout, Place, Relation, keyed, split_place, with_versions
 from idadmin.stores.postgres import Queries, Table, Transaction, compose, describe, joined
 from idadmin.stores.types import Step

@@ -8,9 +8,7 @@ from psycopg import sql
 
 from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, Key, carries_permissions, is_mirrored, path_of
 from idadmin.stores import NotFound, Refused
-from idadmin.stores.engine import images, rows
-from idadmin.stores.engine.rows import RowKey, SavedImages, matching
-from idadmin.stores.engine.steps import step
+from idadmin.stores.engine import images, rows, step
 from idadmin.stores.engine.writes import Effects, Write
 from idadmin.stores.mesh.judge.stored import KeyState
 from idadmin.stores.mesh.repair import permissions, statements, wording
@@ -36,11 +34,11 @@ class MeshWriter:
         "content": "content",
     }
 
-    def locate(self, table: Table, key: RowKey) -> tuple[Target, Key]:
+    def locate(self, table: Table, key: rows.RowKey) -> tuple[Target, Key]:
         return Target(str(table), path_of(_key(key))), _key(key)
 
-    def lock(self, table: Table, key: RowKey) -> sql.Composable:
-        return compose("{} FOR UPDATE", rows.select(table, matching(key)))
+    def lock(self, table: Table, key: rows.RowKey) -> sql.Composable:
+        return compose("{} FOR UPDATE", rows.select(table, rows.matching(key)))
 
     def perform(self, tx: Transaction, writes: Sequence[Write], undoing: Entry | None) -> Effects:
         steps: list[Step] = []
@@ -63,7 +61,7 @@ class MeshWriter:
 WRITER = MeshWriter()
 
 
-def row_key(table: Table, key: Key) -> RowKey:
+def row_key(table: Table, key: Key) -> rows.RowKey:
     return {name: str(value) for name, value in statements.key_columns(table, key).items()}
 
 
@@ -75,7 +73,7 @@ def mirror_top(tx: Transaction, table: Table, state: KeyState) -> int:
     return max((version or 0 for [(version,)] in found), default=0)
 
 
-def _key(key: RowKey) -> Key:
+def _key(key: rows.RowKey) -> Key:
     return key["namespace"], key["id"]
 
 
@@ -123,7 +121,7 @@ def _revert_triggers(
     written = [(*_key(write.old), row.old_version or 0)] if write.old else []
     yield from _clearing(tx, described, entry, copied, written)
     if mirror and write.new:
-        table, key, saved = mirror.table, _key(write.new), SavedImages(tx, entry.id)
+        table, key, saved = mirror.table, _key(write.new), rows.SavedImages(tx, entry.id)
         former = compose("SELECT * FROM ({}) t WHERE {}", images.saved(table, entry.id, MIRROR, NUMBERED), keyed([key]))
         if found := tx.rows(former):
             columns = [name for name in saved.columns(table, MIRROR) if not table.columns[name].identity]

@@ -8,7 +8,6 @@ from idadmin.identity.mesh import Key
 from idadmin.stores import Refused
 from idadmin.stores.engine.rows import BEFORE, SavedImages, changed_since
 from idadmin.stores.mesh.judge import stored
-from idadmin.stores.mesh.judge.stored import Detail, KeyState, StoredNode
 from idadmin.stores.mesh.repair.statements import UndoData, describe_place
 from idadmin.stores.postgres import Queries, Transaction
 from idadmin.stores.types import Entry, Row
@@ -30,10 +29,10 @@ class ChangesSinceRepair:
         former, changed, *results = tx.each(
             query("former_rows", entry=entry.id, label=BEFORE),
             changed_since(entry.id, described.table, {"namespace": namespace, "id": id_}),
-            *stored.queries(place, [entry.address], Detail.SHOWN),
+            *stored.queries(place, [entry.address], stored.Detail.SHOWN),
         )
         nodes = stored.collect(place, results)
-        self.node = nodes[0] if nodes else StoredNode(place, entry.address, {}, {})  # As it is now.
+        self.node = nodes[0] if nodes else stored.StoredNode(place, entry.address, {}, {})  # As it is now.
         self.changed = [row.name for row in changed]  # The repaired row's columns that have changed.
         self.saved = SavedImages(tx, entry.id)
         self.former: dict[Key, Row] = {}  # The live rows before the repair.
@@ -63,7 +62,7 @@ class ChangesSinceRepair:
         return writes
 
 
-def _describe(state: KeyState) -> str:
+def _describe(state: stored.KeyState) -> str:
     by = f" by {state.author}" if state.author else ""
     at = f" at {instant(state.written)}" if state.written else ""
     return f"version {state.version} was written under {write_key(state.key)}{by}{at}"

@@ -8,12 +8,10 @@ from psycopg import sql
 from idadmin.identity.digest import digest_id
 from idadmin.identity.mesh import keys_of
 from idadmin.stores import LaterWrites, Refused
-from idadmin.stores.engine import images, rows, writes
+from idadmin.stores.engine import images, rows, step, writes
 from idadmin.stores.engine.rows import BEFORE
-from idadmin.stores.engine.steps import step
 from idadmin.stores.mesh.judge.preconditions import refusal
 from idadmin.stores.mesh.repair import statements, wording
-from idadmin.stores.mesh.repair.statements import BY_KEY, SET_ASIDE, WITHDRAWN
 from idadmin.stores.mesh.repair.writer import WRITER
 from idadmin.stores.mesh.schema.tables import PAYLOAD, keyed, split_place
 from idadmin.stores.mesh.undo.later_writes import ChangesSinceRepair
@@ -28,7 +26,7 @@ VersionKey = tuple[str, str, int]
 
 def plan_undo(tx: Transaction, entry: Entry, request: Undo) -> Plan:
     """A merge moves histories back, and any other action has row writes to invert."""
-    tx.queue(BY_KEY)
+    tx.queue(statements.BY_KEY)
     recorded = entry.undo_data.get("writes")
     if recorded is None and entry.action == "lift":  # 0.1.0 saved the same images, but listed no writes.
         key = dict(zip(("namespace", "id"), entry.target or (), strict=True))
@@ -148,7 +146,7 @@ class UndoBuilder:
         if copies := [key for key in self.copies if key not in present]:
             yield step("Delete the trigger's copies from history", rows.delete(history, keyed(copies)), None)
         if added := [key for key in self.versions_added if key in present]:
-            deleting = images.delete(history, keyed(added), WITHDRAWN)
+            deleting = images.delete(history, keyed(added), statements.WITHDRAWN)
             yield step("Remove the versions that the repair wrote", deleting, len(added))
         # Move the versions that kept their numbers first, as they may hold the old numbers of the others.
         for count, test, which in zip(self.moved[str(history)], ("=", "<>"), ("kept their", "got new"), strict=True):
@@ -156,8 +154,8 @@ class UndoBuilder:
                 moving = query("move_back", test=sql.SQL(test), exact=self.exact, **self._runs(history))
                 yield step(f"Move back the versions that {which} numbers", moving, count if self.exact else None)
         if count := self._set_aside(history):
-            columns = self.changes.saved.columns(history, SET_ASIDE)
-            saved = self.changes.saved.select(history, SET_ASIDE)
+            columns = self.changes.saved.columns(history, statements.SET_ASIDE)
+            saved = self.changes.saved.select(history, statements.SET_ASIDE)
             inserting = rows.insert(history, rows.as_they_are(columns), saved)
             yield step("Reinsert the versions that were set aside", inserting, count if self.exact else None)
 
@@ -205,7 +203,7 @@ class UndoBuilder:
         return self.changes.saved.select(self.table, BEFORE)
 
     def _set_aside(self, history: Table) -> int:
-        return self.changes.saved.count(history, SET_ASIDE)
+        return self.changes.saved.count(history, statements.SET_ASIDE)
 
     def _runs(self, history: Table) -> dict[str, sql.Composable]:
         recorded = next(each for each in self.histories if each.schema == self.changes.undo_data["histories"][0])

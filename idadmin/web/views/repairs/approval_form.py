@@ -11,7 +11,6 @@ from django.shortcuts import redirect
 
 from idadmin.accounts.roles import Actor, Role
 from idadmin.repairs import approvals
-from idadmin.repairs.approvals import Consent
 from idadmin.repairs.models import Approval
 from idadmin.stores import BadInput, Refused, Store, StoreError, Unavailable, check_text
 from idadmin.web.middleware import wants_fragment
@@ -60,10 +59,10 @@ class Submission:
             self.actor.require_operator()
 
     @property
-    def consent(self) -> Consent:
+    def consent(self) -> approvals.Consent:
         if not (seen := check_text(self._request.POST.get("plan", ""), "plan")):
             raise BadInput("The form did not name its plan. Preview it again.")
-        return Consent(seen, self._request.POST.get("reason", ""), self._act == "override")
+        return approvals.Consent(seen, self._request.POST.get("reason", ""), self._act == "override")
 
     @contextmanager
     def noting_failure(self) -> Iterator[None]:

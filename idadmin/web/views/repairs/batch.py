@@ -15,7 +15,7 @@ from idadmin.repairs.models import Batch, Item
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores import PAGE_SIZE, BadInput, NotFound, check_text
 from idadmin.web import params
-from idadmin.web.access import get_or_post
+from idadmin.web.access import get_or_post, operator_required
 from idadmin.web.views.findings.triage import ticked
 from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
 
@@ -24,7 +24,6 @@ from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
 class BatchPage(PreviewPage):
     batch: Batch
     job: Job | None
-    undoing: Job | None
     by_rule: dict[str, int]
     outcomes: dict[str, int]
     regressed: int
@@ -36,10 +35,9 @@ class BatchPage(PreviewPage):
 
 
 @require_POST
+@operator_required
 def prepare_batch(request: HttpRequest) -> HttpResponse:
-    actor = Actor.of(request.user)
-    actor.require_operator()
-    selection = ticked(request)
+    actor, selection = Actor.of(request.user), ticked(request)
     stores = set(selection.findings().values_list("store", flat=True).distinct()) if selection.ids else selection.store
     if len(stores) != 1:
         raise BadInput("A batch repairs one store. Choose findings of one store.")
@@ -69,7 +67,6 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
         signoff=submission.signoff(batch.id, batch.sentence, "Resume" if job else "Start") if can_run else None,
         batch=batch,
         job=job,
-        undoing=batch.undo_job,
         by_rule=batch.tally("rule"),
         outcomes=batch.tally(),
         regressed=batch.regressed().count(),

@@ -17,9 +17,9 @@ from idadmin.jobs.models import Job
 from idadmin.repairs import references
 from idadmin.repairs.models import Batch
 from idadmin.repairs.recheck import WATCH
-from idadmin.repairs.references import Leftovers
 from idadmin.stores import PAGE_SIZE, NotFound, Store, StoreError, check_text
 from idadmin.stores.types import Entry, Fault
+from idadmin.web.access import operator_required
 from idadmin.web.render import links
 from idadmin.web.render.markdown import markdown
 from idadmin.web.render.page import render_page
@@ -33,7 +33,7 @@ class EntryPage:
     next: Finding | None
     watched_until: datetime | None
     search: Job | None  # For references, after the commit.
-    left: Leftovers | None
+    left: references.Leftovers | None
     moves: list[tuple[str, list[str], list[str]]]  # The first keys that it changed: table, old and new.
     more_moves: bool
     batch_known: bool  # This installation has the entry's batch.
@@ -61,7 +61,7 @@ def show_entry(request: HttpRequest, name: str, id: str) -> HttpResponse:
         next=inbox.following(store.name, finding),
         watched_until=entry.at + WATCH if entry.at + WATCH > timezone.now() else None,
         search=search,
-        left=Leftovers.of(search),
+        left=references.Leftovers.of(search),
         moves=moves[:PAGE_SIZE],
         more_moves=len(moves) > PAGE_SIZE,
         batch_known=Batch.objects.filter(id=entry.batch).exists(),
@@ -77,11 +77,10 @@ def show_entry(request: HttpRequest, name: str, id: str) -> HttpResponse:
 
 
 @require_POST
+@operator_required
 def follow_references(request: HttpRequest, name: str, id: str) -> HttpResponse:
-    actor = Actor.of(request.user)
-    actor.require_operator()
     store = get_store(name)
     entry = get_entry(store, id)
     if entry.old_ids and not entry.undone:
-        references.follow_after(actor, store, entry)
+        references.follow_after(Actor.of(request.user), store, entry)
     return redirect(links.entry_url(store.name, entry.id))

@@ -8,7 +8,6 @@ from django.contrib import messages
 from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.views.decorators.http import require_http_methods
 
 from idadmin.config.stores import get_store
 from idadmin.jobs.models import Job
@@ -18,6 +17,7 @@ from idadmin.stores.registry import PARAMETERS
 from idadmin.stores.types import CONTENT_FROM, NEEDS, TO, Choice, Entry, Key, Plan, Repair, Request, Row, Undo
 from idadmin.text.parse import read_choices, read_key
 from idadmin.web import params
+from idadmin.web.access import get_or_post
 from idadmin.web.render import links
 from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
 from idadmin.web.views.repairs.journal_entry import get_entry
@@ -63,7 +63,7 @@ class PlanPage(PreviewPage):
         return next((way for error, way in ways.items() if isinstance(self.refusal, error)), "")
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@get_or_post
 def show_repair(request: HttpRequest, name: str) -> HttpResponse:
     store, asked = get_store(name), _read_repair(request)
     submission = Submission(request, store)
@@ -78,7 +78,7 @@ def show_repair(request: HttpRequest, name: str) -> HttpResponse:
     return submission.respond("repairs/repair.html", page)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
+@get_or_post
 def show_undo(request: HttpRequest, name: str, id: str) -> HttpResponse:
     store = get_store(name)
     entry, submission = get_entry(store, id), Submission(request, store)
@@ -86,9 +86,8 @@ def show_undo(request: HttpRequest, name: str, id: str) -> HttpResponse:
     if submission.applies:
         with submission.noting_failure():
             return _apply(request, submission, store, asked)
-    return submission.respond(
-        "repairs/undo.html", _preview(submission, PlanPage(store=store, asked=asked, entry=entry))
-    )
+    page = _preview(submission, PlanPage(store=store, asked=asked, entry=entry))
+    return submission.respond("repairs/undo.html", page)
 
 
 def _read_repair(request: HttpRequest) -> Repair:
@@ -97,9 +96,8 @@ def _read_repair(request: HttpRequest) -> Repair:
     if typed := params.text(request, "typed", "id").strip():
         choices[TO.name] = (typed,)
     place, action = (params.text(request, name) or None for name in ("place", "action"))
-    return Repair(
-        params.address(request), place, choices, action, "large" in request.GET, "follow_writes" in request.GET
-    )
+    address = params.address(request)
+    return Repair(address, place, choices, action, "large" in request.GET, "follow_writes" in request.GET)
 
 
 def _preview(submission: Submission, page: PlanPage) -> PlanPage:
@@ -119,7 +117,5 @@ def _apply(request: HttpRequest, submission: Submission, store: Store, asked: Re
         with suppress(DatabaseError):  # The entry's page then offers the search.
             references.follow_after(submission.actor, store, outcome.entry)
     if outcome.unchecked:
-        messages.warning(
-            request, f"It was applied, but the address could not be checked afterwards. {outcome.unchecked}"
-        )
+        messages.warning(request, f"It was applied, but its address could not be checked. {outcome.unchecked}")
     return redirect(links.entry_url(store.name, outcome.entry.id))

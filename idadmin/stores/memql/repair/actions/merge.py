@@ -12,9 +12,10 @@ from idadmin.stores.memql.judge.preconditions import MergeInputs
 from idadmin.stores.memql.repair import side_tables, wording
 from idadmin.stores.memql.repair.merge import Merge
 from idadmin.stores.memql.repair.planner import RepairContext
+from idadmin.stores.memql.repair.statements import PROVENANCE
 from idadmin.stores.memql.repair.target import MergeTarget, only_part
 from idadmin.stores.memql.schema.doctor import KNOWN_TRIGGERS
-from idadmin.stores.types import CONTENT_FROM, TO, Action, Choice, Option, Plan, Repair, Row, Summary, Target
+from idadmin.stores.types import CONTENT_FROM, TO, Action, Choice, Fact, Option, Plan, Repair, Row, Summary, Target
 
 
 def applies(context: RepairContext) -> bool:
@@ -99,7 +100,7 @@ def _after(judge: Judge, merge: Merge, kept: Row) -> Row:
         faults=(),
         flaw=None,
         content=content,
-        facts=(),
+        facts=(Fact("Provenance", ": ".join(PROVENANCE.values())),) if merge.copies else kept.facts,
     )
 
 

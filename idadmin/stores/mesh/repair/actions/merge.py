@@ -16,19 +16,8 @@ from idadmin.stores.mesh.repair import wording
 from idadmin.stores.mesh.repair.merge import Merge
 from idadmin.stores.mesh.repair.planner import RepairContext
 from idadmin.stores.mesh.repair.version_collisions import number
-from idadmin.stores.types import (
-    CONTENT_FROM,
-    TO,
-    Action,
-    Choice,
-    Fault,
-    Option,
-    Parameter,
-    Plan,
-    Summary,
-    Target,
-    in_order,
-)
+from idadmin.stores.types.faults import Fault, in_order
+from idadmin.stores.types.plans import CONTENT_FROM, TO, Action, Choice, Option, Parameter, Plan, Summary, Target
 
 KEEP_NUMBERS = Parameter(
     "keep_numbers", "flag", "Keep numbers", "Renumber nothing. Colliding versions are set aside in the journal instead."
@@ -71,15 +60,13 @@ def _summary(merge: Merge, context: RepairContext) -> Summary:
     node, shown = merge.node, context.repair.shown
     compared = sorted({*node.live, merge.winner.key})
     version = str(merge.version) if "version" in merge.described.table.columns else ""
-    kept = node.row(merge.winner.key, shown=shown)
+    kept = replace(node.row(merge.winner.key, shown=shown), written=None, live=True)
     return Summary(
         sentence=wording.sentence(merge),
         warnings=tuple(wording.warnings(merge)),
         follow_up=tuple(wording.follow_up(merge)),
         before=tuple(node.row(key, context.faults, shown=shown) for key in node.keys),
-        after=(
-            replace(kept, place=str(merge.described.place), key=merge.target, version=version, written=None, live=True),
-        ),
+        after=(replace(kept, place=str(merge.described.place), key=merge.target, version=version),),
         differences=tuple(column.difference(compared, merge.kept[column.name]) for column in merge.columns),
         moves=tuple(span.move for span in merge.numbering.ranges),
     )

@@ -1,5 +1,5 @@
 from django.apps.registry import Apps
-from django.db import migrations
+from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 COVERING = {
@@ -16,9 +16,10 @@ def add_indexes(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("findings", "0003_content_stamp")]
+    dependencies = [("findings", "0002_tally_first_changed")]
 
     operations = [
+        migrations.AddField("finding", "content_stamp", models.TextField(default="")),
         migrations.DeleteModel("Tally"),
         migrations.RemoveField("finding", "block"),
         migrations.RunPython(add_indexes),

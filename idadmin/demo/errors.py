@@ -1,2 +1,0 @@
-class DemoError(Exception):
-    """The embedded PostgreSQL cannot run. The message is for the user."""
