@@ -6,12 +6,13 @@ from itertools import repeat
 from typing import NamedTuple
 
 from idadmin.content.masking import Masker
+from idadmin.content.partial import MOST_VALUES, parse_start
 from idadmin.content.tokens import Token, token_of
-from idadmin.content.values import MASK, Content, Masked, Name, SqlNull, Unparsed, Value, parse
+from idadmin.content.values import MASK, Content, Long, Name, SqlNull, Unparsed, Unread, Value, parse
 from idadmin.text.escape import quoted
 
 MOST_SHOWN = 1024 * 1024
-_CUT = Token("note", "… cut at 1 MB. The download has all of it.")
+_CUT = Token("note", f"… cut at 1 MB or {MOST_VALUES:,} values. The download has all of it.")
 _PUNCTUATION = {text.strip(): Token("punctuation", text) for text in ("{", "}", "[", "]", ": ")}
 _COMMA = (Token("punctuation", ","),)
 _Tokens = tuple[Token, ...]
@@ -33,7 +34,7 @@ class Line(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Rendered:
     lines: list[Line]
-    masked: bool  # anywhere, also past the cut
+    masked: bool  # in the part that was read, which may go on past the cut
     cut: bool  # the last line then says so
 
     @property
@@ -42,16 +43,18 @@ class Rendered:
 
 
 def render(content: Content, reveal: bool = False) -> Rendered:
-    stored, masker = parse(content.text), Masker(content)
+    stored, masker = parse_start(content.text), Masker(content)
     shown = stored if reveal else masker.mask(stored)
+    if isinstance(shown, Unparsed):
+        shown = Unparsed(shown.text[: MOST_SHOWN + 1], shown.reason)
     lines = [Line(0, (Token("note", _explain(stored)),))] if isinstance(stored, Unparsed) else []
     room = MOST_SHOWN
     for line in _lines(shown):
         size = line.depth
         for _, text in line.tokens:
             size += len(text.encode())
-        if size > room:
-            return Rendered([*lines, _shortened(line, room), Line(0, (_CUT,))], masker.count > 0, cut=True)
+        if size > room or not line.tokens:
+            return Rendered([*lines, *_shortened(line, room), Line(0, (_CUT,))], masker.count > 0, cut=True)
         lines.append(line)
         room -= size
     return Rendered(lines, masker.count > 0, cut=False)
@@ -72,6 +75,12 @@ def _explain(stored: Unparsed) -> str:
 
 
 def _lines(value: Value, depth: int = 0, before: _Tokens = (), after: _Tokens = ()) -> Iterator[Line]:
+    """An empty line marks where the content was not read."""
+    if isinstance(value, (Long, Unread)):
+        if isinstance(value, Long):
+            yield Line(depth, (*before, token_of(value)))
+        yield Line(depth, ())
+        return
     if not value or not isinstance(value, (dict, list)):
         yield Line(depth, (*before, token_of(value), *after))
         return
@@ -84,13 +93,13 @@ def _lines(value: Value, depth: int = 0, before: _Tokens = (), after: _Tokens = 
 
 
 def _key(name: Name) -> _Tokens:
-    return token_of(name) if isinstance(name, Masked) else Token("key", quoted(name)), _PUNCTUATION[":"]
+    return Token("key", quoted(name)) if isinstance(name, str) else token_of(name), _PUNCTUATION[":"]
 
 
-def _shortened(line: Line, room: int) -> Line:
+def _shortened(line: Line, room: int) -> list[Line]:
     tokens = []
     for kind, text in line.tokens:
         if room > 0:
             tokens.append(Token(kind, text.encode()[:room].decode(errors="ignore")))
         room -= len(text.encode())
-    return Line(line.depth, tuple(tokens))
+    return [Line(line.depth, tuple(tokens))] if tokens else []

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from idadmin.content.values import Masked, Number, SqlNull, Unparsed, Value
+from idadmin.content.values import Long, Masked, Number, SqlNull, Unparsed, Unread, Value
 from idadmin.text.escape import quoted, visible
 
 
@@ -21,6 +21,11 @@ def token_of(value: Value) -> Token:
         return Token("masked", quoted(value.shown))
     if isinstance(value, (dict, list)):
         return Token("punctuation", "{}" if isinstance(value, dict) else "[]")
+    if isinstance(value, Long):
+        kind, text = token_of(value.start)
+        return Token(kind, text[:-1] + "…")
+    if isinstance(value, Unread):
+        return Token("note", "…")
     if isinstance(value, Unparsed):
         return Token("string", visible(value.text))
     if isinstance(value, SqlNull):

@@ -1,6 +1,7 @@
 """Parses stored JSON without loss."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -42,15 +43,31 @@ class SqlNull:
     pass
 
 
-Name: TypeAlias = str | Masked
-Value: TypeAlias = "dict[Name, Value] | list[Value] | str | Number | bool | Masked | Unparsed | SqlNull | None"
+@dataclass(frozen=True, slots=True)
+class Long:
+    """A string of which only the start may be shown."""
+
+    stored: str = field(repr=False)
+    start: str | Masked = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Unread:
+    """Neighbouring items that were not parsed. In an object, it is both the name and the value of one member."""
+
+    text: str = field(repr=False)
+    items: int
+
+
+Name: TypeAlias = str | Masked | Long | Unread
+Value: TypeAlias = "dict[Name, Value] | list[Value] | Name | Number | bool | Unparsed | SqlNull | None"
 
 
 def parse(text: str | None) -> Value:
     if text is None:
         return SqlNull()
     try:
-        value: Value = _DECODER.decode(text)
+        value: Value = DECODER.decode(text)
     except json.JSONDecodeError:
         return Unparsed(text, "is not valid JSON")
     except ValueError as error:
@@ -60,11 +77,11 @@ def parse(text: str | None) -> Value:
     return Unparsed(text, TOO_DEEP) if _is_too_deep(value) else value
 
 
-def _members(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
-    members = dict(pairs)
-    if len(members) < len(pairs):
+def members(pairs: Sequence[tuple[Name, Value]]) -> dict[Name, Value]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
         raise ValueError("repeats a key within one object")
-    return members
+    return found
 
 
 def _is_too_deep(value: Value) -> bool:
@@ -77,4 +94,4 @@ def _is_too_deep(value: Value) -> bool:
     return True
 
 
-_DECODER = json.JSONDecoder(parse_float=Number, parse_int=Number, parse_constant=Number, object_pairs_hook=_members)
+DECODER = json.JSONDecoder(parse_float=Number, parse_int=Number, parse_constant=Number, object_pairs_hook=members)

@@ -21,6 +21,8 @@ def shown(value, schema=None, **known):
         *("apiKey", "api_key", "X-Api-Key", "APIKEY", "openAIApiKeys", "password", "PassWord", "dbpassword", "pwd"),
         *("tokenHash", "codeHash", "encryptedValue", "email", "primaryEmail", "E-Mail", "authorization", "accessToken"),
         *("connectionString", "privateKey", "AWS_SECRET_ACCESS_KEY", "clientSecret", "refreshTokens", "Set-Cookie"),
+        *("openRouterKey", "OPENAI_KEY", "OPENAIKEY", "mistralKeys", "azure.key2", "stripeKeyBase64", "secondaryKey"),
+        *("GITHUB_PAT", "pat", "adoPat", "REDIS_PASS", "adminPass", "REDISPASS", "pw", "dbPw", "rootpwd", "wifiPsk"),
     ],
 )
 def test_a_name_that_suggests_a_secret_is_masked_whatever_its_size(name):
@@ -33,6 +35,8 @@ def test_a_name_that_suggests_a_secret_is_masked_whatever_its_size(name):
     [
         *("maxTokens", "max_output_tokens", "tokenCount", "dateKey", "author", "authorId", "key", "code", "tokenizer"),
         *("secretary", "keyword", "passed", "compass", "partitionKey", "tokenExpiresAt", "publicKey", "emailSubject"),
+        *("sortKey", "SORT_KEY", "partitionkey", "foreignKeys", "idempotencyKey", "monkey", "hotkey", "openAiKeyId"),
+        *("bypass", "firstPass", "passenger", "path", "compat", "pattern", "Pat", "keyboard", "keys", "primaryKey"),
     ],
 )
 def test_look_alikes_are_shown(name):

@@ -16,7 +16,24 @@ _SECRET = re.compile(
     rf"|({_KEY_KINDS})_?keys?(hash|value|pem)?(_|$)"
     r"|(code|key|pin)_?(hash|verifier|material)|(auth|access|recovery|backup|verification|reset)_?codes?$"
     r"|e_?mails?(_?(address(es)?|hash|to|from|lower|normalized))?$|(card|social_?security)_?number"
-    r"|(^|_)(pwd|jwt|bearer|auth|t?otp|ssn|cvv|salt)$|^(pin|sig|((db|smtp|user)_?)?pass)$"
+    r"|(^|_)(jwt|bearer|auth|t?otp|ssn|cvv|salt|psk)$|pwd?$|_pats?$|^(pin|sig|pass|pat)$"
+)
+# Any other key or pass is a secret too, unless the word before it makes it harmless.
+_KEY_OR_PASS = re.compile(r"(?<![a-z])([a-z]+)_?(keys?|pass)(_?(hash|value|pem|hex|base|b))?$")
+_HARMLESS = {
+    "key": re.compile(
+        "sort(ing)?|order|date|time|day|week|month|year|period|partition|shard|row|column|range|primary|foreign|unique"
+        "|composite|natural|surrogate|index|lookup|group(ing)?|cache|idempotency|dedupe?|correlation|routing|public|pub"
+        "|translation|locale|language|message|label|title|name|resource|icon|field|property|item|node|parent|object"
+        "|issue|project|category|type|shortcut|hot|ctrl|alt|shift|meta|mon|don|tur|hoc|joc|whis|turn|low"
+    ),
+    "pass": re.compile(
+        "com|encom|by|sur|tres|over|under|first|second|third|last|single|multi|one|two|low|high|band|render|boarding"
+        "|season|day|tests?|checks?|must|should|did"
+    ),
+}
+_IDENTIFIER = re.compile(
+    r"(^|_)(ids?|[gu]uid|hash|sha|digest|checksum|etag|fingerprint|path|ref|namespace|public_key)$"
 )
 _ABOUT_A_SECRET = re.compile(
     r"_(count|limit|budget|usage|used|length|type|kind|name|id|ids|ref|at|ttl|expiry|expires|expiration|seconds"
@@ -35,7 +52,22 @@ def suggests_secret(name: str) -> bool:
     return _suggests_secret(name[-100:])
 
 
+def suggests_identifier(name: str) -> bool:
+    """Whether a value under this name is expected to look random."""
+    return bool(_IDENTIFIER.search(_words(name[-100:])))
+
+
+@lru_cache(maxsize=4096)
+def _words(name: str) -> str:
+    return "_".join(_WORD.findall(name)).lower()
+
+
 @lru_cache(maxsize=4096)
 def _suggests_secret(name: str) -> bool:
-    words = "_".join(_WORD.findall(name)).lower()
-    return bool(_SECRET.search(words) or _SECRET.fullmatch(name.lower())) and not _ABOUT_A_SECRET.search(words)
+    words = _words(name)
+    if name == "Pat" or _ABOUT_A_SECRET.search(words):
+        return False
+    if _SECRET.search(words) or _SECRET.fullmatch(name.lower()):
+        return True
+    found = _KEY_OR_PASS.search(words) if "key" in words or "pass" in words else None
+    return found is not None and not _HARMLESS["pass" if found[2] == "pass" else "key"].fullmatch(found[1])
