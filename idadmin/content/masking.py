@@ -39,7 +39,10 @@ class Masker:
         if not self._everything or self._marks.secret:
             return self._walk(value, self._marks, 0)
         if isinstance(value, dict):
-            return {self._name(name): self._hide(member) for name, member in value.items()}
+            return {
+                self._name(name): member if isinstance(member, Unread) else self._hide(member)
+                for name, member in value.items()
+            }
         return self._hide(value)
 
     def _hide(self, value: Value) -> Masked:

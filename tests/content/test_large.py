@@ -65,6 +65,11 @@ def test_a_cut_page_says_so_and_is_the_start_of_the_download(small_pages):
         assert json.dumps(value, indent=2).startswith(start)
 
 
+def test_a_content_of_secrets_alone_says_that_it_is_cut(small_pages):
+    found = render(Content(json.dumps({f"n{n}": "hunter2" for n in MANY}), secret=True))
+    assert (found.cut, "hunter2" in found.text) == (True, False)
+
+
 @pytest.mark.parametrize("end", ["", "] x", ', "a]', "," + "[" * 200 + "]" * 201])
 def test_a_flaw_past_the_cut_hides_the_content(small_pages, end):
     assert isinstance(partial.parse_start(json.dumps(MANY)[:-1] + end), Unparsed)

@@ -58,3 +58,12 @@ def test_a_large_payload_is_cut_on_the_page_and_whole_in_the_download(viewer, ad
     response = viewer.get(page.link("Download"))
     assert json.loads(response.text) == content
     assert response["Content-Disposition"] == 'attachment; filename="acme-big-one.json"'
+
+
+def test_a_diff_page_says_that_it_compared_only_a_part(viewer, add_store, mesh_db):
+    add_store("portal", mesh_db)
+    for version in (1, 2):
+        mesh_db.save("Acme", "big", version, [version, *["word " * 300] * 1500, version])
+    page = visit(viewer, visit(viewer, "/stores/portal/node/?path=Acme/big").link("Changes"))
+    assert "1 difference in the part that was compared" in " ".join(page.text.split())
+    assert "too large to compare" in page.text

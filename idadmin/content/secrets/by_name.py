@@ -24,7 +24,7 @@ _HARMLESS = {
     "key": re.compile(
         "sort(ing)?|order|date|time|day|week|month|year|period|partition|shard|row|column|range|primary|foreign|unique"
         "|composite|natural|surrogate|index|lookup|group(ing)?|cache|idempotency|dedupe?|correlation|routing|public|pub"
-        "|translation|locale|language|message|label|title|name|resource|icon|field|property|item|node|parent|object"
+        "|translation|locale|language|message|label|title|name|icon|field|property|item|node|parent|object"
         "|issue|project|category|type|shortcut|hot|ctrl|alt|shift|meta|mon|don|tur|hoc|joc|whis|turn|low"
     ),
     "pass": re.compile(
