@@ -60,6 +60,7 @@ def audit(
     severities = selection.facets()["severity"] if audited else {}
     if audited:
         found = f"{counted(severities.get('error', 0), 'error')} and {counted(severities.get('warning', 0), 'warning')}"
+        found += f" (checked only for {', '.join(rules)})" if rules else ""
         say(f"{', '.join(audited)}: {found}{'' if complete else ', but not everything could be checked'}.")
     raise typer.Exit(output.exit_status(complete=complete, clean="error" not in severities))
 

@@ -108,14 +108,14 @@ def _update(finding: Finding, fields: dict[str, Any]) -> list[Activity]:
     gained = any(key not in finding.keys for key in fields["keys"])
     if finding.status == Status.RESOLVED:
         fields, verb, text = fields | {"status": Status.REGRESSED}, "regressed", "The fault is back."
-    elif finding.status == Status.IGNORED and gained:
-        fields, verb, text = fields | NOT_IGNORED | {"status": Status.OPEN}, "reopened", "It gained a key."
     elif finding.rule != fields["rule"]:
         verb, text = "changed", f"It was {finding.rule}, and is now {fields['rule']}."
     elif finding.keys != fields["keys"]:
         verb, text = "changed", "It gained a key." if gained else "It lost a key."
     else:
         verb = text = ""
+    if finding.status == Status.IGNORED and (gained or finding.rule != fields["rule"]):
+        fields, verb = fields | NOT_IGNORED | {"status": Status.OPEN}, "reopened"
     _assign(finding, fields)
     if not verb:
         return []

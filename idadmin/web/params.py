@@ -1,10 +1,13 @@
 """Reads a page's query string, within the stated limits."""
 
+from datetime import datetime
+
 from django import forms
 from django.http import HttpRequest
 
-from idadmin.stores.errors import Refused
+from idadmin.stores.errors import BadInput, Refused
 from idadmin.stores.limits import ADDRESS_LENGTH, UNSTORABLE, check_text
+from idadmin.text.parse import read_date
 
 # A cursor or a ref can hold several addresses, encoded.
 _TOKEN_LENGTH = 16 * ADDRESS_LENGTH
@@ -27,6 +30,14 @@ def token(request: HttpRequest, name: str) -> str:
     if len(given) > _TOKEN_LENGTH or UNSTORABLE.search(given):
         raise Refused(f"This link is damaged: idadmin did not write its “{name}”.")
     return given
+
+
+def date(typed: str, name: str) -> datetime | None:
+    typed = check_text(typed, name).strip()
+    try:
+        return read_date(typed) if typed else None
+    except BadInput as error:
+        raise BadInput(f"Cannot read the time in “{name}”. {error}") from None
 
 
 def number(request: HttpRequest, name: str) -> int:

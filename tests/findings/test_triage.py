@@ -24,6 +24,18 @@ def test_an_ignored_finding_stays_ignored_until_it_gains_a_key(portal, mesh_db):
     assert [line.verb for line in finding.trail.order_by("id")] == ["ignored", "reopened"]
 
 
+def test_an_ignored_finding_reopens_when_its_rule_changes(portal, mesh_db):
+    path = duplicate(mesh_db)
+    audit(portal)
+    triage.ignore(Finding.objects.all(), "tester", "known", TOMORROW)
+    mesh_db.delete(path)
+    audit(portal)
+    finding = Finding.objects.get()
+    assert (finding.rule, finding.status) == ("lost-node", "open")
+    assert (finding.ignored_because, finding.ignored_until) == ("", None)
+    assert finding.trail.get(verb="reopened").text == "It was duplicate-path, and is now lost-node."
+
+
 def test_a_finding_that_is_ignored_until_a_date_reopens_then(portal, mesh_db):
     path = duplicate(mesh_db)
     audit(portal)

@@ -2,8 +2,10 @@ import json
 from urllib.parse import urlencode
 
 import pytest
+from django.urls import reverse
 
-from idadmin.findings.models import Activity, Finding
+from idadmin.findings.models import Activity, Finding, Mute
+from idadmin.repairs.models import Batch
 from tests.support.forms import post
 from tests.support.incidents import AGENT, LONG_AGO, audit, duplicate, legacy, statuses
 from tests.support.reading import visit
@@ -80,3 +82,27 @@ def test_the_export_streams_what_the_filters_give(found, viewer):
     assert [json.loads(line)["address"] for line in b"".join(response.streaming_content).splitlines()] == found[:2]
     lines = b"".join(viewer.get("/findings/export/").streaming_content).decode().splitlines()
     assert (lines[0], len(lines)) == ("id,store,rule,severity,status,place,address,keys,target,safe,needs", 5)
+
+
+def test_an_unknown_filter_or_a_bad_time_is_refused_by_name_and_changes_nothing(found, operator):
+    before = statuses()
+    act = {"everything": "on", "act": "ignore", "reason": "known"}
+    unknown = ("author=x", "author=", "Rule=lost-node", "before=2026-01-01", "after=2026-01-01")
+    for bad in (*unknown, "since=yesterday", "prefix=a&prefix=b"):
+        name = f"“{bad.partition('=')[0]}”"
+        for url in map(reverse, ("inbox", "export")):
+            assert name in visit(operator, f"{url}?store=portal&{bad}", 400).text
+        for url in map(reverse, ("triage", "prepare", "mute")):
+            assert name in post(operator, f"{url}?store=portal&{bad}", 400, **act).text
+    assert "“until”" in post(operator, "/findings/triage/", 400, until="soon", **act).text
+    assert "one folder" in post(operator, "/findings/mutes/?store=memql&rule=concept-prefix", 400, **act).text
+    assert (statuses(), Batch.objects.count(), Mute.objects.count()) == (before, 0, 0)
+
+
+def test_a_later_page_keeps_working_forms_and_links(found, operator):
+    first, second, _ = Finding.objects.filter(severity="error").order_by("position")
+    page = visit(operator, "/findings/", store="portal", after=first.position)
+    assert (first.address in page.text, second.address in page.text) == (False, True)
+    assert operator.get(page.link("CSV")).status_code == 200
+    for url in page.values("formaction"):
+        assert "2 nodes" in post(operator, url, everything="on").text

@@ -17,7 +17,7 @@ LEGACY_ID = f"default:{AGENT}:n0"
 MESH_PAGES = {
     "/": (0, 11),
     "/findings/": (0, 13),
-    "/findings/?rule=duplicate-path&prefix=Provider": (0, 16),
+    "/findings/?rule=duplicate-path&prefix=Provider": (0, 17),
     "/repairs/": (3, 7),
     browse_url("portal"): (0, 7),
     browse_url("portal", "Provider/Router/vendor"): (4, 7),

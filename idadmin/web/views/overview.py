@@ -10,8 +10,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from idadmin.config.stores import configs, get_config, get_store
 from idadmin.findings import audits, inbox
+from idadmin.findings.coverage import Coverage, coverage_of
 from idadmin.findings.inbox import Selection
-from idadmin.jobs.models import Job
 from idadmin.stores.base import Store
 from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import StoreError
@@ -27,12 +27,11 @@ LISTED_WRITERS = 12
 
 @dataclass(frozen=True)
 class StoreCard:
-    """A store's open findings, its `latest` audit, and the last `full` one."""
+    """A store's open findings, and how much of it the audits have checked."""
 
     config: StoreConfig
     counts: dict[str, dict[Any, int]]  # By facet and value.
-    latest: Job | None
-    full: Job | None
+    coverage: Coverage
     trend: list[trend_chart.Bar]
 
     @property
@@ -48,11 +47,7 @@ class StoreCard:
 
     @property
     def is_clean(self) -> bool:
-        return bool(self.full and audits.is_complete(self.full)) and "error" not in self.counts["severity"]
-
-    @property
-    def is_unfinished(self) -> bool:
-        return self.latest is not None and self.latest.state not in (*Job.OPEN, Job.Status.DONE)
+        return self.coverage.is_complete and "error" not in self.counts["severity"]
 
 
 @dataclass(frozen=True)
@@ -104,4 +99,4 @@ def start_audit(request: HttpRequest, name: str) -> HttpResponse:
 def _card(config: StoreConfig) -> StoreCard:
     counts = Selection(store=(config.name,)).facets()
     trend = trend_chart.bars(audits.trend(config.name, trend_chart.SLOTS))
-    return StoreCard(config, counts, audits.audits_of(config.name).first(), audits.last_full(config.name), trend)
+    return StoreCard(config, counts, coverage_of(config.name), trend)

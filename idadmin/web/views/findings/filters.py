@@ -13,10 +13,10 @@ from idadmin.findings.models import ACTIVE, Status
 from idadmin.stores.errors import BadInput
 from idadmin.stores.limits import check_text
 from idadmin.stores.registry import RULES
-from idadmin.text.parse import read_date
 from idadmin.web import params
 
 TITLES = {"status": "Status", "severity": "Severity", "safe": "Safe to repair", "store": "Store", "rule": "Rule"}
+SINGLE_VALUED = ("prefix", "folder", "since")
 SAFE = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
@@ -39,8 +39,7 @@ class FilterForm(forms.Form):
     since = forms.Field(required=False)
 
     def clean_since(self) -> datetime | None:
-        text = check_text(self.cleaned_data["since"] or "", "since").strip()
-        return read_date(text) if text else None
+        return params.date(self.cleaned_data["since"] or "", "since")
 
     def clean_safe(self) -> tuple[bool, ...]:
         return tuple(SAFE[word] for word in self.cleaned_data["safe"])
@@ -53,7 +52,9 @@ class FacetLink(NamedTuple):
     chosen: bool
 
 
-def get_selection(request: HttpRequest) -> Selection:
+def get_selection(request: HttpRequest, also: str = "") -> Selection:
+    """Refuse whatever is not a filter or the view's own parameter `also`: to drop it would widen a batch."""
+    _check_names(request, also)
     form = FilterForm(request.GET)
     form.fields["store"] = FacetField(configs())
     for name, errors in form.errors.items():
@@ -62,6 +63,15 @@ def get_selection(request: HttpRequest) -> Selection:
     given |= {"status": given["status"] or ACTIVE, "store": given["store"] or tuple(configs())}
     folder = params.text(request, "folder") if "folder" in request.GET else None  # The empty folder is the root.
     return Selection(**given, prefix=params.text(request, "prefix"), folder=folder)
+
+
+def _check_names(request: HttpRequest, also: str) -> None:
+    known = [*TITLES, *SINGLE_VALUED]
+    for name, values in request.GET.lists():
+        if name not in known and not (also and name == also):
+            raise BadInput(f"There is no filter “{check_text(name, 'filter')}”. The filters are: {', '.join(known)}.")
+        if name not in TITLES and len(set(values)) > 1:
+            raise BadInput(f"Give “{name}” only once.")
 
 
 def facet_links(request: HttpRequest, selection: Selection) -> dict[str, list[FacetLink]]:

@@ -8,7 +8,8 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.views.decorators.http import require_safe
 
 from idadmin.accounts.roles import is_operator
-from idadmin.findings import audits, exports, inbox
+from idadmin.findings import exports, inbox
+from idadmin.findings.coverage import Coverage, coverage_of
 from idadmin.findings.models import ACTIVE, Finding, Mute
 from idadmin.findings.writes import CHUNK
 from idadmin.stores.errors import BadInput
@@ -39,7 +40,7 @@ class InboxPage:
     may_mute: bool
     mutes: list[Mute]
     safe_by_store: dict[str, int]
-    unaudited: list[str]
+    gaps: list[Coverage]  # Of the stores that were not fully checked.
     acceptable: list[tuple[str, str]]
     carried: str  # The filters, as a query string.
 
@@ -47,11 +48,11 @@ class InboxPage:
 @require_safe
 def show_inbox(request: HttpRequest) -> HttpResponse:
     """Warnings are grouped until a rule, a prefix or a folder narrows the list."""
-    selection = filters.get_selection(request)
+    selection, cursor = filters.get_selection(request, also="after"), _cursor(request)
     grouped = not (selection.rule or selection.prefix or selection.folder is not None)
     listed = replace(selection, severity=("error",)) if grouped else selection
     only_groups = grouped and selection.severity == ("warning",)
-    findings, after = ([], "") if only_groups else listed.page(params.token(request, "after"))
+    findings, after = ([], "") if only_groups else listed.page(cursor)
     groups = inbox.warning_groups(selection) if selection.folder is None else []
     rule = RULES[selection.rule[0]] if len(selection.rule) == 1 else None
     in_one_folder = len(selection.store) == 1 and selection.folder is not None
@@ -68,7 +69,7 @@ def show_inbox(request: HttpRequest) -> HttpResponse:
         may_mute=bool(rule and rule.severity == "warning" and in_one_folder and is_operator(request.user)),
         mutes=list(Mute.objects.filter(store__in=selection.store)) if "ignored" in selection.status else [],
         safe_by_store=_safe_by_store(selection),
-        unaudited=[] if findings else [name for name in selection.store if not audits.last_full(name)],
+        gaps=[each for each in map(coverage_of, selection.store) if not each.is_complete],
         acceptable=[(need, NEEDS[need]) for need in BATCH_NEEDS],
         store=selection.store[0] if len(selection.store) == 1 and "store" in request.GET else "",
         carried=urlencode([pair for pair in request.GET.lists() if pair[0] != "after"], doseq=True),
@@ -82,10 +83,18 @@ def export_findings(request: HttpRequest) -> StreamingHttpResponse:
     if name not in FORMATS:
         raise BadInput(f"An export's format is {' or '.join(FORMATS)}.")
     write, content_type = FORMATS[name]
-    lines = write(filters.get_selection(request).findings())
+    lines = write(filters.get_selection(request, also="format").findings())
     blocks = iter(lambda: "".join(islice(lines, CHUNK)), "")
     headers = {"Content-Disposition": f'attachment; filename="findings.{name}"'}
     return StreamingHttpResponse(blocks, content_type=f"{content_type}; charset=utf-8", headers=headers)
+
+
+def _cursor(request: HttpRequest) -> str:
+    """Somebody who takes `after` for a filter would otherwise be shown every finding."""
+    cursor = params.token(request, "after")
+    if cursor and not cursor.startswith(("error ", "warning ")):
+        raise BadInput("“after” is no filter: it marks a page of the inbox. To filter by time, use “since”.")
+    return cursor
 
 
 def _safe_by_store(selection: inbox.Selection) -> dict[str, int]:

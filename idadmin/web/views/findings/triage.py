@@ -9,13 +9,12 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from idadmin.config.stores import get_config, get_store
+from idadmin.config.stores import get_store
 from idadmin.findings import record, triage
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import Mute
 from idadmin.stores.errors import BadInput
 from idadmin.stores.limits import check_text
-from idadmin.text.parse import read_date
 from idadmin.text.phrases import counted
 from idadmin.web import params
 from idadmin.web.access import operator_required
@@ -58,7 +57,10 @@ def triage_finding(request: HttpRequest, id: str) -> HttpResponse:
 @require_POST
 @operator_required
 def mute_folder(request: HttpRequest) -> HttpResponse:
-    where = get_config(params.text(request, "store")).name, params.text(request, "rule"), params.text(request, "folder")
+    selection = filters.get_selection(request)
+    if len(selection.store) != 1 or len(selection.rule) != 1 or selection.folder is None:
+        raise BadInput("To ignore a whole folder, choose one store, one rule and one folder.")
+    where = selection.store[0], selection.rule[0], selection.folder
     ignored = triage.mute(*where, request.user.get_username(), request.POST.get("reason", ""), _until(request))
     messages.success(request, f"Ignored {counted(ignored, 'finding')}, and any that later audits find there.")
     return redirect("inbox")
@@ -85,5 +87,4 @@ def _decide(request: HttpRequest, selection: Selection) -> None:
 
 
 def _until(request: HttpRequest) -> datetime | None:
-    text = request.POST.get("until", "").strip()
-    return read_date(text) if text else None
+    return params.date(request.POST.get("until", ""), "until")

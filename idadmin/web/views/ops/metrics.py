@@ -14,7 +14,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 
 from idadmin.config.stores import configs
-from idadmin.findings import audits
+from idadmin.findings.coverage import coverage_of
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import Activity, Status
 from idadmin.web.access import plain
@@ -56,13 +56,14 @@ def _findings() -> Iterator[Metric]:
 
 def _audits() -> Iterator[Metric]:
     age = GaugeMetricFamily("idadmin_audit_age_seconds", "Time since the last audit of all rules", labels=["store"])
-    complete = GaugeMetricFamily("idadmin_audit_complete", "Whether that audit checked everything", labels=["store"])
+    complete = GaugeMetricFamily("idadmin_audit_complete", "Whether nothing is left unchecked", labels=["store"])
     for store in configs():
-        last = audits.last_full(store)
+        coverage = coverage_of(store)
+        last = coverage.full
         # Infinite, not absent, so that an alert on the age also fires for a store that was never audited.
         seconds = (timezone.now() - last.finished).total_seconds() if last and last.finished else float("inf")
         age.add_metric([store], seconds)
-        complete.add_metric([store], bool(last and audits.is_complete(last)))
+        complete.add_metric([store], coverage.is_complete)
     yield from (age, complete)
 
 
