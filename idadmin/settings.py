@@ -5,7 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
-from idadmin.config import parsers
+from idadmin.config import log_filters, parsers
 from idadmin.config.env import Variables
 from idadmin.config.home import read_home, secret_key
 from idadmin.config.oidc import read_provider
@@ -75,7 +75,8 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "django.contrib.sessions.middleware.SessionMiddleware",
+    "idadmin.web.state_errors.StateErrorMiddleware",
+    "idadmin.web.state_errors.StrictSessionMiddleware",
     "idadmin.web.access.KnownHostMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "idadmin.web.access.SignInRequiredMiddleware",
@@ -141,11 +142,12 @@ AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 SILENCED_SYSTEM_CHECKS = ["axes.W006"]  # It asks to count by address, which behind a proxy locks out everyone.
 
+_log_filters = [log_filters.shorten_state_error, log_filters.hide_link_token]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(message)s", "datefmt": "%Y-%m-%dT%H:%M:%SZ"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line", "filters": _log_filters}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"idadmin": {"level": "INFO"}, "django": {"level": "ERROR"}},
 }

@@ -13,10 +13,18 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line, get_commands
 
 from idadmin.cli.output import COULD_NOT_RUN, HINTS, REFUSED, say
+from idadmin.config import state_errors
+from idadmin.config.env import stop
 from idadmin.stores.errors import BadInput, NotFound, NothingToDo, Refused, StoreError
 
-COMMANDS = ("demo", "serve", "worker", "login-link", "doctor", "audit", "enable-repairs", "repair", "undo", "journal")
-ABOUT = "Find, understand and repair broken node identities. Django's own commands, such as `check`, work too."
+COMMANDS = (
+    *("demo", "serve", "worker", "login-link", "doctor", "audit"),
+    *("enable-repairs", "repair", "undo", "journal", "backup"),
+)
+ABOUT = """Find, understand and repair broken node identities.
+
+`idadmin --version` prints the version. Django's own commands, such as `check`, work too.
+"""
 
 
 def main() -> None:
@@ -25,20 +33,30 @@ def main() -> None:
     except (StoreError, ImproperlyConfigured) as error:
         say(f"{error} {HINTS.get(type(error), '')}".strip())
         sys.exit(_exit_status(error))
-    except Exception:
+    except Exception as error:
+        if state_errors.is_state_error(error):
+            stop(state_errors.describe(error))
+        if isinstance(error, OSError) and error.errno in state_errors.NO_SPACE:
+            stop(f"Cannot write {error.filename or 'a file'}: {error.strerror}.")
         # Python's own status for a crash is 1, which a cron job would take for "errors found".
         traceback.print_exc()
         sys.exit(COULD_NOT_RUN)
 
 
 def _dispatch(name: str) -> None:
+    if name == "--version":  # It needs neither valid settings nor a state.
+        print(f"idadmin {import_module('importlib.metadata').version('idadmin')}")
+        return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "idadmin.settings")
     if name != "demo":  # The demo has a state of its own, and sets it up itself.
         gc.disable()  # What is being imported stays, so looking for garbage in it only takes time.
         django.setup()
         gc.freeze()
         gc.enable()
+    if name not in ("demo", "backup"):  # A backup must neither create the state nor migrate it.
         import_module("idadmin.config.migrate").prepare()
+    if name in ("serve", "worker"):
+        import_module("idadmin.config.state").check_writable()
     if name in COMMANDS:
         if name not in ("demo", "serve", "worker"):
             logging.disable(logging.INFO)  # A command's output is its log.

@@ -1,5 +1,6 @@
 """Creates and migrates idadmin's own database."""
 
+import atexit
 import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,9 @@ from django.db import Error, connection, transaction
 from django.db.migrations.loader import MigrationLoader
 
 from idadmin.accounts.models import SharedKey
+from idadmin.config import state_errors
 from idadmin.config.env import stop
+from idadmin.config.state import checkpoint
 
 MIGRATION_LOCK = int.from_bytes(b"idadmin")
 
@@ -25,9 +28,8 @@ def prepare() -> None:
             if connection.vendor == "postgresql":
                 _share_secret_key()
     except (Error, OSError) as error:
-        where = settings.DATABASES["default"]["NAME"] if connection.vendor == "sqlite" else "IDADMIN_DATABASE_URL"
-        cause = " ".join(str(error).strip().partition("\n")[0].split())
-        stop(f"Cannot use the state in {where}: {cause}.")
+        stop(state_errors.describe(error))
+    atexit.register(checkpoint)
 
 
 @contextmanager
