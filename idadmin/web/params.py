@@ -1,9 +1,12 @@
 """Reads a page's query string, within the stated limits."""
 
+from datetime import datetime
+
 from django import forms
 from django.http import HttpRequest
 
-from idadmin.stores import ADDRESS_LENGTH, UNSTORABLE, Refused, check_text
+from idadmin.stores import ADDRESS_LENGTH, UNSTORABLE, BadInput, Refused, check_text
+from idadmin.text.parse import read_date
 
 # A cursor or a ref can hold several addresses, encoded.
 _TOKEN_LENGTH = 16 * ADDRESS_LENGTH
@@ -26,6 +29,14 @@ def token(request: HttpRequest, name: str) -> str:
     if len(given) > _TOKEN_LENGTH or UNSTORABLE.search(given):
         raise Refused(f"This link is damaged: idadmin did not write its “{name}”.")
     return given
+
+
+def date(typed: str, name: str) -> datetime | None:
+    typed = check_text(typed, name).strip()
+    try:
+        return read_date(typed) if typed else None
+    except BadInput as error:
+        raise BadInput(f"Cannot read the time in “{name}”. {error}") from None
 
 
 def number(request: HttpRequest, name: str) -> int:
