@@ -18,7 +18,7 @@ SECONDS = {word: seconds for seconds, words in UNITS.items() for word in words}
 AMOUNT = r"([0-9]{1,9}(?:\.[0-9]+)?)\s*([a-z]+)\s*"
 LONGEST_INTERVAL = timedelta(days=366)
 DEFAULT_PORTS = {"http": 80, "https": 443}
-STORE_SCHEME = re.compile(r"(postgres(ql)?|(bolt|neo4j)(\+s|\+ssc)?)://", re.IGNORECASE)
+STORE_SCHEME = re.compile(r"(postgres(ql)?(\+\w+)?|(bolt|neo4j)(\+s|\+ssc)?)://|jdbc:postgres(ql)?:", re.IGNORECASE)
 
 
 def flag(text: str) -> bool:
@@ -61,9 +61,11 @@ def store_url(text: str) -> str:
     """Check only the outline: the driver, which is slow to import, reads the rest when the store is opened."""
     if scheme := STORE_SCHEME.match(text):
         return scheme[0].lower() + text[scheme.end() :]
-    if re.match(r"\w+\s*=", text):
+    if re.match(r"\w[\w\s]*=", text):
         return text
-    raise ValueError("a postgresql://, bolt:// or neo4j:// URL, or a libpq connection string")
+    raise ValueError(
+        "a postgresql://, jdbc:postgresql://, bolt:// or neo4j:// URL, or a libpq or .NET connection string"
+    )
 
 
 def web_address(text: str) -> SplitResult:
@@ -93,7 +95,8 @@ def state_database(text: str) -> dict[str, Any]:
         name = given.pop("dbname")
     except (ValueError, KeyError, StoreError):
         raise ValueError(
-            "a URL such as postgresql://user:password@host:5432/database, with the password percent-encoded"
+            "a URL such as postgresql://user:password@host:5432/database, with the password percent-encoded, "
+            "or a libpq or .NET connection string that names a database and has only known keywords"
         ) from None
     return {
         "ENGINE": "django.db.backends.postgresql",

@@ -8,6 +8,8 @@ from idadmin.stores.errors import Unavailable
 
 SCHEME = re.compile(r"\s*(bolt|neo4j)(\+s|\+ssc)?://", re.IGNORECASE)
 DEFAULT_PORT = 7687
+SEPARATOR = re.compile(r"[;=&,\s]")
+ROUTING_CONTEXT = re.compile(r"((?!password|pwd)[\w.-]+=[\w.%+-]+(&|$))*", re.IGNORECASE)
 MALFORMED = (
     "The store's address is no Bolt URL. It should read neo4j://user:password@host:7687/database, "
     "with any @ / ? # [ ] or % in the password percent-encoded."
@@ -34,6 +36,9 @@ def read_url(url: str) -> Location:
         raise Unavailable(MALFORMED) from None
     # An unescaped / ? or # in a password spills the rest of it into the parts that messages show.
     if not parts.hostname or "@" in parts.path + parts.query or parts.fragment or (password and not user):
+        raise Unavailable(MALFORMED)
+    # So does a login that is appended as in other drivers' strings.
+    if SEPARATOR.search(parts.hostname + parts.path) or not ROUTING_CONTEXT.fullmatch(parts.query):
         raise Unavailable(MALFORMED)
     server = f"[{parts.hostname}]:{port}" if ":" in parts.hostname else f"{parts.hostname}:{port}"
     routing_context = f"?{parts.query}" if parts.query else ""
