@@ -126,3 +126,36 @@ def test_the_manual_lists_every_setting_and_no_other():
     manual = (ROOT / "docs/deployment.md").read_text()
     listed = set(re.findall(r"^\| `IDADMIN_(\S+)`", manual, re.MULTILINE))
     assert listed == {*NAMES, *(f"STORE_<NAME>_{part}" for part in STORE_PARTS)}
+
+
+@pytest.mark.parametrize("form", ["{}", "{}\n", "{}\r\n", "\ufeff{}\r\n\r\n", '"{}"\n'])
+def test_each_secret_may_come_from_a_file(load, tmp_path, form):
+    (tmp_path / "secret").write_bytes(form.format(URL).encode())
+    names = ("STORE_A_URL", "STORE_A_REPAIR_URL", "DATABASE_URL", "METRICS_TOKEN", "OIDC_CLIENT_SECRET")
+    files = {f"IDADMIN_{name}_FILE": str(tmp_path / "secret") for name in names}
+    found = load(OIDC | files | {"IDADMIN_OIDC_CLIENT_SECRET": ""})
+    assert found["STORES"] == {"a": StoreConfig("a", URL, URL)}
+    assert (found["METRICS_TOKEN"], found["PROVIDER"].client_secret) == (URL, URL)
+    assert found["DATABASES"]["default"]["PASSWORD"] == "hunter2"
+
+
+@pytest.mark.parametrize(
+    ("content", "env", "named"),
+    [
+        (b"hunter2", {}, "The text in IDADMIN_DATABASE_URL_FILE must be"),
+        (b"\n", {}, "must hold one line"),
+        (b"hunter2\nmore", {}, "must hold one line"),
+        (URL.encode("utf-16"), {}, "must hold one line of UTF-8"),
+        (URL.encode(), {"IDADMIN_DATABASE_URL": URL}, "are both set"),
+        (b"", {"IDADMIN_DATABASE_URL_FILE": URL}, "IDADMIN_DATABASE_URL_FILE names: No such file"),
+        (b"", {"IDADMIN_DATABASE_URL_FILE": str(ROOT)}, "must name a regular file"),
+        (b"", {"IDADMIN_URL_FILE": "x"}, "Only a setting that holds a secret"),
+        (b"", {"IDADMIN_METRICS_TOKEN_FIEL": "x"}, "Did you mean IDADMIN_METRICS_TOKEN_FILE?"),
+    ],
+)
+def test_a_mistake_with_a_file_is_named(load, capsys, tmp_path, content, env, named):
+    (tmp_path / "secret").write_bytes(content)
+    with pytest.raises(SystemExit, match="2"):
+        load({"IDADMIN_DATABASE_URL_FILE": str(tmp_path / "secret")} | env)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert (named in line, "hunter2" in line) == (True, False)
