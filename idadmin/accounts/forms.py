@@ -30,7 +30,7 @@ class NewUserForm(forms.Form):
 class RightsForm(forms.Form):
     role = forms.ChoiceField(choices=Role.choices)
     reveals = forms.BooleanField(label="May reveal masked secrets", required=False, help_text="Admins always may.")
-    active = forms.BooleanField(label="Active", required=False, help_text="Turning this off takes effect at once.")
+    active = forms.BooleanField(label="Active", required=False, help_text="Turning this off ends every session.")
 
     def __init__(self, user: User, editor: User, data: QueryDict | None) -> None:
         account = account_of(user)
@@ -40,6 +40,8 @@ class RightsForm(forms.Form):
         self.fields["active"].disabled = user == editor
         self.fields["role"].disabled = self.fields["reveals"].disabled = user == editor or bool(account.identity)
 
+    @transaction.atomic
     def save(self) -> None:
         self.user.is_active = self.cleaned_data["active"]
+        self.user.save(update_fields=["is_active"])
         assign(self.user, self.cleaned_data["role"], self.cleaned_data["reveals"])

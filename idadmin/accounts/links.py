@@ -8,7 +8,8 @@ from django.conf import settings
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from idadmin.accounts.models import SignInLink
@@ -19,13 +20,16 @@ LIFE = timedelta(hours=1)
 PREFIX = "login/link/"
 
 
+@transaction.atomic
 def make_link(user: User, address: str) -> str:
+    """Make the user's only link: any earlier one stops working."""
+    user = User.objects.select_for_update().get(pk=user.pk)
     if account_of(user).identity:
         raise ValidationError(f"{user} signs in through the identity provider, which a link would bypass.")
     if not user.is_active:
         raise ValidationError(f"{user} is deactivated. An admin can activate the account on the Users page.")
     token = secrets.token_hex(24)
-    SignInLink.objects.filter(expires__lt=timezone.now()).delete()
+    SignInLink.objects.filter(Q(user=user) | Q(expires__lt=timezone.now())).delete()
     SignInLink.objects.create(digest=_digest(token), user=user, expires=timezone.now() + LIFE)
     return f"{address}/{PREFIX}{token}"
 

@@ -116,8 +116,11 @@ class _Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
             audience=_provider().client_id,
             issuer=_discover(_provider().issuer)["issuer"],
             leeway=CLOCK_SKEW_SECONDS,
-            options={"require": ["sub"]},
+            # Only the ID token has a nonce. Signed user details come here too, and need not expire.
+            options={"require": ["sub", "exp"] if nonce else ["sub"]},
         )
+        if claims.get("azp", _provider().client_id) != _provider().client_id:
+            raise jwt.InvalidTokenError("The token was issued to another client")
         if claims.get("nonce") != nonce:
             raise jwt.InvalidTokenError("The token is for another sign-in")
         return claims

@@ -45,7 +45,7 @@ def role_of(user: User) -> Role:
 @transaction.atomic
 def assign(user: User, role: str, reveals: bool = False) -> None:
     user.is_superuser = role == Role.ADMIN
-    user.save()
+    user.save(update_fields=["is_superuser"])  # A sign-in must not write back what an admin has just changed.
     rights = {"operates": role == Role.OPERATOR, "reveals": reveals}
     user.account = Account.objects.update_or_create(user=user, defaults=rights)[0]
 

@@ -1,6 +1,7 @@
 import pytest
 from django.contrib.auth import get_user
 from django.contrib.auth.models import User
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
@@ -87,3 +88,36 @@ def test_a_viewer_named_admin_is_not_made_the_first_admin():
     first.set_password("secret")
     first.save()
     assert links.an_admin_can_sign_in()
+
+
+def test_a_newer_link_ends_the_older_one_and_no_other_users(client, link):
+    other = links.make_link(User.objects.create_user("other"), "")
+    newer = links.make_link(User.objects.get(username="oncall"), "")
+    assert [Client().get(each).status_code for each in (link, newer, other)] == [403, 302, 302]
+
+
+def test_a_new_password_ends_the_link(viewer):
+    link = links.make_link(viewer.user, "")
+    viewer.post("/account/", {"new_password1": "correct horse battery", "new_password2": "correct horse battery"})
+    assert (Client().get(link).status_code, get_user(viewer).username) == (403, "viewer")
+
+
+def test_djangos_own_password_command_ends_the_link(client, link, monkeypatch):
+    monkeypatch.setattr("getpass.getpass", lambda prompt: "correct horse battery")
+    call_command("changepassword", "oncall")
+    assert client.get(link).status_code == 403
+
+
+def test_reactivation_revives_no_link_and_no_session(viewer, admin):
+    link, page = links.make_link(viewer.user, ""), f"/users/{viewer.user.pk}/"
+    admin.post(page, {"role": "viewer"})
+    admin.post(page, {"role": "viewer", "active": "on"})
+    assert User.objects.get(username="viewer").is_active
+    assert [each.get("/account/").status_code for each in (viewer, admin)] == [302, 200]
+    assert Client().get(link).status_code == 403
+
+
+def test_a_new_role_ends_no_link_and_no_session(viewer, admin):
+    link = links.make_link(viewer.user, "")
+    admin.post(f"/users/{viewer.user.pk}/", {"role": "operator", "active": "on"})
+    assert (role_of(get_user(viewer)), Client().get(link).status_code) == ("operator", 302)

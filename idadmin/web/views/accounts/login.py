@@ -52,7 +52,8 @@ def follow_link(request: HttpRequest, token: str) -> HttpResponse:
         auth.login(request, user, SESSION_BACKEND)
         request.session[CAME_BY_LINK] = True
         return redirect("overview")
-    return _refuse(request, "This link is used up or has expired. `idadmin login-link USER` prints a new one.")
+    cause = "This link is used up, has expired, or was ended by a newer link or a change to the account."
+    return _refuse(request, f"{cause} `idadmin login-link USER` prints a new one.")
 
 
 @login_not_required
