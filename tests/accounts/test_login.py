@@ -71,3 +71,19 @@ def test_pages_allow_nothing_inline_or_foreign(client):
     policy = client.get("/login/")["Content-Security-Policy"]
     assert "default-src 'self'" in policy
     assert {source for rule in policy.split("; ") for source in rule.split()[1:]} == {"'self'", "'none'"}
+
+
+@pytest.mark.parametrize("address", ["a" * 20_000, "%E6%97%A5" * 1400])
+def test_a_long_address_leads_to_the_sign_in_page(client, address):
+    url = f"/stores/portal/node/?path={address}"
+    assert client.get(url).url == client.post("/account/", headers={"Referer": url}).url == "/login/"
+
+
+def test_a_url_that_cannot_be_redirected_or_read_gets_a_message(client, settings, caplog):
+    query = "?path=" + "a" * 20_000
+    assert "Add a slash" in client.get(f"/stores/portal/node{query}").text
+    assert "too many parameters" in client.get("/login/?" + "a=1&" * 2000).text
+    assert "too many parameters" in client.get("/login/", {"carried": "a=1&" * 2000}).text
+    settings.SECURE_SSL_REDIRECT = True
+    assert "https://" in Client().get(f"/stores/portal/node/{query}").text
+    assert not [record for record in caplog.records if record.exc_info]
