@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from idadmin.findings.models import Finding
 from idadmin.findings.writes import in_chunks
-from idadmin.text.escape import spreadsheet_cell
+from idadmin.text.escape import spreadsheet_cell, spreadsheet_json
 
 FIELDS = ("id", "store", "rule", "severity", "status", "place", "address", "keys", "target", "safe", "needs")
 
@@ -34,7 +34,7 @@ def as_csv(findings: QuerySet[Finding]) -> Iterator[str]:
 def _cell(value: Any) -> str:
     if value is None:
         return ""
-    return spreadsheet_cell(value) if isinstance(value, str) else json.dumps(value)
+    return spreadsheet_cell(value) if isinstance(value, str) else spreadsheet_json(value)
 
 
 def _line(cells: Iterable[str]) -> str:

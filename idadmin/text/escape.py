@@ -2,11 +2,14 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 # Python calls these printable, yet they leave no mark: fillers, variation selectors, the empty Braille cell.
 _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
 _NOT_PRINTABLE_ASCII = re.compile("[^ -~]")
+_FORMULA_SIGNS = "=+-@＝＋－＠"
+_SEPARATORS = re.compile(rf'([,;|\s][,;|\s"]*)([{re.escape(_FORMULA_SIGNS)}]?)')
 
 
 class TextPiece(NamedTuple):
@@ -43,9 +46,25 @@ def quoted(text: str) -> str:
 
 
 def spreadsheet_cell(text: str) -> str:
-    """Escape a CSV cell with an apostrophe, if a spreadsheet would run it as a formula."""
-    is_formula = text.startswith(("\t", "\r")) or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
-    return f"'{text}" if is_formula else text
+    """Put an apostrophe wherever a spreadsheet could begin a formula, whichever separator it splits the line at."""
+    is_formula = text.startswith(("\t", "\r")) or text.lstrip().startswith(tuple(_FORMULA_SIGNS))
+    return "'" * is_formula + _escape_signs(text, lambda sign: f"'{sign}")
+
+
+def spreadsheet_json(strings: object) -> str:
+    """Return nested lists of strings as JSON that holds no formula, and still reads back exactly."""
+    return _escape_signs(json.dumps(strings), lambda sign: f"\\u{ord(sign):04x}")
+
+
+def _escape_signs(text: str, escape: Callable[[str], str]) -> str:
+    """Quoting the cell does not help: under another separator, its quotes are in the middle of a field."""
+
+    def replace(found: re.Match[str]) -> str:
+        separators, sign = found.groups()
+        stands_alone = separators == " " and text.startswith(" ", found.end())  # As in "Plan - draft".
+        return separators + escape(sign) if sign and not stands_alone else found[0]
+
+    return _SEPARATORS.sub(replace, text)
 
 
 def _is_plain(text: str) -> bool:

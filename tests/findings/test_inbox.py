@@ -65,12 +65,13 @@ def test_warnings_are_grouped_and_writers_are_named(found):
 
 
 def test_exports_keep_formulas_as_text_and_hold_no_content(memql, memql_db):
-    ids = ["=cmd|x", "+1", "-1", "@SUM(1)", 'a,"b"\nc']
+    ids = ["=cmd|x", "+1", "-1", "@SUM(1)", 'a,"b"\nc', "a;=1+1"]
     for id in ids:
         memql_db.append(AGENT, id, {"note": "the payload"}, at=LONG_AGO)
     audit(memql)
     rows = list(csv.DictReader(exports.as_csv(Finding.objects.all())))
-    assert {row["address"] for row in rows} == {"'=cmd|x", "'+1", "'-1", "'@SUM(1)", 'a,"b"\nc'}
+    assert {row["address"] for row in rows} == {"'=cmd|x", "'+1", "'-1", "'@SUM(1)", 'a,"b"\nc', "a;'=1+1"}
+    assert ";=" not in "".join(exports.as_csv(Finding.objects.all()))
     assert {json.loads(row["keys"])[0][0] for row in rows} == set(ids)
     assert {json.loads(line)["address"] for line in exports.as_jsonl(Finding.objects.all())} == set(ids)
     assert "the payload" not in str(list(Finding.objects.values()))
