@@ -18,11 +18,9 @@ from idadmin.jobs.running import Run, Stopped, Watcher
 from idadmin.stores.base import Store
 from idadmin.stores.errors import StoreError
 from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.plans import Plan, Reference
+from idadmin.stores.types.plans import Reference
 
 KIND = "references"
-FRESH = timedelta(minutes=15)
-RETRY_AFTER = timedelta(seconds=10)  # Long enough for a page to show the failure instead of searching again.
 OVERLAP = timedelta(minutes=5)  # For late commits, and clocks that differ.
 REST_PER_CATCH_UP = 20  # In a batch, catching up takes at most this fraction of the time.
 HARMLESS_KEPT = 200
@@ -123,18 +121,6 @@ def following(run: Run, store: Store, entries: Callable[[], Iterable[Entry]], re
         raise
 
 
-def search_before(store: str, plan: Plan, by: str) -> Job:
-    """The job that searches for this plan. Previews share a recent one."""
-    last = latest_before(store, plan.id)
-    if last and last.finished and timezone.now() - last.finished < (FRESH if last.result else RETRY_AFTER):
-        return last
-    return queue.enqueue(KIND, store, plan.id, by=by, params={"sought": list(plan.references.searched)}, resumable=True)
-
-
-def latest_before(store: str, plan_id: str) -> Job | None:
-    return queue.jobs_of(KIND, store, plan_id).first()
-
-
 def follow_after(actor: Actor, store: Store, entry: Entry, here: bool = False) -> Job:
     """Queue the search that completes an applied repair or undo."""
     actor.require_operator()
@@ -147,11 +133,11 @@ def latest_after(store: str, entry_id: str) -> Job | None:
     return queue.jobs_of(KIND, store, f"after {entry_id}").first()
 
 
-def found_by(store: Store, job: Job | None) -> Search | None:
-    """None unless the job ran to its end."""
+def found_by(store: Store, job: Job | None, ids: Collection[str]) -> Search | None:
+    """What a job found of these ids, which may be some of many. None unless it ran to its end."""
     if job is None or job.status != Job.Status.DONE:
         return None
-    return Search(store, job.params["sought"], job.created, _references(job.result["references"]))
+    return Search(store, ids, job.created, _references(job.result["references"]))
 
 
 def run_search(run: Run) -> None:
@@ -159,7 +145,7 @@ def run_search(run: Run) -> None:
     if "entry" in params:
         run.job.result = follow(store, store.journal.entries(id=params["entry"]), run.report).as_result()
     else:
-        run.job.result = {"references": Search.run(store, params["sought"], run.report).of()}
+        run.job.result = {"references": Search.run(store, list(params["sought"]), run.report).of()}
 
 
 def _references(stored: Iterable[list[Any]]) -> list[Reference]:

@@ -1,24 +1,28 @@
 """The one way to a store's engine, for pages, commands, batches and the worker. It checks role and approval."""
 
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
 
 from django.db import DatabaseError
 
-from idadmin.accounts.roles import Actor
+from idadmin.accounts.roles import Actor, Role
 from idadmin.identity.digest import digest_id
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Watcher
-from idadmin.repairs import after_commit, approvals, references
+from idadmin.repairs import after_commit, approvals, references, shared_search
 from idadmin.repairs.approvals import Consent
 from idadmin.repairs.references import Search
 from idadmin.stores.base import Store
 from idadmin.stores.errors import NeedsJudgement, Refused, StoreError
+from idadmin.stores.limits import PAGE_SECONDS
 from idadmin.stores.types.faults import NEEDS, Fault
 from idadmin.stores.types.journal import Applied, Entry, Pruning, Signature
 from idadmin.stores.types.plans import TO, Plan, Repair, Request
+
+LARGE_PAGE_SECONDS = 300
 
 
 class Preview(NamedTuple):
@@ -36,14 +40,20 @@ class Outcome:
 
 
 def preview(actor: Actor, store: Store, request: Request, report: Watcher | None = None) -> Preview:
-    """Plan a repair or an undo with its references. With `report` they are searched for now, and otherwise by a job."""
-    plan = store.engine.preview(request)
-    if not plan.references.searched:
+    """Plan a repair or an undo with its references.
+
+    A command gives `report`, and waits for the plan and the search. A page has a time limit, and a job searches.
+    """
+    if actor.role == Role.VIEWER:
+        request = replace(request, large=False)
+    seconds = None if report else LARGE_PAGE_SECONDS if request.large else PAGE_SECONDS
+    plan = store.engine.preview(request, seconds)
+    if not (ids := _sought(actor, request, plan)):
         return Preview(plan)
-    job = None if report else references.search_before(store.name, plan, actor.name)
-    search = Search.run(store, plan.references.searched, report) if report else references.found_by(store, job)
+    job = None if report else shared_search.join(actor, store.name, ids, plan.last_entry)
+    search = Search.run(store, ids, report) if report else references.found_by(store, job, ids)
     if search and search.of():
-        plan = store.engine.preview(replace(request, references=search.of()))
+        plan = store.engine.preview(replace(request, references=search.of()), seconds)
     return Preview(plan, search, job)
 
 
@@ -54,7 +64,7 @@ def apply(actor: Actor, store: Store, request: Request, consent: Consent, search
         earlier.check_repeat(request)
         return _settle(store, Applied(earlier, None))
     signature = authorize(actor, store, consent)
-    if search := search or references.found_by(store, references.latest_before(store.name, consent.subject)):
+    if search := search or _finished_search(store, request):
         search.catch_up()
         request = replace(request, references=search.of())
 
@@ -106,6 +116,21 @@ def prune(actor: Actor, store: Store, before: datetime, sentence: str, reason: s
     pruned = store.engine.prune(before, authorize(actor, store, consent))
     approvals.close(consent.subject)
     return pruned
+
+
+def _sought(actor: Actor, request: Request, plan: Plan) -> list[str]:
+    """Only applying needs the mentions of a new id, so no id that a viewer makes up is searched for."""
+    is_made_up = actor.role == Role.VIEWER and isinstance(request, Repair) and request.key(TO)
+    return [id for id in plan.references.searched if not (is_made_up and (id,) == plan.key())]
+
+
+def _finished_search(store: Store, request: Request) -> Search | None:
+    with suppress(Refused):  # Applying refuses it too, or finds that a second click has just applied it.
+        if store.has_references:
+            plan = store.engine.preview(request)
+            if ids := plan.references.searched:
+                return references.found_by(store, shared_search.latest(store.name, ids, plan.last_entry), ids)
+    return None
 
 
 def _settle(store: Store, applied: Applied) -> Outcome:

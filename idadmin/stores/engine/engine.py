@@ -68,8 +68,8 @@ class PostgresEngine(Engine):
         self._pair, self._store, self._journal = pair, pair.config.name, journal
         self._planner, self._actions, self._plan_undo = planner, actions, plan_undo
 
-    def preview(self, request: Request) -> Plan:
-        with self._pair.primary().read(_seconds(request)) as tx:
+    def preview(self, request: Request, seconds: float | None = None) -> Plan:
+        with self._pair.primary().read(seconds or _seconds(request)) as tx:
             return self._plan(tx, request, lock=False, journaled=journal.exists(tx))
 
     def apply(
@@ -175,7 +175,8 @@ class PostgresEngine(Engine):
             if lock:
                 self._planner.lock(tx, entry.targets)
             plan = self._plan_undo(tx, entry, request)
-            return replace(plan, id=digest_id("undo", self._store, entry.id, request.keep_later, plan.fingerprint))
+            id_ = digest_id("undo", self._store, entry.id, request.keep_later, plan.fingerprint)
+            return replace(plan, id=id_, last_entry=entry.id)
         plan = self._plan_locked(tx, request) if lock else self._plan_action(tx, request, None)
         check_size(plan.rows, request.large)
         addresses = [target.address for target in plan.targets]
@@ -186,6 +187,7 @@ class PostgresEngine(Engine):
         return replace(
             plan,
             id=digest_id("plan", self._store, plan.action, plan.targets[0], chosen, content, plan.fingerprint, last),
+            last_entry=next(iter(last), ""),
             summary=replace(plan.summary, sentence=sentence),
             undo_data=plan.undo_data | {"request": [request.address, request.place, request.key(TO)]},
         )

@@ -48,7 +48,8 @@ class Journal(Protocol):
 class Engine(Protocol):
     """Only `repairs.service` calls it."""
 
-    def preview(self, request: Request) -> Plan: ...
+    def preview(self, request: Request, seconds: float | None = None) -> Plan:
+        """Plan without locking. Each query gets `seconds`, or else as long as it would when applied."""
 
     def apply(
         self,

@@ -62,6 +62,7 @@ class Undo:
     entry: str
     keep_later: bool = False
     references: tuple[Reference, ...] | None = None
+    large: bool = False  # Its preview may take longer than a page.
 
 
 Request = Repair | Undo
@@ -161,6 +162,7 @@ class Plan:
     references: References = References()
     undo_data: dict[str, Any] = field(default_factory=dict)  # JSON for its own undo. Readers see it: no content.
     id: str = ""  # The engine sets it.
+    last_entry: str = ""  # The journal entry that it follows at its addresses. The engine sets it.
 
     @property
     def place(self) -> str:

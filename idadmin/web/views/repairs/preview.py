@@ -10,11 +10,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods
 
+from idadmin.accounts.roles import Role
 from idadmin.config.stores import get_store
 from idadmin.jobs.models import Job
 from idadmin.repairs import references, service
 from idadmin.stores.base import Store
-from idadmin.stores.errors import LaterWrites, NeedsKey, NeedsPlace, NothingToDo, Refused, TooLarge
+from idadmin.stores.errors import LaterWrites, NeedsKey, NeedsPlace, NothingToDo, Refused, TimedOut, TooLarge
 from idadmin.stores.registry import PARAMETERS
 from idadmin.stores.types.faults import NEEDS, Key
 from idadmin.stores.types.journal import Entry
@@ -22,6 +23,7 @@ from idadmin.stores.types.nodes import Row
 from idadmin.stores.types.plans import CONTENT_FROM, TO, Choice, Plan, Repair, Request, Undo
 from idadmin.text.parse import read_choices, read_key
 from idadmin.web import params
+from idadmin.web.middleware import wants_fragment
 from idadmin.web.render import links
 from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
 from idadmin.web.views.repairs.journal_entry import get_entry
@@ -36,7 +38,8 @@ class PlanPage(PreviewPage):
     plan: Plan | None = None
     search: Job | None = None  # For the plan's references.
     searching: bool = False
-    refusal: Refused | None = None
+    refusal: Refused | TimedOut | None = None
+    advice: str = ""  # For a plan that is too large or too slow, where this person cannot ask for more.
     keys: Sequence[Key] | None = ()  # Other keys to offer after a refusal. None: any, so the operator types one.
     will_follow = references.WILL_FOLLOW
 
@@ -63,7 +66,9 @@ class PlanPage(PreviewPage):
 
     @property
     def way_forward(self) -> str:
-        ways = {NothingToDo: "none needed", TooLarge: "large", LaterWrites: "keep later", NeedsPlace: "place"}
+        if isinstance(self.refusal, TooLarge | TimedOut):
+            return "" if self.advice else "large"
+        ways = {NothingToDo: "none needed", LaterWrites: "keep later", NeedsPlace: "place"}
         return next((way for error, way in ways.items() if isinstance(self.refusal, error)), "")
 
 
@@ -77,22 +82,21 @@ def show_repair(request: HttpRequest, name: str) -> HttpResponse:
             judged = {TO.name: read_key(key)} if (key := request.POST.get("judged")) else {}
             return _apply(request, submission, store, replace(asked, choices={**asked.choices, **judged}))
     page = _preview(submission, PlanPage(store=store, asked=asked))
-    if isinstance(page.refusal, NeedsKey | NothingToDo) or (page.refusal and asked.key(TO)):
+    if isinstance(page.refusal, NeedsKey | NothingToDo) or (isinstance(page.refusal, Refused) and asked.key(TO)):
         page = replace(page, keys=store.possible_keys(asked.address))
-    return submission.respond("repairs/repair.html", page)
+    return _respond(request, submission, "repairs/repair.html", page)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def show_undo(request: HttpRequest, name: str, id: str) -> HttpResponse:
     store = get_store(name)
     entry, submission = get_entry(store, id), Submission(request, store)
-    asked = Undo(entry.id, "keep_later" in request.GET)
+    asked = Undo(entry.id, "keep_later" in request.GET, large="large" in request.GET)
     if submission.applies:
         with submission.noting_failure():
             return _apply(request, submission, store, asked)
-    return submission.respond(
-        "repairs/undo.html", _preview(submission, PlanPage(store=store, asked=asked, entry=entry))
-    )
+    page = _preview(submission, PlanPage(store=store, asked=asked, entry=entry))
+    return _respond(request, submission, "repairs/undo.html", page)
 
 
 def _read_repair(request: HttpRequest) -> Repair:
@@ -109,10 +113,24 @@ def _read_repair(request: HttpRequest) -> Repair:
 def _preview(submission: Submission, page: PlanPage) -> PlanPage:
     try:
         plan, search, job = service.preview(submission.actor, page.store, page.asked)
+    except (TooLarge, TimedOut) as refusal:
+        if submission.actor.role == Role.VIEWER:
+            return replace(
+                page, refusal=refusal, advice="Only an operator can preview it as large. Send one this page."
+            )
+        command = "repair --large" if isinstance(page.asked, Repair) else "undo"
+        return replace(page, refusal=refusal, advice=f"`idadmin {command}` waits for up to an hour." * page.asked.large)
     except Refused as refusal:
         return replace(page, refusal=refusal)
     signoff = submission.signoff(plan.id, plan.summary.sentence, plan.action.capitalize())
     return replace(page, plan=plan, search=job, searching=bool(job and not search), signoff=signoff)
+
+
+def _respond(request: HttpRequest, submission: Submission, template: str, page: PlanPage) -> HttpResponse:
+    response = submission.respond(template, page)
+    if isinstance(page.refusal, TimedOut) and not wants_fragment(request):  # htmx would not show an error's body.
+        response.status_code = 503
+    return response
 
 
 def _apply(request: HttpRequest, submission: Submission, store: Store, asked: Request) -> HttpResponse:
