@@ -9,15 +9,17 @@ from django.db import DatabaseError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from idadmin.accounts.roles import Role
 from idadmin.config.stores import get_store
 from idadmin.jobs.models import Job
 from idadmin.repairs import references, service
-from idadmin.stores import LaterWrites, NeedsKey, NeedsPlace, NothingToDo, Refused, Store, TooLarge
+from idadmin.stores import LaterWrites, NeedsKey, NeedsPlace, NothingToDo, Refused, Store, TimedOut, TooLarge
 from idadmin.stores.registry import PARAMETERS
 from idadmin.stores.types import CONTENT_FROM, NEEDS, TO, Choice, Entry, Key, Plan, Repair, Request, Row, Undo
 from idadmin.text.parse import read_choices, read_key
 from idadmin.web import params
 from idadmin.web.access import get_or_post
+from idadmin.web.middleware import wants_fragment
 from idadmin.web.render import links
 from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
 from idadmin.web.views.repairs.journal_entry import get_entry
@@ -32,7 +34,8 @@ class PlanPage(PreviewPage):
     plan: Plan | None = None
     search: Job | None = None  # For the plan's references.
     searching: bool = False
-    refusal: Refused | None = None
+    refusal: Refused | TimedOut | None = None
+    advice: str = ""  # For a plan that is too large or too slow, where this person cannot ask for more.
     keys: Sequence[Key] | None = ()  # Other keys to offer after a refusal. None: any, so the operator types one.
     will_follow = references.WILL_FOLLOW
 
@@ -59,7 +62,9 @@ class PlanPage(PreviewPage):
 
     @property
     def way_forward(self) -> str:
-        ways = {NothingToDo: "none needed", TooLarge: "large", LaterWrites: "keep later", NeedsPlace: "place"}
+        if isinstance(self.refusal, TooLarge | TimedOut):
+            return "" if self.advice else "large"
+        ways = {NothingToDo: "none needed", LaterWrites: "keep later", NeedsPlace: "place"}
         return next((way for error, way in ways.items() if isinstance(self.refusal, error)), "")
 
 
@@ -73,21 +78,21 @@ def show_repair(request: HttpRequest, name: str) -> HttpResponse:
             judged = {TO.name: read_key(key)} if (key := request.POST.get("judged")) else {}
             return _apply(request, submission, store, replace(asked, choices={**asked.choices, **judged}))
     page = _preview(submission, PlanPage(store=store, asked=asked))
-    if isinstance(page.refusal, NeedsKey | NothingToDo) or (page.refusal and asked.key(TO)):
+    if isinstance(page.refusal, NeedsKey | NothingToDo) or (isinstance(page.refusal, Refused) and asked.key(TO)):
         page = replace(page, keys=store.possible_keys(asked.address))
-    return submission.respond("repairs/repair.html", page)
+    return _respond(request, submission, "repairs/repair.html", page)
 
 
 @get_or_post
 def show_undo(request: HttpRequest, name: str, id: str) -> HttpResponse:
     store = get_store(name)
     entry, submission = get_entry(store, id), Submission(request, store)
-    asked = Undo(entry.id, "keep_later" in request.GET)
+    asked = Undo(entry.id, "keep_later" in request.GET, large="large" in request.GET)
     if submission.applies:
         with submission.noting_failure():
             return _apply(request, submission, store, asked)
     page = _preview(submission, PlanPage(store=store, asked=asked, entry=entry))
-    return submission.respond("repairs/undo.html", page)
+    return _respond(request, submission, "repairs/undo.html", page)
 
 
 def _read_repair(request: HttpRequest) -> Repair:
@@ -103,10 +108,24 @@ def _read_repair(request: HttpRequest) -> Repair:
 def _preview(submission: Submission, page: PlanPage) -> PlanPage:
     try:
         plan, search, job = service.preview(submission.actor, page.store, page.asked)
+    except (TooLarge, TimedOut) as refusal:
+        if submission.actor.role == Role.VIEWER:
+            return replace(
+                page, refusal=refusal, advice="Only an operator can preview it as large. Send one this page."
+            )
+        command = "repair --large" if isinstance(page.asked, Repair) else "undo"
+        return replace(page, refusal=refusal, advice=f"`idadmin {command}` waits for up to an hour." * page.asked.large)
     except Refused as refusal:
         return replace(page, refusal=refusal)
     signoff = submission.signoff(plan.id, plan.summary.sentence, plan.action.capitalize())
     return replace(page, plan=plan, search=job, searching=bool(job and not search), signoff=signoff)
+
+
+def _respond(request: HttpRequest, submission: Submission, template: str, page: PlanPage) -> HttpResponse:
+    response = submission.respond(template, page)
+    if isinstance(page.refusal, TimedOut) and not wants_fragment(request):  # htmx would not show an error's body.
+        response.status_code = 503
+    return response
 
 
 def _apply(request: HttpRequest, submission: Submission, store: Store, asked: Request) -> HttpResponse:
