@@ -11,6 +11,7 @@ from idadmin.stores.types.nodes import Row
 from idadmin.text.phrases import instant
 
 FOLLOWS_WRITES = "It follows writes: the newest version at that moment goes live, even one that no preview has shown."
+REPAIR_AUTHOR = "idadmin"  # Of a version that a repair writes. The journal says who asked for it.
 
 Value = Key | str | bool
 

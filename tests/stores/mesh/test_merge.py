@@ -44,7 +44,7 @@ def test_the_incident_ends_with_the_flat_key_the_newest_content_and_one_history(
     assert rows(db) == [(FLAT, 1007, 5)]
     assert versions(db) == [(FLAT, *pair) for pair in [(1, 1), (2, 2), (5, 3), (6, 4), (7, 5), (1007, 5)]]
     authors = db.sql("SELECT created_date, created_by, last_modified_by FROM provider.mesh_nodes")
-    assert authors == [(day(1), "catalog-sync", "model-editor")]
+    assert authors == [(day(1), "catalog-sync", "idadmin")]
     assert not found(store)
 
 

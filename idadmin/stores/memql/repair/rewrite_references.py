@@ -97,7 +97,8 @@ class Rewrites:
                         self.left_alone.append(found)
 
     def covers(self, table: str, id: str, at: datetime) -> bool:
-        return any((row.id, row.at) == (id, at) for row in self._rows.get(table, ()))
+        """Whether the payload of this row gets rewritten."""
+        return any((row.id, row.at) == (id, at) and row.is_whole for row in self._rows.get(table, ()))
 
     def counts(
         self, removed: Collection[tuple[str, str, datetime]] = (), copied_to: str | None = None

@@ -15,7 +15,7 @@ from idadmin.stores.memql.judge.stored import CurrentRow
 from idadmin.stores.memql.schema.tables import Place
 from idadmin.stores.postgres.catalog import Table
 from idadmin.stores.postgres.queries import Queries, compose, joined
-from idadmin.stores.types.plans import Step
+from idadmin.stores.types.plans import REPAIR_AUTHOR, Step
 from idadmin.text.phrases import counted
 
 query = Queries(__file__, "statements.sql")
@@ -81,7 +81,13 @@ class VersionSteps:
             given = {name: sql.Identifier("h", name) for name in self.nodes.heartbeats.columns}
         given["provenance"] = compose("{}::jsonb", PROVENANCE)
         given |= {name: None for name, column in self.table.columns.items() if column.identity}
-        return self.insert("Append a copy of the chosen content", source, new, 1, {**given, "createdAt": at})
+        return self.insert(
+            "Append a copy of the chosen content",
+            source,
+            new,
+            1,
+            {**given, "createdAt": at, "createdBy": REPAIR_AUTHOR},
+        )
 
     def insert(self, title: str, source: sql.SQL, new: str, rows: int, given: Mapping[str, object]) -> list[Step]:
         """Insert the rows `t` of `source` under `new`. `given` overrides columns; None means the default."""

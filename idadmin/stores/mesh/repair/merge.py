@@ -27,7 +27,7 @@ query = Queries(__file__, "merge.sql")
 # A hub that missed the notification increments its old version, and must not reach the new one soon.
 HEADROOM = 1000
 CREATION = ("created_date", "created_by")
-SET_BY_THE_MERGE = frozenset({"namespace", "id", "path", "version", "last_modified", *CREATION})
+SET_BY_THE_MERGE = frozenset({"namespace", "id", "path", "version", "last_modified", "last_modified_by", *CREATION})
 ONLY_COPIES = query("only_copies", marked=pruning.MARKED, bookkeeping=list(BOOKKEEPING), payload=list(PAYLOAD))
 
 
@@ -163,11 +163,7 @@ class Merge:
 
     def _writing(self) -> Step:
         table = self.described.table
-        # A restore to an instant takes the highest version dated before it, so this one must not be dated back.
-        stamps = {"version": self.version, "last_modified": sql.SQL("now()")}
-        values = statements.key_columns(table, self.target) | {
-            name: stamps[name] for name in stamps if name in table.written
-        }
+        values = statements.key_columns(table, self.target) | statements.stamps(table, self.version)
         if self.survivor is None:
             return step("Insert the node", rows.insert(table, {**values, **self.carried}, *self._source), 1)
         copies = [rows.copied(self.carried, *self._source)] if self.carried and self.winner.key != self.survivor else []
@@ -209,10 +205,7 @@ class Merge:
         table, origin = self.described.table, self._origin
         columns = [name for name in table.written if name not in SET_BY_THE_MERGE and not table.columns[name].identity]
         columns = [name for name in columns if self.kept.get(name, self.winner.key) == self.winner.key]
-        carried = rows.as_they_are(name for name in columns if name in origin.written)
-        if "last_modified_by" in columns and "changed_by" in origin.written:
-            carried.setdefault("last_modified_by", sql.Identifier("t", "changed_by"))
-        return carried
+        return rows.as_they_are(name for name in columns if name in origin.written)
 
     @property
     def _origin(self) -> Table:

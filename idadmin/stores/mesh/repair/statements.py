@@ -15,7 +15,7 @@ from idadmin.stores.mesh.schema.tables import Layout, Place, Relation, keyed, sp
 from idadmin.stores.postgres.catalog import Table, describe
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.postgres.queries import Queries, compose, joined
-from idadmin.stores.types.plans import Step
+from idadmin.stores.types.plans import REPAIR_AUTHOR, Step
 
 query = Queries(__file__, "statements.sql")
 
@@ -27,6 +27,7 @@ SET_ASIDE = "set aside"  # Versions that lost their number.
 WITHDRAWN = "withdrawn"  # Versions that a repair wrote, and its undo removed.
 # The application routes no path whose first segment starts with an underscore.
 UNROUTED_NAMESPACE = "_idadmin"
+TEXT_TYPES = ("text", "character", "citext")
 
 
 class UndoData(TypedDict):
@@ -86,6 +87,15 @@ def all_locked(live: Collection[Key]) -> Step:
 def key_columns(table: Table, key: Key) -> dict[str, object]:
     path = {"path": path_of(key)} if "path" in table.written else {}
     return {"namespace": key[0], "id": key[1], **path}
+
+
+def stamps(table: Table, version: int) -> dict[str, object]:
+    """Return the version, time and author of a repair's own write, for those of the columns that the table has."""
+    # A restore to an instant takes the highest version dated before it, so this one must not be dated back.
+    values: dict[str, object] = {"version": version, "last_modified": sql.SQL("now()")}
+    if author := table.columns.get("last_modified_by"):
+        values["last_modified_by"] = REPAIR_AUTHOR if author.type.startswith(TEXT_TYPES) else sql.SQL("NULL")
+    return {name: value for name, value in values.items() if name in table.written}
 
 
 def same_as(columns: Iterable[str], source: sql.Composable, where: sql.Composable) -> sql.SQL:

@@ -51,9 +51,8 @@ def warnings(merge: Merge) -> Iterator[str]:
     if not node.live:
         table = merge.described.table
         lost = [name for name in table.written if name in CREATION or name not in {*SET_BY_THE_MERGE, *merge.carried}]
-        author = " last_modified_by is taken from changed_by." if "last_modified_by" in merge.carried else ""
         if lost:
-            yield f"History cannot bring back {', '.join(lost)}: they get their defaults.{author}"
+            yield f"History cannot bring back {', '.join(lost)}: they get their defaults."
     if names := conflicts(merge.columns):
         yield (
             f"The rows hold different values in {', '.join(names)}, and only one of each stays in the live row. "

@@ -2,13 +2,12 @@
 
 from dataclasses import replace
 
-from psycopg import sql
-
 from idadmin.identity.digest import digest_id
 from idadmin.stores.engine import writes
 from idadmin.stores.engine.writes import Write
 from idadmin.stores.mesh.repair.merge import HEADROOM
 from idadmin.stores.mesh.repair.planner import RepairContext
+from idadmin.stores.mesh.repair.statements import stamps
 from idadmin.stores.mesh.repair.writer import WRITER, mirror_top, row_key
 from idadmin.stores.mesh.rules import VERSION_BEHIND_HISTORY
 from idadmin.stores.types.actions import Action
@@ -22,9 +21,7 @@ def applies(context: RepairContext) -> bool:
 def plan(context: RepairContext) -> Plan:
     tx, table, row, [fault] = context.tx, context.described.table, context.winner, context.faults
     version = max(*(state.version for state in context.node.states), mirror_top(tx, table, row)) + HEADROOM
-    # A restore to an instant takes the highest version dated before it, so this one must not be dated back.
-    values = {"version": version} | ({"last_modified": sql.SQL("now()")} if "last_modified" in table.written else {})
-    write = Write(table, row_key(table, row.key), row_key(table, row.key), values, only_copy=False)
+    write = Write(table, row_key(table, row.key), row_key(table, row.key), stamps(table, version), only_copy=False)
     sentence = f"Lift {fault.address} from version {row.version} to {version}, above its history. Its content stays."
     planned = writes.plan(tx, WRITER, context.repair, "lift", sentence, [write])
     # The row's own writes leave the preview good, so that a busy node can be lifted.

@@ -19,7 +19,7 @@ from idadmin.stores.mesh.repair.planner import RepairContext
 from idadmin.stores.mesh.repair.version_collisions import number
 from idadmin.stores.types.actions import Action
 from idadmin.stores.types.faults import Fault, in_order
-from idadmin.stores.types.plans import CONTENT_FROM, TO, Choice, Option, Parameter, Plan, Summary, Target
+from idadmin.stores.types.plans import CONTENT_FROM, REPAIR_AUTHOR, TO, Choice, Option, Parameter, Plan, Summary, Target
 
 KEEP_NUMBERS = Parameter(
     "keep_numbers", "flag", "Keep numbers", "Renumber nothing. Colliding versions are set aside in the journal instead."
@@ -62,7 +62,8 @@ def _summary(merge: Merge, context: RepairContext) -> Summary:
     node, shown = merge.node, context.repair.shown
     compared = sorted({*node.live, merge.winner.key})
     version = str(merge.version) if "version" in merge.described.table.columns else ""
-    kept = node.row(merge.winner.key, shown=shown)
+    author = REPAIR_AUTHOR if "last_modified_by" in merge.described.table.written else ""
+    kept = replace(node.row(merge.winner.key, shown=shown), author=author)
     return Summary(
         sentence=wording.sentence(merge),
         warnings=tuple(wording.warnings(merge)),
