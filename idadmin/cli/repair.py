@@ -95,7 +95,7 @@ def _preview(store: Store, request: Repair) -> tuple[Repair, Preview]:
         for entry in store.journal.entries(addresses=[address], limit=1):
             if entry.is_repair and entry.address != address and request.key(TO) in (None, tuple(entry.target or ())):
                 raise NothingToDo(f"{address} became {entry.address} in {entry.id}. There is nothing to do.")
-    near = dict.fromkeys(row.address for row in store.search(addresses))
+    near = dict.fromkeys(row.address for row in store.search(addresses).rows)
     if near and not near.keys() & set(addresses):
         raise NotFound(f"{missing} Did you mean {' or '.join(map(shlex.quote, list(near)[:SUGGESTED]))}?")
     raise missing

@@ -12,7 +12,7 @@ from idadmin.stores.types.actions import Action
 from idadmin.stores.types.engine import Engine, Journal
 from idadmin.stores.types.faults import Check, Fault, Key, Piece, Rule
 from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Browse, Diagnosis, Fact, History, Link, Listing, Node, Row, Scan
+from idadmin.stores.types.nodes import Browse, Diagnosis, Fact, History, Hits, Link, Listing, Node, Scan
 from idadmin.stores.types.plans import Amendment, Reference
 
 
@@ -46,7 +46,7 @@ class Store(ABC):
 
     @abstractmethod
     def node(self, address: str, place: str | None = None) -> Node:
-        """The node in that place, or else in the likeliest one. Raises NotFound."""
+        """The node in that place, or else in the likeliest one. Raises NotFound, or PartlyRead if it cannot tell."""
 
     def history(self, node: Node, after: str = "") -> History:
         return History()
@@ -56,8 +56,8 @@ class Store(ABC):
         """The content of a Row or a Version. Raises NotFound."""
 
     @abstractmethod
-    def search(self, readings: Sequence[str]) -> list[Row]:
-        """What indexes find for the readings of a pasted text, best first, at most a page."""
+    def search(self, readings: Sequence[str]) -> Hits:
+        """What indexes find for the readings of a pasted text."""
 
     def scan(self, readings: Sequence[str], after: str = "") -> Scan:
         """The next step in looking for what `search` cannot find."""
@@ -68,8 +68,10 @@ class Store(ABC):
         return []
 
     def referrers(self, address: str, after: str = "") -> Scan:
-        """The next step in looking for the nodes that name this one."""
-        return Scan()
+        """The next step in looking for the nodes that name this one. A masked value is no match."""
+        raise Refused(
+            f"idadmin does not look for references in a {self.kind} store, so it cannot tell what names this."
+        )
 
     @abstractmethod
     def checks(self, rules: Collection[str]) -> list[Check]:

@@ -1,6 +1,6 @@
 """What can go wrong with a store. Every message names the cause and is safe to show."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class StoreError(Exception):
@@ -44,11 +44,23 @@ class NotFound(Refused):
 
 
 class NothingStored(NotFound):
-    """`notes` say what could not be read, and so may hold the node after all."""
+    def __init__(self, address: str, place: str | None = None) -> None:
+        super().__init__(f"Nothing is stored at {address}{f' in {place}' if place else ''}.")
 
-    def __init__(self, address: str, place: str | None = None, notes: Iterable[str] = ()) -> None:
-        where = f" in {place}" if place else ""
-        super().__init__(" ".join([f"Nothing is stored at {address}{where}.", *notes]))
+
+class PartlyRead(StoreError):
+    """There is no answer, because of the tables that `unread` describes."""
+
+    def __init__(self, summary: str, unread: Iterable[str]) -> None:
+        self.summary, self.unread = summary, tuple(dict.fromkeys(unread))
+        super().__init__(" ".join([summary, *self.unread]))
+
+
+def not_found(address: str, place: str | None, unread: Collection[str]) -> StoreError:
+    """Return the error for a node that was not found. It is missing only if nothing was left unread."""
+    if unread:
+        return PartlyRead(f"{address} was not found, but may be in a table that could not be read.", unread)
+    return NothingStored(address, place)
 
 
 class NothingToDo(Refused):

@@ -26,7 +26,7 @@ def test_a_mesh_without_its_history_shows_its_duplicates_and_never_counts_as_che
     assert "acme.mesh_nodes, acme.notifications" in line
     assert 'GRANT USAGE ON SCHEMA "acme"' in idadmin("doctor", login.url, status=1).stdout
     with closing(open_store(StoreConfig("portal", login.url))) as store:
-        [note] = store.node(path).notes
+        [note] = store.node(path).unread
     assert "provider.mesh_node_history" in note
     assert "provider.threads" in note
 

@@ -18,7 +18,7 @@ from idadmin.stores.graph.schema.bolt import urls
 from idadmin.stores.graph.schema.tables import Layout
 from idadmin.stores.limits import AUDIT_SECONDS, check_text
 from idadmin.stores.types.faults import Check, Fault
-from idadmin.stores.types.nodes import Browse, Diagnosis, Fact, Link, Listing, Node, Row, Scan
+from idadmin.stores.types.nodes import Browse, Diagnosis, Fact, Hits, Link, Listing, Node, Scan
 
 
 class GraphStore(Store):
@@ -54,7 +54,7 @@ class GraphStore(Store):
     def content(self, place: str, ref: str) -> Content:
         return read_content(self._layout.label(place), check_text(ref, "element id"))
 
-    def search(self, readings: Sequence[str]) -> list[Row]:
+    def search(self, readings: Sequence[str]) -> Hits:
         return search_ids(self._layout, readings)
 
     def scan(self, readings: Sequence[str], after: str = "") -> Scan:

@@ -10,12 +10,14 @@ from idadmin.stores.memql.audit import checks
 from idadmin.stores.memql.browse import folder, search
 from idadmin.stores.memql.browse.content import read_content
 from idadmin.stores.memql.browse.node import read_history, read_node
+from idadmin.stores.memql.judge.judge import NODE, Judge
 from idadmin.stores.memql.repair import find_references, later_references
 from idadmin.stores.memql.repair.actions import ACTIONS
 from idadmin.stores.memql.repair.planner import MemqlPlanner
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.schema import doctor
 from idadmin.stores.memql.schema.id_lookup import IdLookup
+from idadmin.stores.memql.schema.locks import page_read
 from idadmin.stores.memql.schema.tables import NODES
 from idadmin.stores.memql.undo.planner import plan_undo
 from idadmin.stores.postgres.connection import Database, Transaction
@@ -23,7 +25,7 @@ from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
 from idadmin.stores.types.faults import Check, Fault, Piece
 from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Browse, Fact, History, Listing, Node, Row, Scan
+from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Listing, Node, Scan
 from idadmin.stores.types.plans import Amendment, Plan, Reference, Undo
 
 
@@ -42,35 +44,37 @@ class MemqlStore(PostgresStore):
 
     def browse(self, request: Browse) -> Listing:
         check_text(request.path, "path")
-        with self.reader.read() as tx:
+        with page_read(self.reader) as tx:
             return folder.browse(tx, self._lookup, request)
 
     def node(self, address: str, place: str | None = None) -> Node:
-        with self.reader.read() as tx:
+        with page_read(self.reader) as tx:
             return read_node(tx, self._lookup, check_text(address), place and check_text(place, "place"))
 
     def history(self, node: Node, after: str = "") -> History:
-        with self.reader.read() as tx:
+        with page_read(self.reader) as tx:
             return read_history(tx, self._lookup, node, after)
 
     def content(self, place: str, ref: str) -> Content:
-        with self.reader.read() as tx:
+        with page_read(self.reader) as tx:
             layout = self._lookup.layout(tx)
-            return read_content(tx.last(), layout, layout.place(check_text(place, "place")), ref)
+            return read_content(
+                Judge(tx.last(), self._lookup, layout, layout.place(check_text(place, "place")), NODE), ref
+            )
 
-    def search(self, readings: Sequence[str]) -> list[Row]:
-        with self.reader.read() as tx:
+    def search(self, readings: Sequence[str]) -> Hits:
+        with page_read(self.reader) as tx:
             return search.search(tx, self._lookup, [check_text(text, "search") for text in readings])
 
     def scan(self, readings: Sequence[str], after: str = "") -> Scan:
-        with self.reader.read() as tx:
+        with page_read(self.reader) as tx:
             return search.scan(tx, self._lookup, [check_text(text, "search") for text in readings], after)
 
     def parse(self, text: str) -> list[Fact]:
         return search.describe_id(check_text(text, "search"))
 
     def referrers(self, address: str, after: str = "") -> Scan:
-        with self.reader.read() as tx:
+        with page_read(self.reader) as tx:
             return search.referrers(tx, self._lookup, check_text(address), after)
 
     def checks(self, rules: Collection[str]) -> list[Check]:

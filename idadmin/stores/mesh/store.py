@@ -25,7 +25,7 @@ from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
 from idadmin.stores.types.faults import Check, Fault, Key
 from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Browse, Fact, History, Link, Listing, Node, Row, Scan
+from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Link, Listing, Node, Scan
 from idadmin.stores.types.plans import Plan, Undo
 
 
@@ -67,7 +67,7 @@ class MeshStore(PostgresStore):
         reader = Reader(self.reader)
         return read_content(reader, self._layout_with(reader, place).place(place), ref)
 
-    def search(self, readings: Sequence[str]) -> list[Row]:
+    def search(self, readings: Sequence[str]) -> Hits:
         return search.search(Reader(self.reader), self._partitions, [check_text(text, "search") for text in readings])
 
     def scan(self, readings: Sequence[str], after: str = "") -> Scan:

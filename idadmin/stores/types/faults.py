@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Generic, Literal, TypeVar
 
+from idadmin.content.texts import masked
+
 Key = tuple[str, ...]
 Severity = Literal["error", "warning"]
 T = TypeVar("T")
@@ -65,6 +67,9 @@ class Fault:
     authors: tuple[str, ...] = ()  # Of the faulty writes, as are the two times.
     first_written: datetime | None = None
     last_written: datetime | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "authors", tuple(dict.fromkeys(map(masked, self.authors))))
 
     @property
     def repairable(self) -> bool:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from idadmin.content import Content
+from idadmin.content.texts import masked
 from idadmin.stores.types.faults import Fault, Key
 
 
@@ -20,7 +21,7 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True)
 class Row:
-    """The current state of one key."""
+    """The current state of one key. Its name, type and author are masked here, whoever makes it."""
 
     place: str
     address: str
@@ -36,7 +37,12 @@ class Row:
     flaw: tuple[int, int] | None = None  # The offending span of the key's last part.
     # Only on a node's own page and in a plan:
     content: Content | None = None
-    facts: tuple[Fact, ...] = ()
+    facts: tuple[Fact, ...] = ()  # Masked by the store, which knows those that are addresses.
+
+    def __post_init__(self) -> None:
+        for field in ("name", "type", "author"):
+            if (text := getattr(self, field)) not in self.address:
+                object.__setattr__(self, field, masked(text))
 
 
 @dataclass(frozen=True)
@@ -64,6 +70,7 @@ class Listing:
     children: tuple[Child, ...]
     next: str = ""
     notes: tuple[str, ...] = ()  # What could not be read, or how far a filter looked.
+    partial: bool = False  # Some table could not be read.
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,7 @@ class Node:
     faults: tuple[Fault, ...] = ()
     links: tuple[Link, ...] = ()  # The nodes that this one names. Masked values give no link.
     notes: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()  # What could not be read, so that a key, a version or a fault may be missing.
 
 
 @dataclass(frozen=True)
@@ -90,6 +98,9 @@ class Version:
     collides: bool = False  # Another key has a version with this number, or at this instant.
     note: str = ""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "author", masked(self.author))
+
 
 @dataclass(frozen=True)
 class History:
@@ -100,12 +111,22 @@ class History:
 
 
 @dataclass(frozen=True)
+class Hits:
+    """What the indexes find for a text, best first, at most a page."""
+
+    rows: tuple[Row, ...] = ()
+    more: bool = False  # The search stopped early. A scan finds the rest.
+    unread: tuple[str, ...] = ()  # What could not be read.
+
+
+@dataclass(frozen=True)
 class Scan:
     """One bounded step of a search that no index serves."""
 
     rows: tuple[Row, ...] = ()
     next: str = ""
     looked: str = ""  # How far the search has come, in words.
+    unread: tuple[str, ...] = ()  # What this step could not read.
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def test_a_wrong_password_or_database_is_named(bolt):
 
 def test_a_routing_url_opens(bolt):
     with closing(GraphStore(StoreConfig("events", bolt.url.replace("bolt", "neo4j", 1)))) as store:
-        assert store.search(["nothing"]) == []
+        assert store.search(["nothing"]).rows == ()
 
 
 def test_without_the_driver_it_says_how_to_install_it(monkeypatch):

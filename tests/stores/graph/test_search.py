@@ -5,8 +5,8 @@ from tests.stores.graph.helpers import artifact, decision
 def test_a_pasted_id_is_found_before_the_ids_that_start_with_it(graph_db, store):
     graph_db.add("Artifact", artifact("a", id="run-10"), artifact("b", id="run-2"))
     graph_db.add("Decision", decision("a", id="run-1"), decision("b", id=42))
-    assert [row.address for row in store.search(readings(' "run-1" '))] == ["run-1", "run-10"]
-    assert [row.address for row in store.search(["42"])] == ["42"]
+    assert [row.address for row in store.search(readings(' "run-1" ')).rows] == ["run-1", "run-10"]
+    assert [row.address for row in store.search(["42"]).rows] == ["42"]
 
 
 def test_a_scan_finds_part_of_an_id_in_any_case_step_by_step(graph_db, store, monkeypatch):

@@ -27,7 +27,7 @@ def test_the_whole_job_works(world, layout):
         world.write(id, at, payload)
     world.write(T1, 1, {"agent": OLD}, TASK)
     assert len(world.children(AGENT)) == 61
-    assert {row.address for row in world.store.search(["a1"])} == {A1, OLD}
+    assert {row.address for row in world.store.search(["a1"]).rows} == {A1, OLD}
     assert len(world.store.history(world.store.node(A1, AGENTS)).versions) == 5
     (fault,) = world.audit()
     assert fault.needs == (("partitioned",) if layout == "partitioned" else ())

@@ -168,7 +168,7 @@ def test_a_row_with_an_empty_id_and_concept_is_a_finding(plain):
     plain.write("", concept="")
     assert plain.found() == {("empty-short-id", "")}
     assert [child.path for child in plain.children("")] == [""]
-    assert plain.store.search([":"]) == plain.store.search(["x"]) == []
+    assert plain.store.search([":"]).rows == plain.store.search(["x"]).rows == ()
     assert plain.store.node("").faults
     plain.repair("", "x")
     assert (len(plain.versions(":x")), plain.audit()) == (1, [])

@@ -30,7 +30,7 @@ def test_search_finds_what_was_pasted(plain, text, found):
     for concept, id in [(AGENT, A1), (AGENT, OLD), (AGENT, GLUED), (TASK, MIXED), (TASK, f"lab:{TASK}:assays")]:
         plain.write(id, concept=concept)
     plain.write(f"{CHUNK}:c1", concept=CHUNK)
-    assert [row.address for row in plain.store.search(readings(text))] == found
+    assert [row.address for row in plain.store.search(readings(text)).rows] == found
 
 
 def every_step(step):

@@ -111,7 +111,7 @@ def test_a_forbidden_table_becomes_a_note(mesh_db):
     login = mesh_db.role("USAGE ON SCHEMA provider", "SELECT ON provider.mesh_nodes, provider.access, provider.code")
     with closing(opened(mesh_db, login.url)) as store:
         listing = store.browse(Browse(SPLIT[0]))
-        assert "provider.mesh_node_history" in " ".join(store.node(PATH).notes)
+        assert "provider.mesh_node_history" in " ".join(store.node(PATH).unread)
     assert listing.children[0].rows[0].faults[0].rule.name == "duplicate-path"
     assert "provider.threads" in " ".join(listing.notes)
 

@@ -59,7 +59,7 @@ def test_what_is_no_table_or_has_no_key_is_reported_as_not_checked(mesh_db, own_
         with pytest.raises(StoreError, match=cause):
             own_store.examine(place, [PATH])
     for request, cause in ((Repair(PATH), "leave that history behind"), (Repair("Keyless/x"), "no column")):
-        with pytest.raises(Refused, match=cause):
+        with pytest.raises(StoreError, match=cause):
             own_store.engine.preview(request)
 
 

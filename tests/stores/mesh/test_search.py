@@ -16,17 +16,17 @@ def scanned(store, text):
 def test_the_exact_path_comes_before_another_case_and_a_prefix(db, store):
     for id_ in ("docs", "Doc", "doc", "d%", "other"):
         db.save("Acme", id_, 1, {})
-    assert addresses(store.search(["Acme/doc"])) == ["Acme/doc", "Acme/Doc", "Acme/docs"]
-    assert addresses(store.search(["Acme/d%"])) == ["Acme/d%"]
-    assert len(store.search(["acm"])) == 5
+    assert addresses(store.search(["Acme/doc"]).rows) == ["Acme/doc", "Acme/Doc", "Acme/docs"]
+    assert addresses(store.search(["Acme/d%"]).rows) == ["Acme/d%"]
+    assert len(store.search(["acm"]).rows) == 5
 
 
 def test_satellite_rows_and_vanished_nodes_are_found_in_any_case(db, store):
     db.save("Acme/_Thread", "Launch", 1, {}, table="threads")
     incident(db)
     db.delete(PATH)
-    assert addresses(store.search(["ACME/_THREAD/LAUNCH"])) == ["Acme/_Thread/Launch"]
-    assert [(row.address, row.live) for row in store.search([" x", PATH.lower()])] == [(PATH, False)] * 2
+    assert addresses(store.search(["ACME/_THREAD/LAUNCH"]).rows) == ["Acme/_Thread/Launch"]
+    assert [(row.address, row.live) for row in store.search([" x", PATH.lower()]).rows] == [(PATH, False)] * 2
 
 
 def test_a_scan_finds_exact_ids_first_then_parts_of_ids_and_names_in_bounded_steps(db, store, monkeypatch):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from idadmin.content.texts import masked
 from idadmin.stores.errors import NotFound, TimedOut
 from idadmin.stores.graph.browse.content import content_of
 from idadmin.stores.graph.browse.folder import make_row
@@ -23,11 +24,11 @@ def read_node(layout: Layout, address: str, place: str | None) -> Node:
     name = place or next(iter(found), "")
     if name not in found:
         raise NotFound(f"No event{f' of the label {place}' if place else ''} has the id {address}.")
-    label, events, notes = layout.labels[name], found[name], []
+    label, events, notes, unread = layout.labels[name], found[name], [], []
     try:
         events = EventReader(label).with_duplicates(events)
     except TimedOut:
-        notes.append("The search for duplicates ran out of time. An index on one of the inputs speeds it up.")
+        unread.append("The search for duplicates ran out of time. An index on one of the inputs speeds it up.")
     if len(events) > PAGE_SIZE:
         notes.append(f"Only {PAGE_SIZE} of the {len(events):,} nodes are shown.")
     faults = Judge(label).faults_by_element(events)
@@ -47,7 +48,7 @@ def read_node(layout: Layout, address: str, place: str | None) -> Node:
     # Only the nodes of a label with a recipe have a page to link to.
     links = {Link(_describe(edge), _other(edge)): None for edge in edges if layout.labels.keys() & edge["labels"]}
     shown_faults = tuple(dict.fromkeys(fault for row in rows for fault in row.faults))
-    return Node(address, name, tuple(found), name, rows, faults=shown_faults, links=tuple(links), notes=tuple(notes))
+    return Node(address, name, tuple(found), name, rows, shown_faults, tuple(links), tuple(notes), tuple(unread))
 
 
 def _find(layout: Layout, address: str) -> dict[str, list[Event]]:
@@ -77,7 +78,8 @@ def _edge_facts(event: Event, edges: Sequence[Edge]) -> list[Fact]:
 
 
 def _describe(edge: Edge) -> str:
-    return " ".join([edge["type"], "to" if edge["outgoing"] else "from", *sorted(edge["labels"]), _other(edge)])
+    words = [edge["type"], "to" if edge["outgoing"] else "from", *sorted(edge["labels"]), _other(edge)]
+    return " ".join(map(masked, words))
 
 
 def _other(edge: Edge) -> str:

@@ -8,10 +8,10 @@ from idadmin.stores.graph.browse.folder import judged_rows, read_cursor
 from idadmin.stores.graph.judge.stored import BATCH_SIZE, START, Event, EventReader, unique
 from idadmin.stores.graph.schema.tables import Layout
 from idadmin.stores.limits import PAGE_SIZE, check_text
-from idadmin.stores.types.nodes import Fact, Row, Scan
+from idadmin.stores.types.nodes import Fact, Hits, Row, Scan
 
 
-def search_ids(layout: Layout, readings: Sequence[str]) -> list[Row]:
+def search_ids(layout: Layout, readings: Sequence[str]) -> Hits:
     """Return exact matches in the order of the readings, and then the ids that start with one."""
     texts = [check_text(reading, "search") for reading in readings if reading]
 
@@ -21,9 +21,9 @@ def search_ids(layout: Layout, readings: Sequence[str]) -> list[Row]:
     found: list[Row] = []
     for label in layout.labels.values():
         reader = EventReader(label)
-        longer = [event for text in texts for event in reader.starting_with(text, PAGE_SIZE)]
-        found += judged_rows(label, unique(sorted(reader.at(texts), key=rank) + longer)[:PAGE_SIZE])
-    return sorted(found, key=rank)[:PAGE_SIZE]
+        longer = [event for text in texts for event in reader.starting_with(text, PAGE_SIZE + 1)]
+        found += judged_rows(label, unique(sorted(reader.at(texts), key=rank) + longer)[: PAGE_SIZE + 1])
+    return Hits(tuple(sorted(found, key=rank)[:PAGE_SIZE]), more=len(found) > PAGE_SIZE)
 
 
 def scan_ids(layout: Layout, readings: Sequence[str], cursor: str) -> Scan:

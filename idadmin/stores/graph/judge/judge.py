@@ -117,7 +117,7 @@ def _id_evidence(group: list[Event]) -> list[str]:
         return [*evidence, f"It lacks {', '.join(best.check.missing)}, so no id follows and no duplicate can be found."]
     if best.target:
         return [*evidence, f"The inputs give the id {best.target}."]
-    return [*evidence, "The inputs give an id that is too long to show, or holds a null character."]
+    return [*evidence, "The inputs give an id that is too long to show, or holds a secret or a null character."]
 
 
 def _explain(event: Event) -> str:

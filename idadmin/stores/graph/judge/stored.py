@@ -7,7 +7,8 @@ from functools import partial
 from itertools import chain
 from typing import Any, NamedTuple
 
-from idadmin.identity.graph import IdCheck, check_id, compared_inputs
+from idadmin.content.texts import masked
+from idadmin.identity.graph import PLACEHOLDER, IdCheck, check_id, compared_inputs
 from idadmin.stores.graph.schema.bolt.cypher import load_statements, quoted
 from idadmin.stores.graph.schema.tables import Label
 from idadmin.stores.limits import ADDRESS_LENGTH, UNSTORABLE
@@ -104,13 +105,15 @@ class EventReader:
     def _event(self, record: Any) -> Event:
         stored_id, element, properties, connected = record
         check = check_id(stored_id, properties, self._label.recipes)
+        if check.right_id not in (None, stored_id) and _shows_secret(check.recipe.pattern, properties):
+            check = check._replace(right_id=None)
         volk = properties.get(check.recipe.volk)
         is_text = isinstance(stored_id, str)
         return Event(
             stored_id if is_text else None,
             element,
             address_of(stored_id, element),
-            sys.intern(volk) if isinstance(volk, str) and _can_be_address(volk) else "",
+            sys.intern(masked(volk, check.recipe.volk)) if isinstance(volk, str) and _can_be_address(volk) else "",
             connected,
             check,
             "" if is_text or stored_id is None else type(stored_id).__name__,
@@ -133,6 +136,12 @@ def address_of(stored_id: object, element: str) -> str:
     if type(stored_id) is int or (isinstance(stored_id, str) and _can_be_address(stored_id)):
         return str(stored_id)
     return ELEMENT + element
+
+
+def _shows_secret(pattern: str, properties: dict[str, Any]) -> bool:
+    """Whether an id of this pattern would spell out a masked property."""
+    texts = {name: str(properties[name]) for name in PLACEHOLDER.findall(pattern) if name in properties}
+    return any(masked(text, name) != text for name, text in texts.items())
 
 
 def _can_be_address(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""A row's payload with what is known of its secrets, and the links that may be shown from it."""
+"""A row's payload with what is known of its secrets, and the ids that a viewer can see in it."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,11 +10,13 @@ from psycopg import sql
 
 from idadmin.content import Content
 from idadmin.content.masking import Masker
+from idadmin.content.texts import masked
 from idadmin.content.values import Value, parse
 from idadmin.stores.cursors import unpack
 from idadmin.stores.errors import NotFound
-from idadmin.stores.memql.schema.tables import SCHEMAS, SECRETS, Layout, Place
-from idadmin.stores.postgres.connection import Transaction
+from idadmin.stores.memql.judge.judge import Judge
+from idadmin.stores.memql.schema.id_lookup import SMALL_CONCEPT, some_rows
+from idadmin.stores.memql.schema.tables import SCHEMAS, SECRETS, Place
 from idadmin.stores.postgres.queries import Queries
 from idadmin.stores.types.nodes import Fact, Link, Row
 
@@ -25,62 +27,106 @@ SECRET_FIELDS = frozenset({"tokenHash", "codeHash", "encryptedValue", "email"})
 SECRET_FIELDS_OF = {"v1:identity:authCode": SECRET_FIELDS | {"code"}}
 FULL_ID = re.compile(r"(?:[\w.-]{1,100}[:-])?v[0-9]+:[\w-]+:[\w-]+:\S{1,500}")
 PAYLOAD = sql.SQL("t.payload")
+MOST_VERSIONS = 100  # Of one id, when looking for its schemas or for a reference that is not masked.
+FEW_ROWS = 200  # The schemas of a concept with fewer rows are read every time.
 _NO_SCHEMAS = sql.SQL("(SELECT NULL AS document, NULL AS fingerprint)")
 
 
-def read_content(tx: Transaction, layout: Layout, place: Place, ref: str, payload: sql.Composable = PAYLOAD) -> Content:
-    return _content(place, tx.rows(_query(layout, place, ref, payload)))
+def read_content(judge: Judge, ref: str, payload: sql.Composable = PAYLOAD) -> Content:
+    return _versions(judge, [ref], payload)[0][1]
 
 
-def with_contents(tx: Transaction, layout: Layout, place: Place, rows: Sequence[Row]) -> tuple[Row, ...]:
-    found = tx.each(*(_query(layout, place, row.ref, PAYLOAD) for row in rows))
+def with_contents(judge: Judge, rows: Sequence[Row]) -> tuple[Row, ...]:
+    found = _versions(judge, [row.ref for row in rows], PAYLOAD)
     return tuple(
-        replace(row, content=_content(place, stored), facts=(*row.facts, *_provenance(stored[0])))
-        for row, stored in zip(rows, found, strict=True)
+        replace(row, content=content, facts=(*row.facts, *_provenance(stored)))
+        for row, (stored, content) in zip(rows, found, strict=True)
     )
 
 
 def links_in(content: Content) -> Iterator[Link]:
     """Yield a link for each full id that a viewer can see in the content, labelled with its path."""
-    return _links(Masker(content).mask(parse(content.text)), "")
+    return (Link(path or "payload", text) for path, text in _visible_strings(content) if FULL_ID.fullmatch(text))
 
 
-def _links(value: Value, path: str) -> Iterator[Link]:
-    if isinstance(value, str) and FULL_ID.fullmatch(value):
-        yield Link(path or "payload", value)
+def visibly_naming(judge: Judge, ids: Sequence[str], address: str, condition: sql.Composable) -> set[str]:
+    """Return those of the ids that have a version which meets the condition, and shows the address unmasked."""
+    confirmed: set[str] = set()
+    for versions in (1, MOST_VERSIONS):  # The newest usually settles it.
+        if rest := [id for id in ids if id not in confirmed]:
+            naming = query("naming", **_sql_args(judge), ids=rest, condition=condition, versions=versions)
+            schemas, [rows] = _with_schemas(judge, rest, [naming])
+            for row in rows:
+                is_author = row.author == address == masked(address)
+                strings = _visible_strings(_content(judge.place, row, schemas))
+                if is_author or any(text == address for _, text in strings):
+                    confirmed.add(row.id)
+    return confirmed
+
+
+def _visible_strings(content: Content) -> Iterator[tuple[str, str]]:
+    yield from _strings(Masker(content).mask(parse(content.text)), "")
+
+
+def _strings(value: Value, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield path, value
     elif isinstance(value, list):
         for number, item in enumerate(value):
-            yield from _links(item, f"{path}[{number}]")
+            yield from _strings(item, f"{path}[{number}]")
     elif isinstance(value, dict):
         for name, member in value.items():
-            if isinstance(name, str):
-                yield from _links(member, f"{path}.{name}" if path else name)
+            label = name if isinstance(name, str) else name.shown
+            yield from _strings(member, f"{path}.{label}" if path else label)
 
 
-def _query(layout: Layout, place: Place, ref: str, payload: sql.Composable) -> sql.SQL:
-    id, at, partition = unpack(ref, str, datetime, str)
-    schemas = layout.tables[SCHEMAS].sql if SCHEMAS in layout.readable else _NO_SCHEMAS
-    return query(
-        "content",
-        **place.sql_args,
-        id=id,
-        at=at,
-        in_partition=partition,
-        payload=payload,
-        provenance=place.nodes.column("provenance", "jsonb"),
-        schema=place.nodes.column("schema", "jsonb"),
-        schemas=schemas,
-    )
-
-
-def _content(place: Place, found: list[Any]) -> Content:
-    if not found:
+def _versions(judge: Judge, refs: Sequence[str], payload: sql.Composable) -> list[tuple[Any, Content]]:
+    keys = [unpack(ref, str, datetime, str) for ref in refs]
+    shared = {**_sql_args(judge), "payload": payload, "provenance": judge.place.nodes.column("provenance", "jsonb")}
+    queries = [query("content", **shared, id=id, at=at, in_partition=partition) for id, at, partition in keys]
+    schemas, found = _with_schemas(judge, [id for id, _, _ in keys], queries)
+    if not all(found):
         raise NotFound("That version is no longer stored. It was repaired or pruned, or a later heartbeat replaced it.")
-    row = found[0]
+    return [(rows[0], _content(judge.place, rows[0], schemas)) for rows in found]
+
+
+def _with_schemas(judge: Judge, ids: list[str], queries: list[sql.SQL]) -> tuple[set[str], list[list[Any]]]:
+    """Run the queries, and in the same round trip find the concept's schemas that mark a field."""
+    cache, place = judge.lookup.marking_schemas, judge.place
+    cached = cache.get(str(place))
+    sample = {"whole": cached is None, "sample": some_rows(place, SMALL_CONCEPT if cached is None else 0)}
+    marking = query("marking_schemas", **_sql_args(judge), **sample, ids=ids, versions=MOST_VERSIONS)
+    [found], *results = judge.tx.each(marking, *queries)
+    if found.sampled >= FEW_ROWS:
+        cache.put(str(place), found.schemas)
+    return {*found.schemas, *(cached or ())}, results
+
+
+def _sql_args(judge: Judge) -> dict[str, object]:
+    schemas = judge.layout.tables[SCHEMAS].sql if SCHEMAS in judge.layout.readable else _NO_SCHEMAS
+    return {
+        **judge.place.sql_args,
+        "schema": judge.place.nodes.column("schema", "jsonb"),
+        "schemas": schemas,
+        "own_schema": query("own_schema", schemas=schemas),
+    }
+
+
+def _content(place: Place, row: Any, marking_schemas: set[str]) -> Content:
     marks_unknown = row.is_shared and row.schema is None
     secret = place.nodes.name == SECRETS or marks_unknown
-    return Content(row.payload, row.schema, secret, SECRET_FIELDS_OF.get(place.concept, SECRET_FIELDS))
+    schema = _all_of(sorted(filter(None, {row.schema, *marking_schemas})))
+    return Content(row.payload, schema, secret, SECRET_FIELDS_OF.get(place.concept, SECRET_FIELDS))
+
+
+def _all_of(schemas: list[str]) -> str | None:
+    """Join schemas, as jsonb prints them, into one. A `$ref` goes on pointing into its own schema."""
+    if len(schemas) < 2:
+        return next(iter(schemas), None)
+    parts = (schema.replace('"$ref": "#', f'"$ref": "#/allOf/{at}') for at, schema in enumerate(schemas))
+    return f'{{"allOf": [{", ".join(parts)}]}}'
 
 
 def _provenance(row: Any) -> list[Fact]:
-    return [Fact("Provenance", ": ".join(filter(None, (row.kind, row.name))))] if row.kind or row.name else []
+    parts = [masked(part) for part in (row.kind, row.name) if part]
+    return [Fact("Provenance", ": ".join(parts))] if parts else []

@@ -1,5 +1,6 @@
 """The tree: versions, domains and entities as folders, and each concept's nodes a page at a time."""
 
+from idadmin.content.texts import masked
 from idadmin.identity.memql.ids import short_id
 from idadmin.stores.cursors import pack, unpack
 from idadmin.stores.limits import PAGE_SIZE
@@ -31,7 +32,7 @@ def browse(tx: Transaction, lookup: IdLookup, request: Browse) -> Listing:
             short = len(nodes) < room and request.type
             looked = [f"Looked at {MOST_READS * PAGE_SIZE:,} ids. The next page goes on from there."] if short else []
             return Listing(tuple(children), pack(place.nodes.name, stop), (*layout.notes, *looked))
-    return Listing(tuple(children), notes=layout.notes)
+    return Listing(tuple(children), notes=layout.notes, partial=bool(layout.unread()))
 
 
 def _folders(path: str, concepts: list[str]) -> list[Child]:
@@ -50,7 +51,9 @@ def _nodes(judge: Judge, after: str | None, type: str, room: int) -> tuple[list[
         groups = {id: group for group in judge.groups(ids) for id in group.ids}
         for id in ids:
             group = groups[id]
-            if _is_listed_at(judge, group, id, ids) and (not type or any(m.type == type for m in group.members)):
+            if _is_listed_at(judge, group, id, ids) and (
+                not type or any(masked(m.type) == type for m in group.members)
+            ):
                 if len(children) == room:
                     return children, after
                 name = short_id(judge.place.concept, group.address)

@@ -5,9 +5,10 @@ from dataclasses import replace
 from datetime import datetime
 from itertools import islice
 
+from idadmin.content import MASK
 from idadmin.identity.memql.ids import canonical_id, short_id
 from idadmin.stores.cursors import pack, unpack
-from idadmin.stores.errors import NothingStored
+from idadmin.stores.errors import not_found
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.memql.browse.content import FULL_ID, links_in, with_contents
 from idadmin.stores.memql.judge.judge import NODE, IdGroup, Judge
@@ -29,12 +30,13 @@ def read_node(tx: Transaction, lookup: IdLookup, address: str, place: str | None
     if place and not chosen:
         chosen = occurrences(tx, lookup, layout, address, place, NODE)
     if not (candidates := chosen if place else found):
-        raise NothingStored(address, place, layout.notes)
+        raise not_found(address, place, layout.unread(place))
     judge, group = candidates[0]
     judge.add_faults([group])
     bare = zip(rows_of(judge, group), group.members, strict=True)
     described = [replace(row, facts=_facts(current)) for row, current in bare]
-    rows = with_contents(tx.last(), layout, judge.place, described)
+    tx.last()
+    rows = with_contents(judge, described)
     places = tuple(dict.fromkeys(str(each.place) for each, _ in (*found, *chosen)))
     links = _links(group, rows)
     return Node(address, str(judge.place), places, judge.place.concept, rows, group.faults, links, layout.notes)
@@ -79,7 +81,9 @@ def _facts(current: CurrentRow) -> tuple[Fact, ...]:
 
 def _links(group: IdGroup, rows: tuple[Row, ...]) -> tuple[Link, ...]:
     same_entity = [Link("same entity", id) for violation in group.violations for id in violation.ids]
-    authors = [Link("createdBy", row.author) for row in rows if FULL_ID.fullmatch(row.author)]
+    authors = [
+        Link("createdBy", row.author) for row in rows if FULL_ID.fullmatch(row.author) and MASK not in row.author
+    ]
     named = [link for row in rows if row.content for link in islice(links_in(row.content), PAGE_SIZE)]
     return tuple(link for link in dict.fromkeys(same_entity + named + authors) if link.address not in group.ids)
 

@@ -66,7 +66,7 @@ class Judge:
 
     def __init__(self, tx: Transaction, lookup: IdLookup, layout: Layout, place: Place, limits: ReadLimits) -> None:
         self.tx, self.layout, self.place, self.limits = tx, layout, place, limits
-        self._lookup = lookup
+        self.lookup = lookup
         self._spelling_set: SpellingSet | None = None
         self.current_rows: dict[str, CurrentRow] = {}
         self.histories: dict[str, IdHistory] = {}
@@ -76,7 +76,7 @@ class Judge:
         # Not a cached_property: in Python 3.11 all threads would wait for one another's query.
         if self._spelling_set is None:
             thorough = self.limits.versions is None
-            self._spelling_set = self._lookup.spelling_set(self.tx, self.place, thorough, self.limits.reuse_seconds)
+            self._spelling_set = self.lookup.spelling_set(self.tx, self.place, thorough, self.limits.reuse_seconds)
         return self._spelling_set
 
     def groups(self, addresses: Collection[str]) -> list[IdGroup]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from idadmin.identity.memql.ids import canonical_id
 from idadmin.stores.engine.engine import Lock
-from idadmin.stores.errors import Interrupted, NeedsPlace, NothingStored, NothingToDo, Refused
+from idadmin.stores.errors import Interrupted, NeedsPlace, NothingToDo, Refused, not_found
 from idadmin.stores.limits import check_text
 from idadmin.stores.memql.judge.judge import BATCH_ITEM, EXACT, IdGroup, Judge
 from idadmin.stores.memql.judge.locate import likely_places, occurrences
@@ -79,7 +79,7 @@ class MemqlPlanner:
                 raise NothingToDo(f"Nothing is stored under {address}. The node is at {canonical}.")
         if repair.shown and ":" not in address:
             self._refuse_field(tx, layout, address, place)
-        raise NothingStored(address, place, layout.notes)
+        raise not_found(address, place, layout.unread(place))
 
     def _refuse_field(self, tx: Transaction, layout: Layout, field: str, given: str | None) -> None:
         """Refuse to repair a `bare-reference` finding, whose address is a field's name."""

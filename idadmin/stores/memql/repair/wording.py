@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
+from idadmin.content.texts import masked
 from idadmin.identity.memql.ids import find_flaw, short_id
 from idadmin.stores.memql.judge import evidence
 from idadmin.stores.memql.repair.merge import Merge
@@ -80,7 +81,7 @@ def follow_up(merge: Merge) -> Iterator[str]:
     inputs = merge.inputs
     yield CACHE
     if "still-written" in inputs.needs:
-        authors = sorted({source.author for source in inputs.sources if source.recent and source.author})
+        authors = sorted({masked(source.author) for source in inputs.sources if source.recent and source.author})
         who = f" ({', '.join(map(visible, authors))})" if authors else ""
         yield f"The old id was written in the last 24 hours. Fix its writer{who}, or the id will come back."
     if inputs.changes_short_id:

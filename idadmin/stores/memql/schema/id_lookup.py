@@ -77,6 +77,7 @@ class IdLookup:
         self._layout: TtlCache[Layout] = TtlCache(5)
         self._concepts: TtlCache[list[str]] = TtlCache(30)
         self._spellings: TtlCache[KnownSpellings] = TtlCache(SPELLINGS_SECONDS)
+        self.marking_schemas: TtlCache[list[str]] = TtlCache(30)  # By place: the schemas that mark a secret.
 
     def layout(self, tx: Transaction) -> Layout:
         """Return the cached layout. Not for repairs, since it may be a few seconds old."""

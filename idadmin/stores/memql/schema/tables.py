@@ -112,10 +112,19 @@ class Layout:
         """The node tables to read. The main one is always included, so that a missing privilege is an error."""
         return [nodes for nodes in self.nodes.values() if nodes.name in (NODES, *self.readable)]
 
+    def unread(self, place: str | None = None) -> tuple[str, ...]:
+        """Describe the node tables that this login may not read. None matters to a place in another table."""
+        closed = [name for name in self.nodes if name not in (NODES, *self.readable)]
+        is_elsewhere = (place or "").partition("/")[0] in self.nodes.keys() - closed
+        return (
+            ()
+            if is_elsewhere
+            else tuple(f"This login may not read {name}, so its nodes are not shown." for name in closed)
+        )
+
     @property
     def notes(self) -> tuple[str, ...]:
-        closed = [name for name in self.nodes if name not in (NODES, *self.readable)]
-        notes = [f"This login may not read {name}, so its nodes are not shown." for name in closed]
+        notes = list(self.unread())
         if self.hides_heartbeats:
             notes.append(f"This login may not read {HEARTBEATS}, so a node may have a newer state than is shown.")
         return tuple(notes)

@@ -60,3 +60,8 @@ WHERE nspname = {schema} AND relkind IN ('r', 'p') AND NOT relispartition AND re
   AND ({everywhere} OR relname ~ {listed})
   AND (attname ~ '(^|_)id$|[a-z]I[dD]$|_by$' OR relname || '.' || attname = ANY ({prefixed}::text[]))
 GROUP BY relname ORDER BY relname !~ {listed}, relname;
+
+-- locked: list those of these tables that a lock, held or awaited, keeps readers out of.
+SELECT DISTINCT relname::text AS name FROM pg_locks JOIN pg_class c ON c.oid = relation
+WHERE mode = 'AccessExclusiveLock' AND relname = ANY ({names}::name[])
+  AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) ORDER BY 1;

@@ -52,7 +52,7 @@ def plan(judge: Judge, entry: Entry, request: Undo) -> Plan:
             sentence=_sentence(entry, done),
             warnings=(*(f"{write} It is kept." for write in later), *(note for part in parts for note in part.notes)),
             follow_up=(wording.CACHE,),
-            before=with_contents(judge.tx, judge.layout, judge.place, stored),
+            before=with_contents(judge, stored),
             after=tuple(after),
         ),
     )

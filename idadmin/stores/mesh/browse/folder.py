@@ -7,9 +7,10 @@ Entries come in byte order. A table that has no index in that order, and too man
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
+from idadmin.content.texts import masked
 from idadmin.identity.mesh import Key, child_of, folder_of, prefix_of, schema_of
 from idadmin.stores.cursors import pack, unpack
 from idadmin.stores.limits import PAGE_SIZE
@@ -47,10 +48,12 @@ def crumbs(folder: str) -> list[Link]:
 
 class FolderPage:
     def __init__(self, reader: Reader, partitions: PartitionCache, request: Browse) -> None:
-        self.reader, self.request, self.folder = reader, request, request.path
+        # Where a page ends must not confirm a guess at a masked type.
+        self.request = replace(request, type=masked(request.type))
+        self.reader, self.folder = reader, request.path
         self.map = partitions.covering(reader, [schema_of(self.folder)], fresh=not (self.folder or request.after))
         self.judge = Judge(reader, self.map.layout, partitions)
-        self.notes = [] if self.folder else list(self.map.notes)
+        self.notes: list[str] = []
         self.limit = FILTERED_LIMIT if request.type else PAGE_SIZE + 1
         self.entries: list[FolderEntry] = []
         self.lines = 0
@@ -62,10 +65,12 @@ class FolderPage:
         if following and self.request.type and self.lines < PAGE_SIZE:
             self.notes.append(f"A page looks at up to {self.limit} entries for this type. The next one looks further.")
         children = self._children()
-        notes = list(dict.fromkeys([*self.notes, *self.reader.notes.values()]))
+        of_map = self.map.failure if self.folder and children else self.map.notes
+        unread = [*of_map, *self.reader.notes.values()]
+        notes = list(dict.fromkeys([*unread, *self.notes]))
         if len(notes) > MAX_NOTES:
             notes[MAX_NOTES:] = [f"There are {len(notes) - MAX_NOTES:,} more notes like these."]
-        return Listing(tuple(children), following, tuple(notes))
+        return Listing(tuple(children), following, tuple(notes), partial=bool(unread))
 
     def _fill(self) -> str:
         """Choose the page's entries, and return the cursor of the next page."""

@@ -8,9 +8,11 @@ from typing import Any
 
 from psycopg import sql
 
+from idadmin.content import MASK
+from idadmin.content.texts import masked
 from idadmin.identity.mesh import Key, folder_of, schema_of, table_of
 from idadmin.stores.cursors import DamagedLink, pack, unpack
-from idadmin.stores.errors import NothingStored
+from idadmin.stores.errors import not_found
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.mesh.judge.judge import Judge, JudgedNode
 from idadmin.stores.mesh.judge.stored import Detail, StoredNode, present_at, read_nodes, ref_of
@@ -41,8 +43,9 @@ def read_node(reader: Reader, partitions: PartitionCache, path: str, place: str 
         found = _find(reader, partitions, path, place, fresh=True)
     found.sort(key=_sort_key)
     chosen = next((each for each in found if place in (None, str(each.node.place))), None)
-    if chosen is None:
-        raise NothingStored(path, place, reader.notes.values())
+    # History alone does not show that a node is gone, if a table that may hold its live row was not read.
+    if chosen is None or (reader.notes and not chosen.node.live):
+        raise not_found(path, place, [*reader.notes.values(), *(() if place else partitions.get().notes)])
     node = chosen.node
     facts = _facts(reader, node)
     main_nodes = {fact.value for each in facts.values() for fact in each if fact.name == FACTS["main_node"]}
@@ -54,8 +57,11 @@ def read_node(reader: Reader, partitions: PartitionCache, path: str, place: str 
         folder=folder_of(path),
         rows=tuple(replace(row, facts=facts.get(row.key, ())) for row in chosen.rows(shown=True)),
         faults=chosen.faults,
-        links=tuple(Link(FACTS["main_node"], address) for address in sorted(main_nodes - {path})),
-        notes=(*notes, *reader.notes.values()),
+        links=tuple(
+            Link(FACTS["main_node"], address) for address in sorted(main_nodes - {path}) if MASK not in address
+        ),
+        notes=tuple(notes),
+        unread=tuple(reader.notes.values()),
     )
 
 
@@ -87,6 +93,10 @@ def read_history(reader: Reader, layout: Layout, place: Place, path: str, after:
 
 def _find(reader: Reader, partitions: PartitionCache, path: str, place: str | None, fresh: bool) -> list[JudgedNode]:
     partition_map = partitions.covering(reader, [schema_of(path), place and split_place(place)[0]], fresh=fresh)
+    if place and (flaw := partition_map.layout.flaw_of(place)):
+        reader.notes[place] = flaw
+        if not partition_map.layout.find(*split_place(place)):
+            return []
     named = [partition_map.layout.place(place)] if place else []
     places = dict.fromkeys([*partition_map.places_for(path), *named])
     satellites = reader.rows({each: present_at(each.table, [path]) for each in places if each.is_satellite})
@@ -109,12 +119,16 @@ def _facts(reader: Reader, node: StoredNode) -> dict[tuple[str, ...], tuple[Fact
     [rows] = reader.each(query("facts", table=table.source, columns=columns, where=keyed(node.live)))
     return {
         (namespace, id_): tuple(
-            Fact(FACTS[name], STATES.get(value, value) if name == "state" else value)
-            for name, value in zip(names, values, strict=True)
-            if value
+            Fact(FACTS[name], _shown(node, name, value)) for name, value in zip(names, values, strict=True) if value
         )
         for namespace, id_, *values in rows
     }
+
+
+def _shown(node: StoredNode, column: str, value: str) -> str:
+    if column == "state" and value in STATES:
+        return STATES[value]
+    return value if value in node.path else masked(value)
 
 
 def _versions(node: StoredNode, table: Relation, key: Key, start: int) -> sql.SQL:

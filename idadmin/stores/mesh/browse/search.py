@@ -3,10 +3,12 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 from psycopg import sql
 
+from idadmin.content.texts import masked
 from idadmin.identity.mesh import Key, child_of, keys_of, path_of, schema_of, table_of
 from idadmin.stores.cursors import pack, unpack
 from idadmin.stores.limits import PAGE_SIZE
@@ -16,7 +18,7 @@ from idadmin.stores.mesh.schema.partitions import PartitionCache
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import Relation, any_of
 from idadmin.stores.postgres.queries import Queries, compose
-from idadmin.stores.types.nodes import Fact, Row, Scan
+from idadmin.stores.types.nodes import Fact, Hits, Row, Scan
 from idadmin.text.phrases import first_few, write_key
 
 query = Queries(__file__, "search.sql")
@@ -39,18 +41,23 @@ class ScanCursor(NamedTuple):
     id: str = ""
 
 
-def search(reader: Reader, partitions: PartitionCache, readings: Sequence[str]) -> list[Row]:
+def search(reader: Reader, partitions: PartitionCache, readings: Sequence[str]) -> Hits:
     partition_map = partitions.covering(reader, [schema_of(text) for text in readings], fresh=True)
     queries: dict[Relation, list[sql.SQL]] = defaultdict(list)
+    more = False
     for text in filter(None, readings):
         begun = (subpath for subpath in partition_map.sorted_subpaths if subpath.lower().startswith(text.lower()))
-        segments = list(dict.fromkeys(child_of("", subpath) for subpath in begun))[:MAX_PARTITIONS]
-        for table in partition_map.tables_for([text, *segments]):
+        segments = list(dict.fromkeys(child_of("", subpath) for subpath in begun))
+        more |= len(segments) > MAX_PARTITIONS
+        for table in partition_map.tables_for([text, *segments[:MAX_PARTITIONS]]):
             queries[table].append(_by_prefix(table, text))
     hits = [(table, row.path) for table, results in reader.gather(queries).items() for rows in results for row in rows]
-    ranked = sorted({path for _, path in hits}, key=lambda path: _rank(path, readings))[:PAGE_SIZE]
+    paths = {path for _, path in hits}
+    ranked = sorted(paths, key=lambda path: _rank(path, readings))[:PAGE_SIZE]
     judged = Judge(reader, partition_map.layout, partitions).for_listing(hit for hit in hits if hit[1] in ranked)
-    return _rows(sorted(judged, key=lambda each: ranked.index(each.node.path)))[:PAGE_SIZE]
+    rows = _rows(sorted(judged, key=lambda each: ranked.index(each.node.path)))
+    unread = dict.fromkeys([*reader.notes.values(), *partition_map.notes])
+    return Hits(tuple(rows[:PAGE_SIZE]), more or max(len(paths), len(rows)) > PAGE_SIZE, tuple(unread))
 
 
 def scan(reader: Reader, partitions: PartitionCache, readings: Sequence[str], after: str) -> Scan:
@@ -79,7 +86,8 @@ def scan(reader: Reader, partitions: PartitionCache, readings: Sequence[str], af
     # A live node is reported for its live row, so that it does not come again with its history.
     rows = _rows(each for each in judged if not each.node.live or (each.node.place, each.node.path) in live_hits)
     looked = _progress(cursor, tables) if work else f"Looked at every id and name in {len(tables):,} tables."
-    return Scan(tuple(rows), pack(*cursor) if work else "", " ".join([looked, *reader.notes.values()]))
+    unlisted = () if after else (*partition_map.failure, *(flaw for _, flaw in partition_map.layout.flaws))
+    return Scan(tuple(rows), pack(*cursor) if work else "", looked, (*unlisted, *reader.notes.values()))
 
 
 def parse(text: str) -> list[Fact]:
@@ -105,7 +113,7 @@ def _by_prefix(table: Relation, text: str) -> sql.SQL:
         folded_start=lower if table.case_folded else compose("least({}, upper({}), {})", lower, text, table.collated),
         folded_ceiling=table.ceiling(lower),
         max_rows=PREFIX_ROWS,
-        limit=PAGE_SIZE,
+        limit=PAGE_SIZE + 1,
     )
 
 
@@ -137,16 +145,28 @@ def _by_id(
 def _by_text(
     reader: Reader, table: Relation, texts: list[str], start: Key | None, limit: int
 ) -> tuple[list[Key], Key | None]:
-    """Return the next keys whose id or name contains one of these texts, and where to continue."""
+    """Return the next keys that match one of these texts, and where to continue."""
     matches = any_of(query("matches", text=text) for text in texts)
-    statement = query(
-        "by_text", table=table.source, after=ranges.after(start), matches=matches, ids=texts, max_rows=ROWS, limit=limit
-    )
-    rows, edge = reader.gather({table: [statement, ranges.edge(table, start, ROWS)]}).get(table, [[], []])
-    keys = [(row.namespace, row.id) for row in rows]
-    if len(keys) == limit:
-        return keys, keys[-1]
+    common = {"table": table.source, "after": ranges.after(start), "matches": matches, "ids": texts, "max_rows": ROWS}
+    # If masked names use up the limit, read the whole step: neither a hit nor the cursor may point to such a name.
+    for most in (limit, None):
+        statements = [query("by_text", **common, limit=most), ranges.edge(table, start, ROWS)]
+        rows, edge = reader.gather({table: statements}).get(table, [[], []])
+        keys = list(islice(((row.namespace, row.id) for row in rows if _visibly_matches(row, texts)), limit))
+        if len(keys) == limit:
+            return keys, keys[-1]
+        if len(rows) < limit:
+            break
     return keys, (edge[0].namespace, edge[0].id) if edge else None
+
+
+def _visibly_matches(row: Any, texts: list[str]) -> bool:
+    """Confirm a match of the SQL, which has seen the names unmasked."""
+    names = [masked(name) for name in row.names]
+    return names == row.names or any(
+        row.path.lower().startswith(text) or any(text in shown.lower() for shown in (row.id, *names))
+        for text in map(str.lower, texts)
+    )
 
 
 def _rows(judged: Iterable[JudgedNode]) -> list[Row]:

@@ -22,10 +22,11 @@ UNION ALL
 SELECT namespace, NULL, position FROM walked WHERE position = {max_rows}
 ORDER BY position, id;
 
--- by_text: find the keys among the next rows whose id or name contains one of the texts.
-SELECT DISTINCT namespace, id FROM (
-    SELECT t.namespace, t.id, t.name FROM {table} t WHERE {after} ORDER BY t.namespace, t.id LIMIT {max_rows}) t
-WHERE ({matches}) AND id <> ALL ({ids}::text[]) ORDER BY namespace, id LIMIT {limit};
+-- by_text: find the keys among the next rows that match one of the texts, each with its names.
+SELECT namespace, id, min(path) AS path, array_agg(DISTINCT coalesce(name::text, '')) AS names FROM (
+    SELECT t.namespace, t.id, t.path, t.name FROM {table} t WHERE {after} ORDER BY t.namespace, t.id LIMIT {max_rows}) t
+WHERE ({matches}) AND id <> ALL ({ids}::text[]) GROUP BY namespace, id ORDER BY namespace, id LIMIT {limit};
 
--- matches: (fragment, once per text) whether the id or name contains it.
-strpos(lower(t.id), lower({text})) > 0 OR strpos(lower(t.name::text), lower({text})) > 0;
+-- matches: (fragment, once per text) whether the id or name contains it, or the path starts with it.
+strpos(lower(t.id), lower({text})) > 0 OR strpos(lower(t.name::text), lower({text})) > 0
+    OR lower(left(t.path, length({text}))) = lower({text});

@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 
 from psycopg import sql
 
-from idadmin.content import Content
-from idadmin.content.masking import Masker
-from idadmin.content.values import Masked
+from idadmin.content.texts import masked
 from idadmin.identity.mesh import Key, path_of
 from idadmin.stores.mesh.judge.stored import KeyHistory, KeyState, StoredNode
 from idadmin.stores.mesh.schema.reader import QueryRunner
@@ -64,10 +62,7 @@ class ColumnDiff:
         if cell.text is None:
             return "(too long to show)"
         # Mask it under the column's name, which may mark it as a secret.
-        masked = Masker(Content(None)).mask({self.name: cell.text})
-        assert isinstance(masked, dict)
-        [value] = masked.values()
-        text = (value.shown if isinstance(value, Masked) else str(value)) or '""'
+        text = masked(cell.text, self.name) or '""'
         text = text if len(text) <= LONGEST_SHOWN else text[: LONGEST_SHOWN - 1] + "…"
         return f"{text} (default)" if cell.is_default else text
 

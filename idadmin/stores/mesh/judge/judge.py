@@ -65,6 +65,8 @@ class Judge:
         for place in [place for place in places if place not in results and place.histories]:
             no_history = replace(place, histories=())
             results |= self.reader.gather({no_history: _queries(no_history, places[place], detail, True)})
+            if no_history in results and (note := self.reader.notes.get(str(place))):
+                self.reader.notes[str(place)] = f"The history of {note}"
         found = {place: _parse(place, rows, detail) for place, rows in results.items()}
         originals = {
             key for place, (nodes, _, _) in found.items() if not place.is_mirror for node in nodes for key in node.live

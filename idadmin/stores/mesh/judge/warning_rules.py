@@ -17,6 +17,7 @@ from idadmin.identity.mesh import (
     schema_of,
     table_of,
 )
+from idadmin.stores.errors import PartlyRead
 from idadmin.stores.mesh import rules
 from idadmin.stores.mesh.judge.key_rules import fault_at
 from idadmin.stores.mesh.judge.stored import LiveRow, StoredNode, present
@@ -107,6 +108,8 @@ def stale_mirrors(
     _drop_with_source(db, orphans, lambda path: partition_map().places_for(path))
     if not orphans:
         return []
+    if unread := partition_map().notes:
+        raise PartlyRead("A mirror row may have its source in a table that could not be read.", unread)
     # A node that was deleted meanwhile took its copy with it.
     [rows] = db.each(present(copies[0].place.table, orphans))
     remaining = {(row.namespace, row.id) for row in rows}

@@ -6,7 +6,7 @@ from functools import partial
 
 from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, Key, gives_path, keys_of, schema_of
 from idadmin.stores.engine.engine import Lock
-from idadmin.stores.errors import BadInput, NeedsPlace, NothingStored, NothingToDo, Refused
+from idadmin.stores.errors import BadInput, NeedsPlace, NothingStored, NothingToDo, Refused, not_found
 from idadmin.stores.limits import check_text
 from idadmin.stores.mesh.judge import stored, warning_rules
 from idadmin.stores.mesh.judge.key_rules import Assessment, assess
@@ -16,7 +16,7 @@ from idadmin.stores.mesh.repair import statements, wording
 from idadmin.stores.mesh.repair.statements import BY_KEY, DescribedPlace
 from idadmin.stores.mesh.schema.partitions import PartitionCache
 from idadmin.stores.mesh.schema.release import RELEASE_QUERIES, release_warning
-from idadmin.stores.mesh.schema.tables import SHARED_SCHEMA, Place, Relation, history_views, read_layout, split_place
+from idadmin.stores.mesh.schema.tables import SHARED_SCHEMA, Place, Relation, history_views, read_layout
 from idadmin.stores.postgres.connection import Transaction
 from idadmin.stores.types.faults import Fault
 from idadmin.stores.types.plans import CONTENT_FROM, TO, Repair, Target
@@ -67,7 +67,8 @@ class MeshPlanner:
         path = check_text(repair.address)
         if repair.place:
             return check_text(repair.place, "place")
-        known = self._partitions.get(fresh=True, complete=True).places_for(path)
+        partition_map = self._partitions.get(fresh=True, complete=True)
+        known = partition_map.places_for(path)
         layout = read_layout(tx, {schema_of(path), SHARED_SCHEMA, *(place.schema for place in known)})
         places = [
             place for place in layout.places if place in known or place.schema in (schema_of(path), SHARED_SCHEMA)
@@ -75,10 +76,8 @@ class MeshPlanner:
         found = stored.read_nodes(tx, layout, places, path, Detail.LISTED)
         found = [node for node in found if not node.place.mirrors(path)] or found
         names = [str(node.place) for node in [node for node in found if node.live] or found]
-        if not names and (flaws := [flaw for name, flaw in layout.flaws if split_place(name)[0] == schema_of(path)]):
-            raise Refused(f"{path} was not found, but not every table could be searched. {' '.join(flaws)}")
         if not names:
-            raise NothingStored(path)
+            raise not_found(path, None, [*partition_map.notes, *(flaw for _, flaw in layout.flaws)])
         if len(names) > 1:
             raise NeedsPlace(path, names)
         return names[0]

@@ -4,6 +4,7 @@ A path determines its schema, and pages always look there. Rows that are stored 
 every table, so that result is cached, and in a large store refreshed in the background.
 """
 
+import logging
 import threading
 import time
 from collections import defaultdict
@@ -16,11 +17,13 @@ from psycopg import sql
 
 from idadmin.batching import batched
 from idadmin.identity.mesh import child_of, prefix_of, schema_of
+from idadmin.stores.errors import StoreError
 from idadmin.stores.mesh.schema.reader import Reader
 from idadmin.stores.mesh.schema.tables import SHARED_SCHEMA, Layout, Place, Relation, read_layout
 from idadmin.stores.postgres.connection import Database
 from idadmin.stores.postgres.queries import Queries
 
+log = logging.getLogger(__name__)
 query = Queries(__file__, "partitions.sql")
 
 MAX_SEGMENTS = 24
@@ -40,7 +43,13 @@ class PartitionMap:
     layout: Layout
     subpaths: dict[str, list[Relation]]  # "Acme" is a root node, "Acme/" its folder.
     mixed: tuple[Relation, ...]  # Tables with too many top-level segments to list. Any path may be in them.
-    notes: tuple[str, ...]
+    skipped: tuple[str, ...]  # What the refresh could not read, or has not read yet.
+    failure: tuple[str, ...] = ()  # Why the refresh after it failed, if it did.
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Every reason why a path may be stored in a table that this map does not give for it."""
+        return *self.failure, *self.skipped, *(flaw for _, flaw in self.layout.flaws)
 
     def tables_for(self, paths: Iterable[str]) -> list[Relation]:
         """Return the node and history tables that may hold these paths, in any case, or paths below them."""
@@ -113,6 +122,20 @@ class PartitionCache:
         self._worker.shutdown()
 
     def _refresh(self) -> None:
+        """Nobody waits for a large store's refresh, so the map that stays in use has to tell of a failure."""
+        try:
+            self._sweep()
+        except Exception as error:
+            expected = isinstance(error, StoreError)
+            cause = str(error) if expected else "The server's log has the cause."
+            note = f"The list of partitions could not be refreshed, so partitions and rows may be missing. {cause}"
+            if self._map:
+                if self._map.failure != (note,):
+                    log.warning("%s", note, exc_info=not expected)
+                self._map = replace(self._map, failure=(note,))
+            raise
+
+    def _sweep(self) -> None:
         started, reader, first = time.monotonic(), Reader(self._database), self._map is None
         layout = read_layout(Reader(self._database, background=True))
         tables = [table for table in layout.tables if table.rows and _is_cached(layout.owner(table), table)]
@@ -132,9 +155,9 @@ class PartitionCache:
                     mixed.append(table)
                 else:
                     subpaths |= {subpath: [*subpaths.get(subpath, ()), table] for subpath in row.subpaths}
-        notes = (*reader.notes.values(), *(flaw for _, flaw in layout.flaws))
-        self._map = PartitionMap(layout, subpaths, tuple(mixed), notes)
-        lifetime = SMALL_STORE_SECONDS if len(layout.partitions) <= SMALL_STORE_PARTITIONS else LARGE_STORE_SECONDS
+        self._map = PartitionMap(layout, subpaths, tuple(mixed), tuple(reader.notes.values()))
+        is_small = len(layout.partitions) <= SMALL_STORE_PARTITIONS
+        lifetime = SMALL_STORE_SECONDS if is_small or reader.met_obstacle else LARGE_STORE_SECONDS
         self._expires = time.monotonic() + max(lifetime, IDLE_FACTOR * (time.monotonic() - started))
 
 

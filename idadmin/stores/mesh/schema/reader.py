@@ -31,6 +31,11 @@ class Reader:
         self.notes: dict[str, str] = {}
         self._forbidden: set[str] = set()
 
+    @property
+    def met_obstacle(self) -> bool:
+        """Whether something that may pass soon, such as a lock, kept a table from being read."""
+        return bool(self.notes.keys() - {"rights"})
+
     def each(self, *queries: Query) -> list[Rows]:
         def read(tx: Transaction) -> list[Rows]:
             tx.queue(*SETTINGS)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import cast
 
 from idadmin.content import Content
+from idadmin.content.texts import masked
 from idadmin.identity.mesh import Key
 from idadmin.stores.engine.rows import BEFORE, SavedImages, changed_since
 from idadmin.stores.errors import Refused
@@ -67,6 +68,6 @@ class ChangesSinceRepair:
 
 
 def _describe(state: KeyState) -> str:
-    by = f" by {state.author}" if state.author else ""
+    by = f" by {masked(state.author)}" if state.author else ""
     at = f" at {instant(state.written)}" if state.written else ""
     return f"version {state.version} was written under {write_key(state.key)}{by}{at}"

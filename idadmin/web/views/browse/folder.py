@@ -9,13 +9,14 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.http import require_safe
 
 from idadmin.config.stores import get_store
+from idadmin.content import MASK
 from idadmin.findings import audits, inbox
 from idadmin.findings.models import Finding
 from idadmin.findings.writes import cached
 from idadmin.identity.pasted import readings
 from idadmin.jobs.models import Job
 from idadmin.stores.base import Store
-from idadmin.stores.errors import NotFound
+from idadmin.stores.errors import NotFound, PartlyRead
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.types.nodes import Browse, Link, Listing
 from idadmin.web import params
@@ -77,7 +78,7 @@ def show_folder(request: HttpRequest, name: str) -> HttpResponse:
     is_no_folder = asked.path and not (found.children or found.next or asked.after or asked.type)
     if is_no_folder and (url := _corrected_url(store, asked)):
         return HttpResponseRedirect(url)
-    types = sorted({row.type for child in found.children for row in child.rows if row.type})
+    types = sorted({row.type for child in found.children for row in child.rows if row.type and MASK not in row.type})
     lines = [folder_line(store.name, asked, child, below) for child in found.children]
     page = FolderPage(store, asked, below.get(asked.path, 0), found, lines, types)
     return render_page(request, "browse/folder.html", page)
@@ -92,7 +93,7 @@ def _list(store: Store, asked: Browse) -> Listing:
 
 def _corrected_url(store: Store, asked: Browse) -> str:
     """Return where a path leads that is no folder: to its node, or to the folder without stray slashes or quotes."""
-    with suppress(NotFound):
+    with suppress(NotFound, PartlyRead):
         store.node(asked.path)
         return links.node_url(store.name, asked.path)
     clean = readings(asked.path)[-1].removesuffix(store.separator)

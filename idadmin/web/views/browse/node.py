@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from idadmin.config.stores import get_store
 from idadmin.findings.models import Finding, finding_id
 from idadmin.stores.base import Store
-from idadmin.stores.errors import NotFound, StoreError
+from idadmin.stores.errors import NotFound, PartlyRead, StoreError
 from idadmin.stores.limits import PAGE_SIZE
 from idadmin.stores.types.faults import NEEDS, Fault
 from idadmin.stores.types.journal import Entry
@@ -55,12 +55,13 @@ class NodePage(NodeContext):
 
 @dataclass(frozen=True)
 class MissingPage:
-    """An address that has no node, and how its store parses it."""
+    """An address at which no node was found, and how its store parses it. One may be in what is `unread`."""
 
     store: Store
     address: str
     place: str
     message: str
+    unread: Sequence[str]
     facts: list[Fact]
     journal_problem: str
 
@@ -71,7 +72,9 @@ def show_node(request: HttpRequest, name: str) -> HttpResponse:
     store, address = get_store(name), params.address(request)
     try:
         about = get_node(request, name)
-    except NotFound as error:
+    except (NotFound, PartlyRead) as error:
+        if wants_fragment(request):
+            raise
         return _show_missing(request, store, address, error)
 
     pick, after = get_version(request, "pick") if "pick" in request.GET else None, params.token(request, "after")
@@ -114,7 +117,7 @@ def _with_content(request: HttpRequest, page: NodePage) -> NodePage:
     return replace(page, diffs=[diff_card(request, page, sides[0], other) for other in sides[1:]])
 
 
-def _show_missing(request: HttpRequest, store: Store, address: str, missing: NotFound) -> HttpResponse:
+def _show_missing(request: HttpRequest, store: Store, address: str, missing: StoreError) -> HttpResponse:
     try:
         trail, problem = _trail(store, address), ""
     except StoreError as error:
@@ -122,8 +125,9 @@ def _show_missing(request: HttpRequest, store: Store, address: str, missing: Not
     if trail:
         url = links.store_url(store, "node", path=trail[-1].address, place=trail[-1].place, was=address)
         return HttpResponseRedirect(url)
-    page = MissingPage(store, address, params.text(request, "place"), str(missing), store.parse(address), problem)
-    return render_page(request, "browse/missing.html", page, status=404)
+    message, unread = (missing.summary, missing.unread) if isinstance(missing, PartlyRead) else (str(missing), ())
+    page = MissingPage(store, address, params.text(request, "place"), message, unread, store.parse(address), problem)
+    return render_page(request, "browse/missing.html", page, status=503 if unread else 404)
 
 
 def _entries(store: Store, addresses: set[str]) -> list[Entry]:

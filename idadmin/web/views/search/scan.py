@@ -1,8 +1,9 @@
 """Searches that no index serves. Each request takes one bounded step, and the page asks for the next."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from zlib import crc32
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
@@ -19,11 +20,12 @@ from idadmin.web.render.page import render_page
 
 # After this many steps, or a page of hits, the scan waits to be asked, so an open tab cannot keep a store busy.
 STEPS_BEFORE_PAUSE = 20
+LONGEST_GAPS = 800
 
 
 @dataclass(frozen=True)
 class ScanPage:
-    """One step of a scan. `steps` and `found` include the steps before it."""
+    """One step of a scan. `steps`, `found` and `gaps` include the steps before it."""
 
     store: Store
     heading: str
@@ -31,6 +33,7 @@ class ScanPage:
     scan: Scan
     steps: int
     found: int
+    gaps: str  # The `gaps_of` all the notes shown so far.
     pauses: bool
 
 
@@ -49,10 +52,15 @@ def find_referrers(request: HttpRequest, name: str) -> HttpResponse:
     return _show_step(request, store, "Nodes that name", address, partial(store.referrers, address))
 
 
+def gaps_of(unread: Iterable[str]) -> str:
+    """Return checksums of these notes for the next step's URL, so that it neither forgets nor repeats them."""
+    return "".join(f"{crc32(note.encode()):08x}" for note in unread)[-LONGEST_GAPS:]
+
+
 def _beyond_indexes(store: Store, forms: list[str], after: str) -> Scan:
     """Take a step, without the rows that the page has shown already."""
     step = store.scan(forms, after)
-    shown = {(row.place, row.key) for row in store.search(forms)} if step.rows else set()
+    shown = {(row.place, row.key) for row in store.search(forms).rows} if step.rows else set()
     return replace(step, rows=tuple(row for row in step.rows if (row.place, row.key) not in shown))
 
 
@@ -63,5 +71,8 @@ def _show_step(
     steps, before = params.number(request, "steps") + 1, params.number(request, "found")
     found = before + len(step.rows)
     pauses = steps % STEPS_BEFORE_PAUSE == 0 or found // PAGE_SIZE > before // PAGE_SIZE
-    page = ScanPage(store, heading, query, step, steps, found, pauses)
+    earlier = params.token(request, "gaps")
+    step = replace(step, unread=tuple(note for note in step.unread if gaps_of([note]) not in earlier))
+    gaps = (earlier + gaps_of(step.unread))[-LONGEST_GAPS:]
+    page = ScanPage(store, heading, query, step, steps, found, gaps, pauses)
     return render_page(request, "search/step.html" if wants_fragment(request) else "search/scan.html", page)

@@ -1,6 +1,7 @@
 """The one search box: nodes in all stores, old ids, and idadmin's own ids."""
 
 import re
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
@@ -21,6 +22,7 @@ from idadmin.web import params
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render import links
 from idadmin.web.render.page import render_page
+from idadmin.web.views.search.scan import gaps_of
 
 OWN_ID = re.compile(r"\b(?:finding|plan|undo|batch|prune)-[0-9a-f]{16}\b")
 # A store that takes longer is left out of the first response, and the page asks for it again.
@@ -33,13 +35,19 @@ class StoreResult:
 
     store: str
     pending: bool = False
-    rows: list[Row] = field(default_factory=list)
+    rows: Sequence[Row] = ()
+    more: bool = False
+    unread: Sequence[str] = ()
     exact: bool = False
     parsed: str = ""
     facts: list[Fact] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
     problem: str = ""
     journal_problem: str = ""
+
+    @property
+    def gaps(self) -> str:
+        return gaps_of(self.unread)
 
 
 @dataclass(frozen=True)
@@ -92,7 +100,8 @@ def _search(name: str, forms: list[str], own_id: str) -> StoreResult:
     result = StoreResult(name)
     try:
         store = get_store(name)
-        result.rows = store.search(forms)
+        hits = store.search(forms)
+        result.rows, result.more, result.unread = hits.rows, hits.more, hits.unread
         stored = {row.address for row in result.rows}
         result.exact = not stored.isdisjoint(forms)
         result.parsed = next((form for form in forms if form in stored), forms[-1])

@@ -17,7 +17,7 @@ from idadmin.stores.memql.repair.target import MergeTarget, only_part
 from idadmin.stores.memql.schema.doctor import KNOWN_TRIGGERS
 from idadmin.stores.types.actions import Action
 from idadmin.stores.types.nodes import Row
-from idadmin.stores.types.plans import CONTENT_FROM, TO, Choice, Option, Plan, Repair, Summary, Target
+from idadmin.stores.types.plans import CONTENT_FROM, REPAIR_AUTHOR, TO, Choice, Option, Plan, Repair, Summary, Target
 
 
 def applies(context: RepairContext) -> bool:
@@ -40,7 +40,7 @@ def plan(context: RepairContext) -> Plan:
     check_size(sum(source.versions for source in inputs.sources), repair.large)
     merge = Merge(judge, inputs, target, repair.references or ())
     rows = [row_of(judge, member, group.faults if member.id in choice.ids else ()) for member in inputs.members]
-    before = with_contents(tx, layout, judge.place, rows) if repair.shown else tuple(rows)
+    before = with_contents(judge, rows) if repair.shown else tuple(rows)
     after = _after(judge, merge, before[inputs.members.index(inputs.kept)])
     changed = [judge.place.nodes.table, *(change.side.table for change in merge.sides)]
     changed += [layout.tables[name] for name in merge.referrers]
@@ -91,7 +91,7 @@ def _with_content(inputs: MergeInputs, repair: Repair) -> MergeInputs:
 def _after(judge: Judge, merge: Merge, kept: Row) -> Row:
     content = kept.content
     if content and merge.payload is not PAYLOAD:
-        content = read_content(judge.tx, judge.layout, judge.place, kept.ref, merge.payload)
+        content = read_content(judge, kept.ref, merge.payload)
     return replace(
         kept,
         address=merge.target,
@@ -99,6 +99,7 @@ def _after(judge: Judge, merge: Merge, kept: Row) -> Row:
         name=short_id(judge.place.concept, merge.target),
         version=f"{merge.versions_after:,}",
         written=merge.newest,
+        author=REPAIR_AUTHOR if merge.copies else merge.inputs.last_written.author,
         faults=(),
         flaw=None,
         content=content,
