@@ -1,30 +1,17 @@
 """No page shows a secret from any stored text, and no search confirms a guess at one."""
 
-import html
-import re
-from urllib.parse import parse_qs, urlsplit
-
 import pytest
 from django.utils import timezone
 
 from idadmin.content import MASK
 from idadmin.findings import record
 from idadmin.stores.types.nodes import Browse
-from tests.stores.graph.bolt import bolt, graph_db  # noqa: F401
-from tests.stores.graph.helpers import decision
 from tests.stores.memql.helpers import A1, AGENT, OLD, SIGNED, TASK
 from tests.support.incidents import store_variables
 from tests.support.reading import visit
 from tests.support.repairs import repair_of
+from tests.support.secrets import SECRET, crawl, secret
 from tests.support.stores import day
-
-SECRET = "hunter2"
-FOLLOWED = re.compile(r"/(browse|node|content|download|diff|repair|undo|scan|referrers|journal|findings|search)/")
-LINK = re.compile(r'(?:href|hx-get)="([^"#]*)"')
-
-
-def secret(where):
-    return f"Host={where};Password={SECRET}"
 
 
 def plant(db, table, *kept):
@@ -36,27 +23,6 @@ def plant(db, table, *kept):
     )
     changes = ", ".join(f"\"{name}\" = 'Host=' || length(id) || ';Password={SECRET}'" for (name,) in columns)
     db.sql(f"SET session_replication_role = replica; UPDATE {table} SET {changes}; RESET session_replication_role")
-
-
-def crawl(client, *starts):
-    """Follow every link, once for each page and set of parameters. Return the kinds of page that showed a mask."""
-    waiting, seen, masked = list(starts), set(), set()
-    while waiting:
-        url = waiting.pop()
-        parts = urlsplit(url)
-        query = parse_qs(parts.query)
-        if (shape := (parts.path, *query, *query.get("path", ()), *query.get("q", ()))) in seen:
-            continue
-        seen.add(shape)
-        response = client.get(url, follow=True)
-        text = response.getvalue().decode()
-        assert response.status_code < 500, url
-        assert SECRET not in text, url
-        if MASK in text:
-            masked.update(FOLLOWED.findall(parts.path))
-        links = (html.unescape(link) for link in LINK.findall(text) if FOLLOWED.search(link))
-        waiting += [link for link in links if link.startswith("/") and not link.startswith("/findings/?")]
-    return masked
 
 
 def every_hit(step):
@@ -99,16 +65,6 @@ def test_no_page_shows_a_secret_from_any_column_of_memql(operator, memql, memql_
     memql.engine.apply(repair_of(A1, references=()), None, SIGNED)
     memql_db.append(AGENT, A1, {}, by=secret("later"))
     assert "undo" in crawl(operator, f"/stores/memql/node/?path={A1}")
-
-
-def test_no_page_shows_a_secret_from_any_property_of_an_event(viewer, add_store, graph_db):  # noqa: F811
-    store = add_store("events", graph_db, writable=False)
-    event = decision(secret("why"), volk=secret("volk"), id="run-1")
-    graph_db.add("Decision", event)
-    record.record("events", store.node("run-1").faults, timezone.now())
-    pages = crawl(viewer, "/stores/events/browse/", "/search/?q=run", "/findings/")
-    assert pages >= {"browse", "node", "search", "findings"}
-    visit(viewer, "/stores/events/node/", 404, path=decision(secret("why"), volk=secret("volk"))["id"])
 
 
 def test_a_scan_and_the_type_filter_do_not_confirm_a_masked_name_or_type(portal, mesh_db):

@@ -8,8 +8,6 @@ from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import PartlyRead
 from idadmin.stores.memql.schema import locks
 from idadmin.stores.mesh.schema import partitions, reader
-from tests.stores.graph.bolt import bolt, graph_db  # noqa: F401
-from tests.stores.graph.helpers import decision
 from tests.stores.memql.helpers import A1, AGENT
 from tests.support.processes import eventually
 from tests.support.reading import fragment, visit
@@ -107,14 +105,13 @@ def test_a_mesh_says_that_it_does_not_look_for_referrers(viewer, mesh):
     assert "does not look for references" in visit(viewer, "/stores/portal/referrers/", 400, path="Acme/a").text
 
 
-@pytest.mark.parametrize("kind", ["mesh", "memql", "graph"])
+@pytest.mark.parametrize("kind", ["mesh", "memql"])
 def test_a_prefix_search_that_stops_says_so_and_its_scan_finds_the_rest(viewer, add_store, request, kind):
     db = request.getfixturevalue(f"{kind}_db")
     add_store("store", db, writable=False)
     prefix, write = {
         "mesh": ("Acme/item-", lambda n: db.save("Acme", f"item-{n}", 1, {})),
         "memql": (f"{AGENT}:item-", lambda n: db.append(AGENT, f"{AGENT}:item-{n}", {})),
-        "graph": ("item-", lambda n: db.add("Decision", decision(str(n), id=f"item-{n}"))),
     }[kind]
     for number in range(50):
         write(number)

@@ -3,9 +3,12 @@
 import json
 
 import pytest
+from django.utils import timezone
 
+from idadmin.findings import record
 from tests.stores.graph.helpers import decision
 from tests.support.reading import AWKWARD_IDS, visit
+from tests.support.secrets import crawl, secret
 
 
 @pytest.fixture
@@ -40,3 +43,20 @@ def test_the_audit_command_reports_a_fault_until_it_is_mended(run, graph_db):
     graph_db.run("MATCH (n:Decision) SET n.id = $id", id=finding["target"][0])
     second = run("audit", "events", "--format", "jsonl", env=env)
     assert (second.returncode, second.stdout) == (0, "")
+
+
+def test_no_page_shows_a_secret_from_any_property_of_an_event(viewer, add_store, graph_db):
+    store = add_store("events", graph_db, writable=False)
+    event = decision(secret("why"), volk=secret("volk"), id="run-1")
+    graph_db.add("Decision", event)
+    record.record("events", store.node("run-1").faults, timezone.now())
+    pages = crawl(viewer, "/stores/events/browse/", "/search/?q=run", "/findings/")
+    assert pages >= {"browse", "node", "search", "findings"}
+    visit(viewer, "/stores/events/node/", 404, path=decision(secret("why"), volk=secret("volk"))["id"])
+
+
+def test_a_prefix_search_that_stops_says_so(viewer, events):
+    events.add("Decision", *(decision(str(number), id=f"item-{number}") for number in range(50)))
+    assert "stopped" not in visit(viewer, "/search/", q="item-").text
+    events.add("Decision", decision("50", id="item-50"))
+    assert "The search stopped at the first 50." in visit(viewer, "/search/", q="item-").text
