@@ -15,7 +15,7 @@ from idadmin.stores.graph.rules import RULES
 from idadmin.stores.graph.schema import doctor
 from idadmin.stores.graph.schema.bolt import urls
 from idadmin.stores.graph.schema.tables import Layout
-from idadmin.stores.types import Browse, Check, Diagnosis, Fact, Fault, Link, Listing, Node, Row, Scan
+from idadmin.stores.types import Browse, Check, Diagnosis, Fact, Fault, Hits, Link, Listing, Node, Scan
 
 
 class GraphStore(Store):
@@ -51,7 +51,7 @@ class GraphStore(Store):
     def content(self, place: str, ref: str) -> Content:
         return read_content(self._layout.label(place), check_text(ref, "element id"))
 
-    def search(self, readings: Sequence[str]) -> list[Row]:
+    def search(self, readings: Sequence[str]) -> Hits:
         return search_ids(self._layout, readings)
 
     def scan(self, readings: Sequence[str], after: str = "") -> Scan:

@@ -12,7 +12,7 @@ from idadmin.stores.engine.rows import as_they_are, update
 from idadmin.stores.memql.judge.stored import CurrentRow
 from idadmin.stores.memql.schema.tables import Place
 from idadmin.stores.postgres import Queries, Table, as_texts, compose, joined
-from idadmin.stores.types import Step
+from idadmin.stores.types import REPAIR_AUTHOR, Step
 from idadmin.text.phrases import counted
 
 query = Queries(__file__, "statements.sql")
@@ -83,7 +83,13 @@ class VersionSteps:
             given = {name: sql.Identifier("h", name) for name in self.nodes.heartbeats.columns}
         given["provenance"] = compose("{}::jsonb", json.dumps(PROVENANCE))
         given |= {name: None for name, column in self.table.columns.items() if column.identity}
-        return self.insert("Append a copy of the chosen content", source, new, 1, {**given, "createdAt": at})
+        return self.insert(
+            "Append a copy of the chosen content",
+            source,
+            new,
+            1,
+            {**given, "createdAt": at, "createdBy": REPAIR_AUTHOR},
+        )
 
     def insert(self, title: str, source: sql.SQL, new: str, rows: int, given: Mapping[str, object]) -> list[Step]:
         """Insert the rows `t` of `source` under `new`. `given` overrides columns; None means the default."""

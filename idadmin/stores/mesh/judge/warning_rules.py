@@ -4,7 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 
 from idadmin.batching import batched
-from idadmin.identity.mesh import ACCESS_TABLE, GRANT, Key, is_marker, is_mirrored, path_of, schema_of, table_of
+from idadmin.identity.mesh import (
+    ACCESS_TABLE,
+    GRANT,
+    Key,
+    is_marker,
+    is_mirrored,
+    path_of,
+    schema_of,
+    table_of,
+)
+from idadmin.stores import PartlyRead
 from idadmin.stores.mesh import rules
 from idadmin.stores.mesh.judge.key_rules import fault_at
 from idadmin.stores.mesh.judge.stored import LiveRow, StoredNode, present
@@ -94,6 +104,8 @@ def stale_mirrors(
     _drop_with_source(db, orphans, lambda path: partition_map().places_for(path))
     if not orphans:
         return []
+    if unread := partition_map().notes:
+        raise PartlyRead("A mirror row may have its source in a table that could not be read.", unread)
     # A node that was deleted meanwhile took its copy with it.
     [rows] = db.each(present(copies[0].place.table, orphans))
     remaining = {(row.namespace, row.id) for row in rows}

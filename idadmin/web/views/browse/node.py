@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 
 from idadmin.config.stores import get_store
 from idadmin.findings.models import Finding, finding_id
-from idadmin.stores import PAGE_SIZE, NotFound, Store, StoreError
+from idadmin.stores import PAGE_SIZE, NotFound, PartlyRead, Store, StoreError
 from idadmin.stores.types import NEEDS, Entry, Fact, Fault, Row
 from idadmin.web import params
 from idadmin.web.middleware import wants_fragment
@@ -51,12 +51,13 @@ class NodePage(NodeContext):
 
 @dataclass(frozen=True)
 class MissingPage:
-    """An address that has no node, and how its store parses it."""
+    """An address at which no node was found, and how its store parses it. One may be in what is `unread`."""
 
     store: Store
     address: str
     place: str
     message: str
+    unread: Sequence[str]
     facts: list[Fact]
     journal_problem: str
 
@@ -67,7 +68,9 @@ def show_node(request: HttpRequest, name: str) -> HttpResponse:
     store, address = get_store(name), params.address(request)
     try:
         about = get_node(request, name)
-    except NotFound as error:
+    except (NotFound, PartlyRead) as error:
+        if wants_fragment(request):
+            raise
         return _show_missing(request, store, address, error)
 
     pick, after = get_version(request, "pick") if "pick" in request.GET else None, params.token(request, "after")
@@ -110,7 +113,7 @@ def _with_content(request: HttpRequest, page: NodePage) -> NodePage:
     return replace(page, diffs=[diff_card(request, page, sides[0], other) for other in sides[1:]])
 
 
-def _show_missing(request: HttpRequest, store: Store, address: str, missing: NotFound) -> HttpResponse:
+def _show_missing(request: HttpRequest, store: Store, address: str, missing: StoreError) -> HttpResponse:
     try:
         trail, problem = _trail(store, address), ""
     except StoreError as error:
@@ -118,8 +121,9 @@ def _show_missing(request: HttpRequest, store: Store, address: str, missing: Not
     if trail:
         url = links.store_url(store, "node", path=trail[-1].address, place=trail[-1].place, was=address)
         return HttpResponseRedirect(url)
-    page = MissingPage(store, address, params.text(request, "place"), str(missing), store.parse(address), problem)
-    return render_page(request, "browse/missing.html", page, status=404)
+    message, unread = (missing.summary, missing.unread) if isinstance(missing, PartlyRead) else (str(missing), ())
+    page = MissingPage(store, address, params.text(request, "place"), message, unread, store.parse(address), problem)
+    return render_page(request, "browse/missing.html", page, status=503 if unread else 404)
 
 
 def _entries(store: Store, addresses: set[str]) -> list[Entry]:
