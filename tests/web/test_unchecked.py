@@ -14,7 +14,8 @@ def expect_gap(viewer, settings):
     def expect(*words):
         overview, inbox = visit(viewer, "/").text, visit(viewer, "/findings/?store=portal").text
         metrics = viewer.get("/metrics", headers={"Authorization": "Bearer token"}).text
-        assert [word for word in words if word not in overview or word not in inbox] == []
+        problems = visit(viewer, "/stores/portal/browse/?problems=1").text
+        assert [word for word in words for text in (overview, inbox, problems) if word not in text] == []
         assert ("no errors" in overview, "No finding matches" in inbox) == (not words, not words)
         assert f'idadmin_audit_complete{{store="portal"}} {float(not words)}' in metrics
 
@@ -26,8 +27,8 @@ def test_a_failed_audit_takes_back_a_clean_result(portal, settings, tmp_path, ex
     expect_gap()
     working, settings.STORES = settings.STORES, {"portal": StoreConfig("portal", f"host={tmp_path}")}
     audit(portal)
-    expect_gap("did not finish (failed)", "Cannot connect to the store", "may be unchecked")
     settings.STORES = working
+    expect_gap("did not finish (failed)", "Cannot connect to the store", "may be unchecked")
     audit(portal, "case-twin")
     expect_gap("did not finish (failed)")
     audit(portal)

@@ -137,7 +137,14 @@ def queries(place: Place, paths: Collection[str], detail: Detail) -> list[sql.SQ
     keys = key_arrays(key for path in paths for key in keys_of(path))
     common = {"compared": compared, "shown": detail is Detail.SHOWN, "state": query("state", compared=compared), **keys}
     in_history = any_of(
-        query("in_history", history=each.source, theirs=payload("h", table, each), ours=payload("t", table, each))
+        query(
+            "in_history",
+            history=each.source,
+            theirs=payload("h", table, each),
+            ours=payload("t", table, each),
+            their_columns=payload("h", table, each, without="content"),
+            our_columns=payload("t", table, each, without="content"),
+        )
         for each in (place.histories if compared else ())
     )
     columns = {"author": table.author, "created": table.created, "payload": payload("t", table), "blanks": BLANKS}

@@ -31,7 +31,10 @@ CASE WHEN NOT {compared} OR pg_column_size(t.content) > 32 THEN false
      ELSE coalesce(t.content::text, 'null') = 'null' END AS empty;
 
 -- in_history: (fragment, once per history table) whether it has the live row's version with the same payload.
-coalesce((SELECT {theirs} = {ours} FROM {history} h
+-- Contents with the same bytes need not be written out as text.
+coalesce((SELECT CASE WHEN pg_typeof(h.content) <> pg_typeof(t.content) THEN {theirs} = {ours}
+                      WHEN record_image_eq(ROW(h.content), ROW(t.content)) THEN {their_columns} = {our_columns}
+                      ELSE {theirs} = {ours} END FROM {history} h
           WHERE h.namespace = t.namespace AND h.id = t.id AND h.version = t.version), false);
 
 -- present: list those of these keys that have a row.

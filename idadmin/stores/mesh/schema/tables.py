@@ -205,9 +205,10 @@ def split_place(name: str) -> tuple[str, str]:
     return schema, table
 
 
-def payload(alias: str, *tables: Relation) -> sql.SQL:
+def payload(alias: str, *tables: Relation, without: str = "") -> sql.SQL:
     """Return SQL for the payload columns that these tables share, as text, so that 1.10 differs from 1.1."""
-    shared = [f"{alias}.{name}" for name in PAYLOAD if all(name in table.columns for table in tables)]
+    names = [name for name in PAYLOAD if name != without]
+    shared = [f"{alias}.{name}" for name in names if all(name in table.columns for table in tables)]
     return sql.SQL(f"ROW({', '.join(shared)})::text")
 
 

@@ -10,11 +10,11 @@ from django.views.decorators.http import require_safe
 
 from idadmin.config.stores import get_store
 from idadmin.content import MASK
-from idadmin.findings import audits, inbox
+from idadmin.findings import inbox
+from idadmin.findings.coverage import Coverage, coverage_of
 from idadmin.findings.models import Finding
 from idadmin.findings.writes import cached
 from idadmin.identity.pasted import readings
-from idadmin.jobs.models import Job
 from idadmin.stores import PAGE_SIZE, NotFound, PartlyRead, Store
 from idadmin.stores.types import Browse, Link, Listing
 from idadmin.web import params
@@ -49,7 +49,7 @@ class FolderPage(FolderContext):
 class ProblemsPage(FolderContext):
     """First the folders with findings below them, then this folder's own findings."""
 
-    audit: Job | None
+    coverage: Coverage
     is_later_page: bool
     folders: list[tuple[Link, int]]
     findings: list[Finding]
@@ -109,8 +109,8 @@ def _problems_page(store: Store, asked: Browse, below: dict[str, int], after_fol
     next_folder = folders[PAGE_SIZE - 1].address if len(folders) > PAGE_SIZE else ""
     own = inbox.Selection(store=(store.name,), folder=asked.path)
     findings, after = ([], "") if next_folder else own.page(asked.after)
-    audit, is_later_page = audits.last_full(store.name), bool(asked.after or after_folder)
-    return ProblemsPage(store, asked, total, audit, is_later_page, listed, findings, next_folder, after)
+    coverage, is_later_page = coverage_of(store.name), bool(asked.after or after_folder)
+    return ProblemsPage(store, asked, total, coverage, is_later_page, listed, findings, next_folder, after)
 
 
 @cached
