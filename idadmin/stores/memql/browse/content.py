@@ -10,8 +10,9 @@ from psycopg import sql
 
 from idadmin.content import Content
 from idadmin.content.masking import Masker
+from idadmin.content.partial import parse_start
 from idadmin.content.texts import masked
-from idadmin.content.values import Value, parse
+from idadmin.content.values import Masked, Value, parse
 from idadmin.stores import NotFound, unpack
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.schema.id_lookup import SMALL_CONCEPT, some_rows
@@ -45,7 +46,8 @@ def with_contents(judge: Judge, rows: Sequence[Row]) -> tuple[Row, ...]:
 
 def links_in(content: Content) -> Iterator[Link]:
     """Yield a link for each full id that a viewer can see in the content, labelled with its path."""
-    return (Link(path or "payload", text) for path, text in _visible_strings(content) if FULL_ID.fullmatch(text))
+    shown = _strings(Masker(content).mask(parse_start(content.text)), "")
+    return (Link(path or "payload", text) for path, text in shown if FULL_ID.fullmatch(text))
 
 
 def visibly_naming(judge: Judge, ids: Sequence[str], address: str, condition: sql.Composable) -> set[str]:
@@ -75,7 +77,7 @@ def _strings(value: Value, path: str) -> Iterator[tuple[str, str]]:
             yield from _strings(item, f"{path}[{number}]")
     elif isinstance(value, dict):
         for name, member in value.items():
-            label = name if isinstance(name, str) else name.shown
+            label = name if isinstance(name, str) else name.shown if isinstance(name, Masked) else "…"
             yield from _strings(member, f"{path}.{label}" if path else label)
 
 
