@@ -1,6 +1,7 @@
 """What people type, on a page or in a shell: keys, dates and reasons."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime
 from functools import partial
@@ -36,7 +37,10 @@ def read_choices(parameters: Iterable[Parameter], typed: Mapping[str, object]) -
 def read_date(text: str) -> datetime:
     """In UTC, unless it names another offset. Only the ISO order is read: 01/02 means two different days."""
     try:
-        date = datetime.fromisoformat(text.strip().upper().removesuffix("UTC").strip())
+        text = text.strip().upper().removesuffix("UTC").strip()
+        if re.match(r"\d{4}(-\d\d-|\d\d)\d\d[+-]", text):  # Python would take this offset for the time of day.
+            raise ValueError(text)
+        date = datetime.fromisoformat(text)
         return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise BadInput("Write the date as year-month-day, such as 2026-03-31 or 2026-03-31T12:00.") from None
