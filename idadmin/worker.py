@@ -2,9 +2,11 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
+from itertools import product
 
 from django.conf import settings
 from django.db import connection
@@ -19,10 +21,11 @@ from idadmin.repairs import recheck, references
 from idadmin.repairs.batch import progress, undo
 from idadmin.repairs.batch import run as batch_run
 from idadmin.repairs.models import Approval, Batch
+from idadmin.stores.config import StoreConfig
 from idadmin.stores.errors import StoreError
 from idadmin.text.escape import visible
 
-# Each kind has a thread of its own, so that a long audit never keeps a preview waiting for its search.
+# Each kind runs one job at a time on each store. So no store waits for another, and no preview's search for an audit.
 WORK: dict[str, Callable[[Run], None]] = {
     audits.KIND: audits.run_audit,
     references.KIND: references.run_search,
@@ -43,28 +46,27 @@ log = logging.getLogger(__name__)
 
 def work(stop: threading.Event) -> None:
     """Work until `stop` is set. Running jobs then end at their next step, and resumable ones are queued again."""
-    running: dict[str, Run] = {}
-    chores: list[tuple[Callable[[], None], float]] = [
-        *((partial(take_job, kind, running), POLL_SECONDS) for kind in WORK),
-        *((partial(keep_watch, span), every.total_seconds()) for span, every in WATCHES),
-        (keep_schedule, SCHEDULE_SECONDS),
-        (keep_house, HOUSE_SECONDS),
-    ]
-    threads = [threading.Thread(target=_repeat, args=[*chore, stop], daemon=True) for chore in chores]
-    for thread in threads:
-        thread.start()
+    running: dict[threading.Thread, Run] = {}
+    dispatcher = _start(_repeat, partial(start_jobs, running), POLL_SECONDS, stop)
+    chores = [_start(_repeat, keep_schedule, SCHEDULE_SECONDS, stop), _start(_repeat, keep_house, HOUSE_SECONDS, stop)]
+    for config, (span, every) in product(configs().values(), WATCHES):
+        if config.writable:
+            chores.append(_start(_repeat, partial(keep_watch, config, span), every.total_seconds(), stop))
     stop.wait()
+    deadline = time.monotonic() + GRACE_SECONDS
+    dispatcher.join(GRACE_SECONDS)
     for run in list(running.values()):
         run.hand_over()
-    for thread in threads:
-        thread.join(GRACE_SECONDS)
+    for thread in [*running, *chores]:
+        thread.join(max(0, deadline - time.monotonic()))
 
 
-def take_job(kind: str, running: dict[str, Run]) -> None:
-    if job := queue.claim(list(configs()), [kind]):
-        running[kind] = Run(job)
-        running[kind].execute(WORK[kind])
-        log.info("The %s is %s. %s", job, job.status, job.note)
+def start_jobs(running: dict[threading.Thread, Run]) -> None:
+    for thread in [thread for thread in running if not thread.is_alive()]:
+        del running[thread]
+    while job := queue.claim(list(configs()), WORK, busy=[(run.job.kind, run.job.store) for run in running.values()]):
+        run = Run(job)
+        running[_start(_execute, run)] = run
 
 
 def keep_schedule() -> None:
@@ -82,13 +84,30 @@ def keep_house() -> None:
     Job.objects.filter(kind=references.KIND, created__lt=old).delete()
 
 
-def keep_watch(span: timedelta) -> None:
-    for config in configs().values():
-        try:
-            if config.writable and (store := get_store(config.name)).has_repairs:
-                recheck.recheck_repairs(store, span)
-        except StoreError as error:
-            log.warning("Not all repairs of %s were rechecked. %s", config.name, visible(str(error)))
+def keep_watch(config: StoreConfig, span: timedelta) -> None:
+    try:
+        if (store := get_store(config.name)).has_repairs:
+            recheck.recheck_repairs(store, span)
+    except StoreError as error:
+        log.warning("Not all repairs of %s were rechecked. %s", config.name, visible(str(error)))
+    finally:
+        connection.close()  # Or each store would hold two idle connections to the state.
+
+
+def _start(target: Callable[..., None], *args: object) -> threading.Thread:
+    thread = threading.Thread(target=target, args=args, daemon=True)
+    thread.start()
+    return thread
+
+
+def _execute(run: Run) -> None:
+    try:
+        job = run.execute(WORK[run.job.kind])
+        log.info("The %s is %s. %s", job, job.status, job.note)
+    except Exception:
+        log.exception("The worker met an error, and goes on")
+    finally:
+        connection.close()
 
 
 def _repeat(chore: Callable[[], None], seconds: float, stop: threading.Event) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -19,6 +20,7 @@ from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run
 from idadmin.stores.base import Store
 from idadmin.stores.errors import StoreError
+from idadmin.stores.retries import through_outage
 from idadmin.stores.types.faults import Check, Fault, Piece
 
 KIND = "audit"
@@ -64,8 +66,8 @@ class AuditRun:
 
     def perform(self) -> None:
         triage.wake_expired()
-        lag = self.store.lag()
-        checks = self.store.checks(self.rules)
+        lag = through_outage(self.store.lag, self.run.pause)
+        checks = through_outage(partial(self.store.checks, self.rules), self.run.pause)
         self._check(checks)
         self.run.report(CHECKING_SHARE, "Confirming what is gone")
         self._resolve(checks)
@@ -123,7 +125,7 @@ class AuditRun:
             there = [finding for finding in findings if finding.scope == scope]
             try:
                 for chunk in batched(there, CHUNK):
-                    record.recheck(self.store, chunk)
+                    through_outage(partial(record.recheck, self.store, chunk), self.run.pause)
             except StoreError as error:
                 self._could_not_check(scope, {finding.rule for finding in there}, str(error))
 

@@ -4,30 +4,47 @@ import threading
 import time
 from collections import deque
 from collections.abc import Generator, Sequence
-from queue import Empty, Queue
+from contextlib import suppress
+from functools import partial
+from queue import Empty, Full, Queue
 
+from idadmin.jobs.running import Stopped
 from idadmin.stores.errors import StoreError, Unavailable
+from idadmin.stores.retries import through_outage
 from idadmin.stores.types.faults import Check, Fault, Piece
 
 THREADS = 2
+POLL_SECONDS = 0.5
 Event = tuple[Check, Piece[Fault] | Exception | None]  # None: the check is complete.
 
 
 def run_checks(checks: Sequence[Check], throttle: int) -> Generator[Event | None, None, None]:
-    """Yield what the checks find, and None while waiting. Below a `throttle` of 100, one thread reads and sleeps."""
+    """Yield what the checks find, and None while waiting. Below a `throttle` of 100, one thread reads and sleeps.
+
+    A check that loses the store starts again when it is back. Closing does not wait for a read that hangs.
+    """
     waiting = deque(sorted(checks, key=lambda check: -check.weight))
     events: Queue[Event | None] = Queue(maxsize=4)
     ending = threading.Event()
+
+    def pause(seconds: float) -> None:
+        if ending.wait(seconds):
+            raise Stopped
+
+    def send(event: Event | None) -> None:
+        while not ending.is_set():
+            with suppress(Full):
+                events.put(event, timeout=POLL_SECONDS)
+                return
 
     def run(check: Check) -> None:
         started = time.monotonic()
         for piece in check.run():
             worked = time.monotonic() - started
-            events.put((check, piece))
-            if ending.wait(worked * (100 - throttle) / throttle):
-                return
+            send((check, piece))
+            pause(worked * (100 - throttle) / throttle)
             started = time.monotonic()
-        events.put((check, None))
+        send((check, None))
 
     def work() -> None:
         while not ending.is_set():
@@ -36,18 +53,19 @@ def run_checks(checks: Sequence[Check], throttle: int) -> Generator[Event | None
             except IndexError:
                 break
             try:
-                run(check)
+                through_outage(partial(run, check), pause)
             except Exception as error:
-                events.put((check, error))
-        events.put(None)
+                send((check, error))
+        send(None)
 
     working = THREADS if throttle == 100 else 1
-    for _ in range(working):
-        threading.Thread(target=work, daemon=True).start()
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(working)]
+    for thread in threads:
+        thread.start()
     try:
         while working:
             try:
-                event = events.get(timeout=0.5)
+                event = events.get(timeout=POLL_SECONDS)
             except Empty:
                 yield None
                 continue
@@ -59,8 +77,8 @@ def run_checks(checks: Sequence[Check], throttle: int) -> Generator[Event | None
                 yield event
     finally:
         ending.set()
-        while working:
-            working -= events.get() is None
+        for thread in threads:
+            thread.join(POLL_SECONDS)
 
 
 def _affects_one_check(error: Exception) -> bool:

@@ -27,6 +27,7 @@ class Job(models.Model):
     params = models.JSONField(default=dict)
     result = models.JSONField(default=dict)
     resumable = models.BooleanField(default=False)
+    crashes = models.IntegerField(db_default=0)  # How often its process died while it ran.
     by = models.TextField()
     status = models.TextField(choices=Status, default=Status.QUEUED, db_index=True)
     stop_requested = models.BooleanField(default=False)

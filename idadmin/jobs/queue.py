@@ -14,6 +14,7 @@ from idadmin.jobs.models import Job
 from idadmin.stores.errors import Interrupted
 
 Status = Job.Status
+MOST_CRASHES = 3  # The job may be what kills its process.
 
 
 def jobs_of(kind: str, store: str, subject: str = "") -> QuerySet[Job]:
@@ -36,9 +37,11 @@ def enqueue(kind: str, store: str, subject: str = "", *, here: bool = False, **f
     return other
 
 
-def claim(stores: Collection[str], kinds: Collection[str]) -> Job | None:
-    """Take the oldest queued job that this process can do."""
+def claim(stores: Collection[str], kinds: Collection[str], busy: Collection[tuple[str, str]] = ()) -> Job | None:
+    """Take the oldest queued job that this process can do, except of a (kind, store) with which it is `busy`."""
     queued = Job.objects.filter(status=Status.QUEUED, store__in=stores, kind__in=kinds)
+    for kind, store in busy:
+        queued = queued.exclude(kind=kind, store=store)
     for job_id in queued.order_by("id").values_list("id", flat=True)[:5]:
         if Job.objects.filter(id=job_id, status=Status.QUEUED).update(**_lease()):
             return Job.objects.get(id=job_id)
@@ -55,13 +58,18 @@ def stop(job: Job, by: str) -> None:
 def reap() -> None:
     for job in Job.objects.filter(status=Status.RUNNING):
         if not job.is_open:
-            abandon(job)
+            abandon(job, crashed=True)
 
 
-def abandon(job: Job) -> None:
+def abandon(job: Job, crashed: bool = False) -> None:
     """Release the lease of a job whose process has died or is shutting down. Requeue it if it is resumable."""
     leased = Job.objects.filter(id=job.id, status=Status.RUNNING, holder=job.holder)
-    leased.filter(resumable=True, stop_requested=False).update(status=Status.QUEUED, note="Waiting to resume.")
+    resumable, crashes = leased.filter(resumable=True, stop_requested=False), job.crashes + crashed
+    if crashes < MOST_CRASHES:
+        resumable.update(status=Status.QUEUED, note="Waiting to resume.", crashes=crashes)
+    else:
+        note = f"Its process died {crashes} times while it ran, perhaps for lack of memory. No worker will resume it."
+        resumable.update(status=Status.FAILED, note=note, crashes=crashes, finished=timezone.now())
     leased.update(status=Status.INTERRUPTED, note="Its process ended before it was done.", finished=timezone.now())
 
 

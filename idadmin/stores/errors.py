@@ -11,6 +11,14 @@ class Unavailable(StoreError):
     """The store cannot be reached or opened."""
 
 
+class Unreachable(Unavailable):
+    """The store takes no connection, or has stopped answering. It may be back in a moment."""
+
+
+class Unsupported(StoreError):
+    """This server lacks a feature of PostgreSQL."""
+
+
 class Forbidden(StoreError):
     """The store's login lacks a right."""
 

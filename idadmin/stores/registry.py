@@ -1,6 +1,5 @@
 """Opens a store as the kind that it is, and lists the rules and actions of all kinds."""
 
-import threading
 from functools import cache
 
 from idadmin.stores.base import Store
@@ -27,15 +26,17 @@ _opened: dict[StoreConfig, Store] = {}
 
 def open_store(config: StoreConfig) -> Store:
     """The one Store of this process for that configuration. A store that fails to open is tried again next time."""
-    with _opening(config):
-        if config not in _opened:
-            _opened[config] = GraphStore(config) if GraphStore.accepts(config.url) else _open_postgres(config)
-        return _opened[config]
+    if config not in _opened:  # Under no lock: behind one, each caller would wait out the timeouts of all before it.
+        store = GraphStore(config) if GraphStore.accepts(config.url) else _open_postgres(config)
+        if _opened.setdefault(config, store) is not store:
+            store.close()
+    return _opened[config]
 
 
 def close_stores() -> None:
     while _opened:
         _opened.popitem()[1].close()
+    _database.cache_clear()
 
 
 def locate_store(url: str) -> tuple[str, str]:
@@ -44,12 +45,13 @@ def locate_store(url: str) -> tuple[str, str]:
 
 
 @cache
-def _opening(config: StoreConfig) -> threading.Lock:
-    return threading.Lock()
+def _database(config: StoreConfig) -> Database:
+    """Shared by the attempts to open a store, so that its pool limit and its watchdog hold for them too."""
+    return Database(config.url)
 
 
 def _open_postgres(config: StoreConfig) -> Store:
-    database = Database(config.url)
+    database = _database(config)
     marks = {kind.marker: kind for kind in POSTGRES_KINDS}
     try:
         with database.read() as tx:

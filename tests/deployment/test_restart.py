@@ -1,12 +1,19 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
 from idadmin.demo import postgres
 from idadmin.demo.schemas import add_partition, create_schema
+from idadmin.findings import audits
+from idadmin.stores import retries
 from idadmin.stores.config import StoreConfig
 from tests.support.database import Database
-from tests.support.incidents import audit, duplicate, repair
+from tests.support.incidents import audit, duplicate, repair, statuses
+from tests.support.processes import PATIENCE
 from tests.support.servers import SETTINGS, chosen_binaries, scratch_folder
 
 
@@ -27,7 +34,11 @@ def running(monkeypatch):
         yield run
 
 
-def test_pages_audits_and_repairs_recover_when_a_store_restarts(running, portal, add_store, settings, viewer):
+def test_pages_audits_and_repairs_recover_when_a_store_restarts(
+    running, portal, add_store, settings, viewer, monkeypatch
+):
+    monkeypatch.setattr(retries, "OUTAGE_SECONDS", 0.2)
+
     def status(store="restarting"):
         return viewer.get(f"/stores/{store}/browse/").status_code
 
@@ -48,3 +59,30 @@ def test_pages_audits_and_repairs_recover_when_a_store_restarts(running, portal,
         assert (status(), status("down_at_first")) == (200, 200)
         assert audit(store).result["errors"] == 1
         assert repair(store, path).entry.action == "merge"
+
+
+def test_an_audit_survives_a_restart(running, transactional_db, add_store, monkeypatch):
+    planned, down = threading.Event(), threading.Event()
+
+    def once_down(check):
+        def run():
+            planned.set()
+            down.wait(PATIENCE)
+            return check.run()
+
+        return replace(check, run=run)
+
+    with ThreadPoolExecutor(1) as background:
+        with running() as db:
+            create_schema(db.connection, "mesh")
+            add_partition(db.connection, "provider", "beside")
+            path, store = duplicate(db), add_store("restarting", db)
+            checks = store.checks
+            monkeypatch.setattr(store, "checks", lambda rules: list(map(once_down, checks(rules))))
+            job = background.submit(audit, store)
+            planned.wait(PATIENCE)
+        down.set()
+        time.sleep(0.5)
+        with running():
+            assert audits.is_complete(job.result())
+    assert statuses() == {path: "new"}

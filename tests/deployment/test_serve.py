@@ -1,14 +1,16 @@
 import signal
 import socket
+import time
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 import requests
 
+from idadmin.cli.hosting import find_listener
 from idadmin.demo.postgres import free_port
 from tests.support.incidents import duplicate
-from tests.support.processes import eventually
+from tests.support.processes import PATIENCE, eventually
 from tests.support.servers import is_listening
 
 
@@ -71,3 +73,45 @@ def test_behind_a_proxy_an_admin_signs_in_with_a_password_and_no_link_is_printed
 def test_an_argument_that_is_no_url_is_refused_without_being_repeated(run):
     done = run("serve", "mysql://me:hunter2@db/portal", "--port", 0)
     assert (done.returncode, "postgresql://" in done.stderr, "hunter2" in done.stderr) == (2, True, False)
+
+
+def test_a_port_is_taken_from_the_moment_that_it_is_chosen():
+    listener = find_listener("127.0.0.1", 0)
+    with listener.bound, pytest.raises(OSError, match="in use"):
+        socket.create_server((listener.ip, listener.port), reuse_port=True)
+
+
+@pytest.mark.slow
+def test_of_two_servers_that_start_together_one_gets_the_port(start):
+    port = free_port()
+    servers = [start("serve", "--port", port) for _ in range(2)]
+    [loser] = eventually(lambda: [server for server in servers if server.process.poll() is not None])
+    assert (loser.process.returncode, "Address already in use" in loser.stderr) == (2, True)
+    assert requests.get(f"http://127.0.0.1:{port}/health").text == "ok\n"
+    with pytest.raises(OSError, match="in use"):
+        socket.create_server(("127.0.0.1", port), reuse_port=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("impatient", [False, True])
+def test_a_running_request_finishes_unless_ctrl_c_follows(start, impatient):
+    server = start("serve", "--port", 0)
+    port, token = urlsplit(server.link).port, "a" * 32
+    body = f"csrfmiddlewaretoken={token}&username=nobody&password=wrong"
+    head = (
+        f"POST /login/ HTTP/1.1\r\nHost: localhost\r\nCookie: csrftoken={token}\r\nContent-Length: {len(body)}\r\n"
+        "Content-Type: application/x-www-form-urlencoded\r\n\r\n"
+    )
+    with socket.create_connection(("127.0.0.1", port)) as visitor:
+        visitor.sendall(head.encode())
+        assert requests.get(f"{server.address}/health").ok
+        server.process.terminate()
+        eventually(lambda: not is_listening(port))
+        if impatient:
+            assert server.stop(signal.SIGINT) == 0
+        else:
+            time.sleep(12)
+            visitor.sendall(body.encode())
+            assert b" 200 " in visitor.recv(100)
+            assert server.process.wait(PATIENCE) == 0
+    assert "ERROR" not in server.stderr

@@ -3,6 +3,9 @@
 from urllib.parse import urljoin
 
 from idadmin import worker
+from idadmin.config.stores import configs
+from idadmin.jobs import queue
+from idadmin.jobs.running import Run
 from tests.support.reading import Page
 
 
@@ -20,4 +23,5 @@ def post(client, url, status=200, **data):
 
 def work():
     for kind in worker.WORK:
-        worker.take_job(kind, {})
+        if job := queue.claim(list(configs()), [kind]):
+            Run(job).execute(worker.WORK[kind])

@@ -1,12 +1,14 @@
 """What a store's tables really look like. Production is always a few migrations ahead of what we know."""
 
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, NamedTuple
 
 from psycopg import sql
 
+from idadmin.stores.errors import Forbidden, Unsupported
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.queries import Queries
 
@@ -63,9 +65,13 @@ def existing_names(tx: Transaction, names: list[str]) -> list[str]:
     return [row.name for row in tx.rows(query("existing_names", names=names))]
 
 
-def lag(tx: Transaction) -> timedelta | None:
-    behind: timedelta | None = tx.rows(query("lag"))[0].lag
-    return behind
+def lag(database: Database) -> timedelta | None:
+    """None also for a replica that does not tell: no page or audit depends on the figure."""
+    for name in ("lag", "aurora_lag"):
+        with suppress(Unsupported, Forbidden):
+            behind: timedelta | None = _row(database, name).lag
+            return behind
+    return None
 
 
 def encoding(tx: Transaction) -> str:
@@ -73,8 +79,12 @@ def encoding(tx: Transaction) -> str:
 
 
 def server(database: Database) -> Any:
-    with database.read() as tx:
-        return tx.last().rows(query("server"))[0]
+    try:
+        return _row(database, "server")
+    except Unsupported:
+        with suppress(Unsupported):
+            return _row(database, "aurora_server")
+        raise
 
 
 def mismatch(reader: Database, repairer: Database, writing: bool = True) -> str:
@@ -86,13 +96,22 @@ def mismatch(reader: Database, repairer: Database, writing: bool = True) -> str:
         return f"The repair URL points at another database ({reached}) than the read URL ({read.database})."
     if not (read.replica or repair.replica) and read.started != repair.started:
         return "The read URL and the repair URL point at two servers that both take writes: one is a copy of the other."
-    if read.timeline != repair.timeline:
+    if hasattr(read, "writer") or hasattr(repair, "writer"):
+        writers = {_row(each, "aurora_server").writer for each in (reader, repairer)}
+        if len(writers) > 1 or None in writers:
+            return "The read URL and the repair URL do not name one Aurora writer, so one may be a clone of the other."
+    elif read.timeline != repair.timeline:
         return (
             f"The read URL is on timeline {read.timeline} and the repair URL on timeline {repair.timeline}, so one is "
             "a promoted copy that the other does not follow. Just after a failover, run CHECKPOINT on the primary and "
             "then on the replica."
         )
     return "The repair URL points at a replica, which cannot write." if writing and repair.replica else ""
+
+
+def _row(database: Database, name: str) -> Any:
+    with database.read() as tx:
+        return tx.last().rows(query(name))[0]
 
 
 def _table(row: Any) -> Table:

@@ -32,12 +32,22 @@ SELECT CASE WHEN NOT pg_is_in_recovery() THEN NULL
                 THEN interval '0'
             ELSE now() - coalesce(pg_last_xact_replay_timestamp(), pg_postmaster_start_time()) END AS lag;
 
+-- aurora_lag: the same on an Aurora reader, where the functions above raise an error.
+SELECT max(replica_lag_in_msec) * interval '1 millisecond' AS lag FROM aurora_replica_status()
+WHERE server_id = aurora_db_instance_identifier();
+
 -- server: who we are, and what tells this database from any other. A copy has the same cluster, and once it is promoted
 -- another timeline. The checkpoint's timeline lags a promotion; the recovery point's does not.
 SELECT current_user::text AS login, current_setting('server_version') AS version, pg_is_in_recovery() AS replica,
        current_database()::text AS database, (SELECT system_identifier FROM pg_control_system()) AS cluster,
        greatest((SELECT timeline_id FROM pg_control_checkpoint()),
                 (SELECT min_recovery_end_timeline FROM pg_control_recovery())) AS timeline,
+       pg_postmaster_start_time() AS started;
+
+-- aurora_server: the same on Aurora, which may refuse to show its checkpoint. A clone has another writer instance.
+SELECT current_user::text AS login, current_setting('server_version') AS version, pg_is_in_recovery() AS replica,
+       current_database()::text AS database, (SELECT system_identifier FROM pg_control_system()) AS cluster,
+       (SELECT min(server_id) FROM aurora_replica_status() WHERE session_id = 'MASTER_SESSION_ID') AS writer,
        pg_postmaster_start_time() AS started;
 
 -- missing_grants: the positions of the rights that this login lacks. Looking by oid needs no right on the schema.

@@ -1,10 +1,10 @@
 """Transactions on a store. Driver errors become StoreErrors here and nowhere else."""
 
 import re
-import select
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -16,15 +16,27 @@ from psycopg.pq import TransactionStatus
 from psycopg.rows import namedtuple_row
 from psycopg.types.string import TextLoader
 
-from idadmin.stores.errors import ConnectionLost, Forbidden, Interrupted, Rejected, StoreError, TimedOut, Unavailable
+from idadmin.stores.errors import (
+    ConnectionLost,
+    Forbidden,
+    Interrupted,
+    Rejected,
+    StoreError,
+    TimedOut,
+    Unreachable,
+    Unsupported,
+)
 from idadmin.stores.limits import AUDIT_SECONDS, PAGE_SECONDS
 from idadmin.stores.pool_limit import Slots
+from idadmin.stores.postgres import sockets
 from idadmin.stores.postgres.urls import parameters
 from idadmin.stores.retries import retrying
+from idadmin.stores.watchdog import Watchdog
 
 T = TypeVar("T")
 Query = sql.Composable | str
 Connection = psycopg.Connection[Any]
+Watch = Callable[[Connection, float], AbstractContextManager[None]]
 
 DEFAULTS = {"application_name": "idadmin", "connect_timeout": "4", "keepalives_idle": "15", "tcp_user_timeout": "30000"}
 # Only SET LOCAL, which PgBouncer allows. Fixed text forms make images and fingerprints the same for every login.
@@ -38,6 +50,7 @@ FIRST_INSTANT = datetime.min.replace(tzinfo=UTC)
 LAST_INSTANT = datetime.max.replace(tzinfo=UTC)
 PRIMARY_KEY = re.compile(r"_pkey\d*$")  # Only a writer can take a key that a plan has just seen free.
 PASSING = (errors.LockNotAvailable, errors.DeadlockDetected, errors.SerializationFailure)
+UNSUPPORTED = (errors.FeatureNotSupported, errors.ObjectNotInPrerequisiteState, errors.UndefinedFunction)
 
 
 class Result(NamedTuple):
@@ -48,8 +61,9 @@ class Result(NamedTuple):
 class Transaction:
     """Sends statements, several to a round trip. Its BEGIN is the first that is queued."""
 
-    def __init__(self, connection: Connection, begin: str, seconds: float) -> None:
+    def __init__(self, connection: Connection, begin: str, seconds: float, watch: Watch) -> None:
         self._connection = connection
+        self._watch = watch
         self._seconds = seconds
         self._opening = f"{begin}; {SETTINGS}; SET LOCAL statement_timeout = {round(seconds * 1000)}"
         self._queued: list[Query] = [self._opening]
@@ -77,12 +91,20 @@ class Transaction:
             return []
         ending, self._ending = self._ending, []
         statements, self._queued = [*self._queued, *queries, *ending], [self._opening] if ending else []
+        texts = list(map(_text, statements))
         with self._translating(), self._connection.cursor() as cursor:
-            cursor.execute(";\n".join(map(_text, statements)).encode())
+            with self._watch(self._connection, self._limit(texts)):
+                cursor.execute(";\n".join(texts).encode())
             cursor.set_result(-len(queries) - len(ending))
             # A row number is None only for a statement that returns no rows; a SELECT may have no columns.
             results = islice(cursor.results(), len(queries))
             return [Result([] if c.rownumber is None else c.fetchall(), c.rowcount) for c in results]
+
+    def _limit(self, statements: list[str]) -> float:
+        """The store times each statement, and answers after the last. A page's limit is for all of them together."""
+        if self._seconds <= PAGE_SECONDS:
+            return self._seconds
+        return self._seconds * max(1, sum(not text.startswith(("BEGIN", "SET ", "COMMIT")) for text in statements))
 
     @contextmanager
     def _translating(self) -> Iterator[None]:
@@ -107,7 +129,8 @@ class Transaction:
                 raise Forbidden(
                     f"The store's login lacks a right: {cause}. `idadmin doctor` lists the grants."
                 ) from None
-            raise StoreError(f"The store answered with an error: {cause}.") from None
+            kind = Unsupported if isinstance(error, UNSUPPORTED) else StoreError
+            raise kind(f"The store answered with an error: {cause}.") from None
 
 
 class Database:
@@ -119,14 +142,15 @@ class Database:
 
     def __init__(self, url: str) -> None:
         self._parameters: dict[str, Any] = DEFAULTS | parameters(url) | {"client_encoding": "UTF8"}
-        self._slots = Slots()
+        self._watchdog = Watchdog(self._answers)
+        self._slots = Slots(self._watchdog)
         self._idle: list[Connection] = []
 
     @contextmanager
     def read(self, seconds: float = PAGE_SECONDS) -> Iterator[Transaction]:
         """One snapshot that cannot write."""
         with self._connection() as connection:
-            yield Transaction(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", seconds)
+            yield Transaction(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", seconds, self._watch)
 
     def read_piece(self, read: Callable[[Transaction], T]) -> T:
         """One piece of a long job, read again if a replica cancels it."""
@@ -141,11 +165,14 @@ class Database:
     def write(self, seconds: float) -> Iterator[Transaction]:
         """Rolled back unless the caller runs COMMIT. READ COMMITTED, because a snapshot would predate the locks."""
         with self._connection() as connection:
-            yield Transaction(connection, "BEGIN ISOLATION LEVEL READ COMMITTED", seconds)
+            watch = partial(self._watch, writing=True)
+            yield Transaction(connection, "BEGIN ISOLATION LEVEL READ COMMITTED", seconds, watch)
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        """Close the idle connections. A later transaction opens a new one."""
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
@@ -156,24 +183,44 @@ class Database:
             finally:
                 self._release(connection)
 
+    @contextmanager
+    def _watch(self, connection: Connection, seconds: float, writing: bool = False) -> Iterator[None]:
+        try:
+            with sockets.disconnector(connection) as disconnect, self._watchdog.watch(seconds, disconnect, writing):
+                yield
+        except ConnectionLost:
+            connection.close()
+            self.close()  # After a failover the idle ones are dead too, and each would cost another deadline.
+            raise
+
+    def _answers(self) -> bool:
+        """A query follows the login, because a pooler answers that by itself."""
+        try:
+            with closing(self._open()) as connection:
+                return sockets.answers(connection)
+        except psycopg.Error as error:
+            return not isinstance(error, errors.ConnectionTimeout)
+
     def _reuse(self) -> Connection | None:
         while True:
             try:
                 connection = self._idle.pop()
             except IndexError:
                 return None
-            if not _was_ended(connection):
+            if not sockets.was_ended(connection):
                 return connection
             connection.close()
 
+    def _open(self) -> Connection:
+        return psycopg.connect(autocommit=True, prepare_threshold=None, row_factory=namedtuple_row, **self._parameters)
+
     def _connect(self) -> Connection:
         try:
-            connection = psycopg.connect(
-                autocommit=True, prepare_threshold=None, row_factory=namedtuple_row, **self._parameters
-            )
+            with self._watchdog.watch_connect():
+                connection = self._open()
         except psycopg.Error as error:
             cause = str(error).strip().partition("\n")[0].removeprefix("connection failed: ")
-            raise Unavailable(f"Cannot connect to the store: {' '.join(cause.split())}.") from None
+            raise Unreachable(f"Cannot connect to the store: {' '.join(cause.split())}.") from None
         connection.adapters.register_loader("json", TextLoader)
         connection.adapters.register_loader("jsonb", TextLoader)
         connection.adapters.register_loader("timestamptz", InstantLoader)
@@ -183,8 +230,9 @@ class Database:
     def _release(self, connection: Connection) -> None:
         try:
             if connection.info.transaction_status != TransactionStatus.IDLE:
-                connection.execute("ROLLBACK")
-        except psycopg.Error:
+                with self._watch(connection, PAGE_SECONDS):
+                    connection.execute("ROLLBACK")
+        except (psycopg.Error, ConnectionLost):
             connection.close()
         else:
             self._idle.append(connection)
@@ -203,10 +251,3 @@ class InstantLoader(Loader):
 
 def _text(query: Query) -> str:
     return query if isinstance(query, str) else query.as_string()
-
-
-def _was_ended(idle: Connection) -> bool:
-    """An idle connection has something to read only when the server has said goodbye."""
-    poll = select.poll()  # Unlike select(), it takes descriptors above 1,023.
-    poll.register(idle, select.POLLIN)
-    return bool(poll.poll(0))

@@ -51,8 +51,7 @@ class PostgresStore(Store):
         return PostgresEngine(self._pair, self.journal, self.planner(), self.actions, self.plan_undo)
 
     def lag(self) -> timedelta | None:
-        with self.reader.read() as tx:
-            return catalog.lag(tx.last())
+        return catalog.lag(self.reader)
 
     def diagnose(self) -> Diagnosis:
         with self.reader.read(AUDIT_SECONDS) as tx:

@@ -3,17 +3,20 @@
 The driver is an extra and slow to import, so only the opening of a store imports this module.
 """
 
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from importlib.metadata import version
 from typing import Any, TypeVar
 
 import neo4j
 from neo4j import exceptions
 
-from idadmin.stores.errors import ConnectionLost, Forbidden, Interrupted, StoreError, TimedOut, Unavailable
+from idadmin.stores.errors import ConnectionLost, Forbidden, Interrupted, StoreError, TimedOut, Unavailable, Unreachable
 from idadmin.stores.graph.schema.bolt.urls import Location
 from idadmin.stores.pool_limit import POOL_SIZE, Slots
+from idadmin.stores.watchdog import Watchdog
 
 T = TypeVar("T")
 
@@ -26,33 +29,21 @@ class Graph:
 
     def __init__(self, location: Location) -> None:
         self._location = location
-        # The driver has one limit for connecting and for waiting on its pool. A busy pool deserves a longer one.
-        self._slots = Slots()
+        self._watchdog, self._slots = _guards(location)
         with self._connecting():
-            self._driver = neo4j.GraphDatabase.driver(
-                location.uri,
-                auth=(location.user, location.password) if location.user else None,
-                user_agent=f"idadmin/{version('idadmin')}",
-                max_connection_pool_size=POOL_SIZE,
-                connection_timeout=CONNECT_SECONDS,
-                connection_acquisition_timeout=CONNECT_SECONDS,
-                liveness_check_timeout=0,
-                notifications_min_severity="OFF",
-                telemetry_disabled=True,
-            )
+            self._driver = _driver(location)
 
     def read(self, query: str, seconds: float, convert: Callable[[Any], T], /, **parameters: Any) -> list[T]:
         """Run a query in a transaction of its own. Records are converted as they arrive, and not kept."""
-        options: dict[str, Any] = {"default_access_mode": neo4j.READ_ACCESS, "fetch_size": FETCH_SIZE}
-        with self._slots.take(), self._driver.session(database=self._location.database, **options) as session:
-            with self._connecting():
+        with self._slots.take(), _session(self._driver, self._location) as session:
+            with self._watchdog.watch(CONNECT_SECONDS, partial(_disconnect, session)), self._connecting():
                 tx = session.begin_transaction(timeout=seconds)
-            with self._translating(seconds), tx:
+            with self._watchdog.watch(seconds, partial(_disconnect, session)), self._translating(seconds), tx:
                 return [convert(record) for record in tx.run(query, parameters)]
 
     def agent(self) -> str:
         """Return the server's name and version."""
-        with self._slots.take(), self._connecting():
+        with self._slots.take(), self._watchdog.watch_connect(), self._connecting():
             return self._driver.get_server_info().agent
 
     def close(self) -> None:
@@ -66,7 +57,7 @@ class Graph:
         except exceptions.AuthError:
             raise Unavailable(f"{failed}: it refused the user name or password.") from None
         except (exceptions.Neo4jError, exceptions.DriverError, OSError, ValueError) as error:
-            raise Unavailable(f"{failed}: {_cause(error)}.") from None
+            raise Unreachable(f"{failed}: {_cause(error)}.") from None
 
     @contextmanager
     def _translating(self, seconds: float) -> Iterator[None]:
@@ -83,6 +74,47 @@ class Graph:
             if error.is_retryable():
                 raise Interrupted(f"The store was busy: {_cause(error)}.") from None
             raise StoreError(f"The store answered with an error: {_cause(error)}.") from None
+
+
+@cache
+def _guards(location: Location) -> tuple[Watchdog, Slots]:
+    """Shared by the attempts to open a store, so that its pool limit and its watchdog hold for them too."""
+    watchdog = Watchdog(partial(_answers, location))
+    # The driver has one limit for connecting and for waiting on its pool. A busy pool deserves a longer one.
+    return watchdog, Slots(watchdog)
+
+
+def _driver(location: Location) -> neo4j.Driver:
+    return neo4j.GraphDatabase.driver(
+        location.uri,
+        auth=(location.user, location.password) if location.user else None,
+        user_agent=f"idadmin/{version('idadmin')}",
+        max_connection_pool_size=POOL_SIZE,
+        connection_timeout=CONNECT_SECONDS,
+        connection_acquisition_timeout=CONNECT_SECONDS,
+        liveness_check_timeout=0,
+        notifications_min_severity="OFF",
+        telemetry_disabled=True,
+    )
+
+
+def _session(driver: neo4j.Driver, location: Location) -> neo4j.Session:
+    return driver.session(database=location.database, default_access_mode=neo4j.READ_ACCESS, fetch_size=FETCH_SIZE)
+
+
+def _disconnect(session: neo4j.Session) -> None:
+    """The driver has no read timeout that a client can set, and no public way to wake a thread that waits."""
+    if connection := session._connection:
+        connection.socket.close()
+
+
+def _answers(location: Location) -> bool:
+    """The driver has many errors for a timeout, so the time that it took tells one from a refusal."""
+    started = time.monotonic()
+    with suppress(exceptions.Neo4jError, exceptions.DriverError, OSError, ValueError), _driver(location) as driver:
+        driver.verify_connectivity()
+        return True
+    return time.monotonic() - started < CONNECT_SECONDS
 
 
 def _cause(error: BaseException) -> str:
