@@ -121,9 +121,6 @@ class _Server(MPServer):
         self._shd = SocketHolder(self._bound.fileno(), False, BACKLOG)  # type: ignore[call-arg, assignment]
 
     def _drop_shared_socket(self) -> None:
-        """Refuse new connections, which would otherwise wait in the backlog until the last request has ended."""
-        with suppress(OSError):  # Only Linux allows it.
-            self._bound.shutdown(socket.SHUT_RD)
         self._bound.detach()  # The SocketHolder owns it.
 
 

@@ -35,6 +35,10 @@ class ConnectionLost(Interrupted):
     """The connection ended in mid-transaction."""
 
 
+class PoolTimeout(Interrupted, TimedOut):
+    """No connection became free in time. That concerns the whole store, not the table that was to be read."""
+
+
 class Refused(StoreError):
     """idadmin will not do this, and has changed nothing."""
 

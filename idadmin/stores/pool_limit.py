@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from idadmin.stores.errors import Interrupted
+from idadmin.stores.errors import PoolTimeout
 from idadmin.stores.watchdog import Watchdog
 
 POOL_SIZE = 4
@@ -25,7 +25,7 @@ class Slots:
         self._watchdog.require_up()
         if not (self._free.acquire(timeout=SHORT_WAIT_SECONDS) or self._wait_longer()):
             self._watchdog.require_up()
-            raise Interrupted(f"All {POOL_SIZE} connections to the store are busy. Try again in a moment.")
+            raise PoolTimeout(f"All {POOL_SIZE} connections to the store are busy. Try again in a moment.")
         try:
             self._watchdog.require_up()
             yield

@@ -6,13 +6,14 @@ from contextlib import closing, contextmanager, suppress
 from itertools import islice
 
 import pytest
+import requests
 
 from idadmin import worker
 from idadmin.findings import audits
 from idadmin.jobs import queue
 from idadmin.stores import pool_limit, retries, watchdog
 from idadmin.stores.config import StoreConfig
-from idadmin.stores.errors import ConnectionLost, Interrupted, StoreError, TimedOut, Unavailable, Unreachable
+from idadmin.stores.errors import ConnectionLost, PoolTimeout, StoreError, TimedOut, Unavailable, Unreachable
 from idadmin.stores.postgres import sockets
 from idadmin.stores.postgres.connection import Database
 from idadmin.stores.registry import close_stores, open_store
@@ -109,7 +110,7 @@ def test_a_crowd_that_opens_a_frozen_store_shares_one_pool_and_few_wait(freezer,
     with ThreadPoolExecutor(30) as crowd:
         visits = as_completed([crowd.submit(open_store, config) for _ in range(30)])
         turned_away = list(islice(visits, 30 - pool_limit.POOL_SIZE - pool_limit.LONG_WAITS))
-        assert {type(visit.exception()) for visit in turned_away} == {Interrupted}
+        assert {type(visit.exception()) for visit in turned_away} == {PoolTimeout}
         assert {type(visit.exception()) for visit in visits} == {Unreachable}
     with pytest.raises(Unreachable, match="does not answer"):
         open_store(config)
@@ -208,22 +209,23 @@ def test_a_frozen_graph_is_refused_at_once_and_comes_back(bolt, hasty, monkeypat
 
 
 @pytest.mark.slow
-def test_a_real_server_stays_up_under_a_crowd_on_a_frozen_store(start, freezer, memql_db):
+def test_a_real_server_stays_up_under_a_crowd_on_a_frozen_store(start, freezer, mesh_db, memql_db):
+    node = f"/stores/frozen/node/?path={duplicate(mesh_db)}"
     stores = store_variables("frozen", freezer) | store_variables("memql", memql_db)
     server = start("serve", "--port", 0, env=stores)
     browser = server.signed_in()
 
     def get(path):
-        return browser.get(server.address + path, timeout=PATIENCE)
+        return requests.get(server.address + path, cookies=browser.cookies, timeout=PATIENCE)
 
-    assert get("/stores/frozen/browse/").status_code == 200
+    assert get(node).status_code == 200
     freezer.freeze()
     with ThreadPoolExecutor(30) as crowd:
-        visits = [crowd.submit(get, path) for path in ["/stores/frozen/browse/", "/repairs/"] * 15]
+        visits = [crowd.submit(get, path) for path in [node, "/repairs/"] * 15]
         assert freezer.holding.wait(PATIENCE)
         assert [get(path).status_code for path in ("/health", "/login/", "/stores/memql/browse/")] == [200] * 3
         assert sum(not visit.done() for visit in visits) >= pool_limit.POOL_SIZE
     assert [visit.result().status_code for visit in visits] == [503, 200] * 15
     freezer.thaw()
-    eventually(lambda: get("/stores/frozen/browse/").status_code == 200)
+    eventually(lambda: get(node).status_code == 200)
     assert (server.stop(), "Traceback" in server.stderr) == (0, False)

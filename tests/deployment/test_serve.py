@@ -106,8 +106,8 @@ def test_a_running_request_finishes_unless_ctrl_c_follows(start, impatient):
         visitor.sendall(head.encode())
         assert requests.get(f"{server.address}/health").ok
         server.process.terminate()
-        eventually(lambda: not is_listening(port))
         if impatient:
+            time.sleep(1)
             assert server.stop(signal.SIGINT) == 0
         else:
             time.sleep(12)
