@@ -21,10 +21,7 @@ from idadmin.repairs import recheck, references
 from idadmin.repairs.batch import run as batch_run
 from idadmin.repairs.batch import undo
 from idadmin.repairs.models import BATCH_JOB, UNDO_JOB, Approval, Batch
-from idadmin.stores import StoreError
-from idadmin.repairs.models import Approval, Batch
-from idadmin.stores.config import StoreConfig
-from idadmin.stores.errors import StoreError
+from idadmin.stores import StoreConfig, StoreError
 from idadmin.text.escape import visible
 
 # Each kind runs one job at a time on each store. So no store waits for another, and no preview's search for an audit.

@@ -19,11 +19,8 @@ from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run
 from idadmin.stores import Store, StoreError
-from idadmin.stores.types import Check, Fault, Piece
-from idadmin.stores.base import Store
-from idadmin.stores.errors import StoreError
 from idadmin.stores.retries import through_outage
-from idadmin.stores.types.faults import Check, Fault, Piece
+from idadmin.stores.types import Check, Fault, Piece
 
 KIND = "audit"
 CHECKING_SHARE = 0.95

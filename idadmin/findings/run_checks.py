@@ -8,12 +8,10 @@ from contextlib import suppress
 from functools import partial
 from queue import Empty, Full, Queue
 
-from idadmin.stores import StoreError, Unavailable
-from idadmin.stores.types import Check, Fault, Piece
 from idadmin.jobs.running import Stopped
-from idadmin.stores.errors import StoreError, Unavailable
+from idadmin.stores import StoreError, Unavailable
 from idadmin.stores.retries import through_outage
-from idadmin.stores.types.faults import Check, Fault, Piece
+from idadmin.stores.types import Check, Fault, Piece
 
 THREADS = 2
 POLL_SECONDS = 0.5

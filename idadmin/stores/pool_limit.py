@@ -4,8 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from idadmin.stores import Interrupted
-from idadmin.stores.errors import PoolTimeout
+from idadmin.stores import PoolTimeout
 from idadmin.stores.watchdog import Watchdog
 
 POOL_SIZE = 4

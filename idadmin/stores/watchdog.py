@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 
-from idadmin.stores.errors import ConnectionLost, Unreachable
+from idadmin.stores import ConnectionLost, Unreachable
 
 GRACE_SECONDS = 2  # Added to each deadline, so that the store's own timeout comes first.
 QUIET_SECONDS = 2  # A call that waits this long starts a probe.

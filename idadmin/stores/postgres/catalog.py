@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from psycopg import sql
 
-from idadmin.stores.errors import Forbidden, Unsupported
+from idadmin.stores import Forbidden, Unsupported
 from idadmin.stores.postgres.connection import Database, Transaction
 from idadmin.stores.postgres.queries import Queries
 

@@ -13,8 +13,7 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j import exceptions
 
-from idadmin.stores import ConnectionLost, Forbidden, Interrupted, StoreError, TimedOut, Unavailable
-from idadmin.stores.errors import ConnectionLost, Forbidden, Interrupted, StoreError, TimedOut, Unavailable, Unreachable
+from idadmin.stores import ConnectionLost, Forbidden, Interrupted, StoreError, TimedOut, Unavailable, Unreachable
 from idadmin.stores.graph.schema.bolt.urls import Location
 from idadmin.stores.pool_limit import POOL_SIZE, Slots
 from idadmin.stores.watchdog import Watchdog
