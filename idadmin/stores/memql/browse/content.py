@@ -9,10 +9,8 @@ from typing import Any
 from psycopg import sql
 
 from idadmin.content import Content
-from idadmin.content.masking import Masker
-from idadmin.content.partial import parse_start
+from idadmin.content.references import refers_to, shown_strings
 from idadmin.content.texts import masked
-from idadmin.content.values import Masked, Value, parse
 from idadmin.stores import NotFound, unpack
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.schema.id_lookup import SMALL_CONCEPT, some_rows
@@ -46,8 +44,7 @@ def with_contents(judge: Judge, rows: Sequence[Row]) -> tuple[Row, ...]:
 
 def links_in(content: Content) -> Iterator[Link]:
     """Yield a link for each full id that a viewer can see in the content, labelled with its path."""
-    shown = _strings(Masker(content).mask(parse_start(content.text)), "")
-    return (Link(path or "payload", text) for path, text in shown if FULL_ID.fullmatch(text))
+    return (Link(path or "payload", text) for path, text in shown_strings(content) if FULL_ID.fullmatch(text))
 
 
 def visibly_naming(judge: Judge, ids: Sequence[str], address: str, condition: sql.Composable) -> set[str]:
@@ -59,26 +56,9 @@ def visibly_naming(judge: Judge, ids: Sequence[str], address: str, condition: sq
             schemas, [rows] = _with_schemas(judge, rest, [naming])
             for row in rows:
                 is_author = row.author == address == masked(address)
-                strings = _visible_strings(_content(judge.place, row, schemas))
-                if is_author or any(text == address for _, text in strings):
+                if is_author or refers_to(_content(judge.place, row, schemas), address):
                     confirmed.add(row.id)
     return confirmed
-
-
-def _visible_strings(content: Content) -> Iterator[tuple[str, str]]:
-    yield from _strings(Masker(content).mask(parse(content.text)), "")
-
-
-def _strings(value: Value, path: str) -> Iterator[tuple[str, str]]:
-    if isinstance(value, str):
-        yield path, value
-    elif isinstance(value, list):
-        for number, item in enumerate(value):
-            yield from _strings(item, f"{path}[{number}]")
-    elif isinstance(value, dict):
-        for name, member in value.items():
-            label = name if isinstance(name, str) else name.shown if isinstance(name, Masked) else "…"
-            yield from _strings(member, f"{path}.{label}" if path else label)
 
 
 def _versions(judge: Judge, refs: Sequence[str], payload: sql.Composable) -> list[tuple[Any, Content]]:
