@@ -1,5 +1,6 @@
 """Mesh paths and keys. A key gives one path, but a path never tells its key: an id may hold slashes."""
 
+import re
 from collections.abc import Sequence
 
 Key = tuple[str, str]  # namespace, id
@@ -33,6 +34,8 @@ LONGEST_FIRST = [(name.lower(), SATELLITE_TABLES[name]) for name in sorted(SATEL
 
 _REGISTERED_SCHEMAS = {"_access": "system_access"}
 _IDENTIFIER_BYTES = 63
+_LONGEST_LINK = 1000
+_NOT_IN_LINKS = re.compile("://|[\0\n\ud800-\udfff]")
 
 
 def path_of(key: Sequence[str]) -> str:
@@ -47,6 +50,11 @@ def keys_of(path: str) -> list[Key]:
 
 def gives_path(key: Sequence[str], path: str) -> bool:
     return len(key) == 2 and path_of(key) == path
+
+
+def could_be_path(text: str) -> bool:
+    """Whether a string in a content is worth looking up as a path: one line of modest length, and no URL."""
+    return 0 < len(text) <= _LONGEST_LINK and not _NOT_IN_LINKS.search(text)
 
 
 def folder_of(path: str) -> str:

@@ -11,6 +11,7 @@ from idadmin.stores.errors import Refused
 from idadmin.stores.types.engine import Engine, Journal
 from idadmin.stores.types.faults import Check, Fault, Key, Piece, Rule
 from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.lookups import Lookup
 from idadmin.stores.types.nodes import Browse, Diagnosis, Fact, History, Hits, Link, Listing, Node, Scan
 from idadmin.stores.types.plans import Action, Amendment, Reference
 
@@ -26,7 +27,8 @@ class Store(ABC):
     actions: ClassVar[Sequence[Action[Any]]] = ()
     separator: ClassVar[str]  # Between the segments of a folder's path.
     keeps_vanished: ClassVar[bool] = False  # History can outlive its node.
-    has_references: ClassVar[bool] = False
+    has_references: ClassVar[bool] = False  # A repair rewrites them.
+    finds_referrers: ClassVar[bool] = False
 
     def __init__(self, config: StoreConfig) -> None:
         self.config = config
@@ -65,6 +67,10 @@ class Store(ABC):
     def parse(self, text: str) -> list[Fact]:
         """How this store reads an address, stored or not. Empty if it does not look like one."""
         return []
+
+    def look_up(self, texts: Sequence[str]) -> Lookup:
+        """What is at those of a content's strings that read as addresses. Only the first LINK_LOOKUPS are checked."""
+        return Lookup()
 
     def referrers(self, address: str, after: str = "") -> Scan:
         """The next step in looking for the nodes that name this one. A masked value is no match."""

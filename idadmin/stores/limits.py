@@ -9,6 +9,7 @@ PAGE_SECONDS = 5
 AUDIT_SECONDS = 30
 REPAIR_ROWS = 100_000
 PAGE_SIZE = 50
+LINK_LOOKUPS = 100  # Of the addresses that one page's content names.
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 

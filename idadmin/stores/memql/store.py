@@ -6,7 +6,7 @@ from datetime import datetime
 from idadmin.content import Content
 from idadmin.stores import StoreConfig, check_text
 from idadmin.stores.memql.audit import checks
-from idadmin.stores.memql.browse import folder, search
+from idadmin.stores.memql.browse import folder, links, search
 from idadmin.stores.memql.browse.content import read_content
 from idadmin.stores.memql.browse.node import read_history, read_node
 from idadmin.stores.memql.judge.judge import NODE, Judge
@@ -24,6 +24,7 @@ from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
 from idadmin.stores.types.faults import Check, Fault, Piece
 from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.lookups import Lookup
 from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Listing, Node, Scan
 from idadmin.stores.types.plans import Amendment, Plan, Reference, Undo
 
@@ -33,6 +34,7 @@ class MemqlStore(PostgresStore):
     marker = NODES
     separator = ":"
     has_references = True
+    finds_referrers = True
     rules = tuple(RULES.values())
     actions = ACTIONS
 
@@ -71,6 +73,12 @@ class MemqlStore(PostgresStore):
 
     def parse(self, text: str) -> list[Fact]:
         return search.describe_id(check_text(text, "search"))
+
+    def look_up(self, texts: Sequence[str]) -> Lookup:
+        if not (ids := links.full_ids(texts)):
+            return Lookup()
+        with page_read(self.reader) as tx:
+            return links.look_up(tx, self._lookup, ids)
 
     def referrers(self, address: str, after: str = "") -> Scan:
         with page_read(self.reader) as tx:

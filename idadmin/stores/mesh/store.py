@@ -6,7 +6,7 @@ from idadmin.content import Content
 from idadmin.identity.mesh import NODE_TABLE, keys_of
 from idadmin.stores import StoreConfig, check_text
 from idadmin.stores.mesh.audit.checks import checks, examine
-from idadmin.stores.mesh.browse import search
+from idadmin.stores.mesh.browse import links, referrers, search
 from idadmin.stores.mesh.browse.content import read_content
 from idadmin.stores.mesh.browse.folder import FolderPage, crumbs
 from idadmin.stores.mesh.browse.node import read_history, read_node
@@ -24,6 +24,7 @@ from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
 from idadmin.stores.types.faults import Check, Fault, Key
 from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.lookups import Lookup
 from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Link, Listing, Node, Scan
 from idadmin.stores.types.plans import Plan, Undo
 
@@ -33,6 +34,7 @@ class MeshStore(PostgresStore):
     marker = NODE_TABLE
     separator = "/"
     keeps_vanished = True
+    finds_referrers = True
     rules = RULES
     actions = ACTIONS
     only_copies = ONLY_COPIES
@@ -75,6 +77,12 @@ class MeshStore(PostgresStore):
 
     def parse(self, text: str) -> list[Fact]:
         return search.parse(check_text(text))
+
+    def look_up(self, texts: Sequence[str]) -> Lookup:
+        return links.look_up(Reader(self.reader), self._partitions, texts)
+
+    def referrers(self, address: str, after: str = "") -> Scan:
+        return referrers.find_referrers(Reader(self.reader), self._partitions, check_text(address), after)
 
     def possible_keys(self, address: str) -> Sequence[Key]:
         return keys_of(check_text(address))

@@ -3,5 +3,6 @@
 from idadmin.stores.types.engine import *
 from idadmin.stores.types.faults import *
 from idadmin.stores.types.journal import *
+from idadmin.stores.types.lookups import *
 from idadmin.stores.types.nodes import *
 from idadmin.stores.types.plans import *
