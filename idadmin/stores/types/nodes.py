@@ -33,6 +33,7 @@ class Row:
     written: datetime | None = None
     author: str = ""
     live: bool = True  # False: only history is left under this key.
+    tombstone: bool = False  # The row itself says that the node is deleted.
     faults: tuple[Fault, ...] = ()
     flaw: tuple[int, int] | None = None  # The offending span of the key's last part.
     # Only on a node's own page and in a plan:
@@ -43,6 +44,10 @@ class Row:
         for field in ("name", "type", "author"):
             if (text := getattr(self, field)) not in self.address:
                 object.__setattr__(self, field, masked(text))
+
+    @property
+    def deleted(self) -> bool:
+        return self.tombstone or not self.live
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,7 @@ def row_of(judge: Judge, current: CurrentRow, faults: tuple[Fault, ...]) -> Row:
         version=f"{current.versions:,}{'+' if current.versions == judge.limits.versions else ''}",
         written=current.written,
         author=current.author,
+        tombstone=current.deleted,
         faults=faults,
         flaw=flaw.span if (flaw := current.flaw) else None,
     )

@@ -10,6 +10,7 @@ from psycopg import sql
 
 from idadmin.identity.memql.hashes import daily_space_id
 from idadmin.identity.memql.ids import IdFlaw, entity_of, find_flaw
+from idadmin.stores.memql.schema import payloads
 from idadmin.stores.memql.schema.id_lookup import some_rows
 from idadmin.stores.memql.schema.tables import Layout, NodeTable, Place
 from idadmin.stores.postgres import Queries, Transaction, compose, joined
@@ -33,6 +34,7 @@ class CurrentRow(NamedTuple):
     recent: bool
     kind: str | None  # `payload.kind`, if the id repeats it.
     daily: list[str | None] | None  # A daily space's owner and date.
+    deleted: bool
 
     @property
     def is_heartbeat(self) -> bool:
@@ -89,7 +91,8 @@ def _column_digests(nodes: NodeTable) -> sql.SQL:
 @lru_cache(maxsize=256)
 def lookup_args(place: Place) -> dict[str, object]:
     """Return the placeholders for queries that read the newest row of each id."""
-    return {**place.sql_args, "newest": query("newest", **place.sql_args), "clock_skew": CLOCK_SKEW}
+    newest = query("newest", **place.sql_args)
+    return {**place.sql_args, "newest": newest, "clock_skew": CLOCK_SKEW, "is_deleted": payloads.is_deleted()}
 
 
 def read_current_rows(tx: Transaction, place: Place, ids: Collection[str], cap: int | None) -> dict[str, CurrentRow]:

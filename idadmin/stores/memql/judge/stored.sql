@@ -13,7 +13,8 @@ SELECT t.id, coalesce(h."createdAt", t."createdAt") AS written, t."createdAt" AS
        CASE WHEN strpos(t.id, '-') > 0 AND strpos(t.id, (t.payload ->> 'kind') || '-') > 0
             THEN t.payload ->> 'kind' END AS kind,
        CASE WHEN {is_space} AND t.payload ->> 'kind' = 'daily'
-            THEN ARRAY[t.payload ->> 'ownerUserId', t.payload ->> 'dailyDateKey'] END AS daily
+            THEN ARRAY[t.payload ->> 'ownerUserId', t.payload ->> 'dailyDateKey'] END AS daily,
+       {is_deleted} AS deleted
 FROM unnest({ids}::text[]) wanted CROSS JOIN LATERAL {newest}
 ORDER BY t.id;
 
@@ -71,5 +72,5 @@ SELECT array_agg(wanted ORDER BY (SELECT "createdAt" FROM {rows} r WHERE {is_wan
                                   ORDER BY id DESC, "createdAt" LIMIT 1),
                                  wanted COLLATE "C") AS ids
 FROM (SELECT *, count(*) OVER (PARTITION BY owner, label) AS alike FROM labelled) counted CROSS JOIN LATERAL {newest}
-WHERE alike > 1 AND split_part(t.payload ->> 'ownerUserId', ':', -1) = owner AND NOT t.payload @> '{{"deleted": true}}'
+WHERE alike > 1 AND split_part(t.payload ->> 'ownerUserId', ':', -1) = owner AND NOT {is_deleted}
 GROUP BY owner, label HAVING count(*) > 1 AND ({ids}::text[] IS NULL OR array_agg(wanted) && {ids}::text[]);

@@ -52,6 +52,7 @@ class KeyState:
 @dataclass(frozen=True)
 class LiveRow(KeyState):
     created: datetime | None = None
+    deleted: bool = False  # It is in the deleted state.
     digest: str = ""  # Of the payload columns.
     row_digest: str = ""  # Of all columns.
     columns_digest: str = ""  # Of all but the content and the bookkeeping columns.
@@ -116,6 +117,7 @@ class StoredNode:
             written=state.written,
             author=state.author,
             live=key in self.live,
+            tombstone=isinstance(state, LiveRow) and state.deleted,
             faults=tuple(faults),
             content=Content(state.content) if shown else None,
         )
@@ -150,7 +152,7 @@ def queries(place: Place, paths: Collection[str], detail: Detail) -> list[sql.SQ
     columns = {"author": table.author, "created": table.created, "payload": payload("t", table), "blanks": BLANKS}
     dates = {"check_dates": compared and not place.is_mirror, "limit": INSPECTED_VERSIONS}
     return [
-        query("live_rows", table=table.source, in_history=in_history, **columns, **common),
+        query("live_rows", table=table.source, in_history=in_history, deleted=table.is_deleted, **columns, **common),
         *(query("histories", table=each.source, author=each.author, **dates, **common) for each in place.histories),
     ]
 

@@ -1,6 +1,6 @@
 -- live_rows: read the rows under these keys. `compared` adds their digests, and `shown` their content.
 SELECT t.namespace, t.id, {state}, coalesce(t.version, 0) AS version, coalesce({author}::text, '') AS author,
-       {created} AS created, CASE WHEN {shown} THEN t.content::text END AS content,
+       {created} AS created, {deleted} AS deleted, CASE WHEN {shown} THEN t.content::text END AS content,
        CASE WHEN {compared} THEN md5({payload}) ELSE '' END AS digest,
        CASE WHEN {compared} THEN md5(ROW(t.*)::text) ELSE '' END AS row_digest,
        CASE WHEN {compared} THEN md5(jsonb_populate_record(t.*, {blanks})::text) ELSE '' END AS columns_digest,

@@ -15,6 +15,7 @@ query = Queries(__file__, "tables.sql")
 
 SHARED_SCHEMA = "public"  # A small install keeps every partition here.
 VERSIONS_SUFFIX = "_versions"
+DELETED_STATE = 4
 # The columns that history copies, apart from the key, version, time and author.
 PAYLOAD = (
     *("name", "node_type", "description", "category", "icon", "display_order"),
@@ -83,6 +84,13 @@ class Relation:
     @property
     def created(self) -> sql.SQL:
         return sql.SQL("t.created_date" if "created_date" in self.columns else "NULL::timestamptz")
+
+    @property
+    def is_deleted(self) -> sql.SQL:
+        """The condition for a row `t` in the deleted state, never NULL. A node with only history is deleted too."""
+        return compose(
+            "coalesce(t.state::text = {}, false)" if "state" in self.columns else "false", str(DELETED_STATE)
+        )
 
     @cached_property
     def collated(self) -> sql.SQL:
