@@ -7,6 +7,7 @@ from typing import Any
 
 from psycopg import sql
 
+from idadmin.content.texts import masked
 from idadmin.stores import Refused
 from idadmin.stores.engine import images, step
 from idadmin.stores.memql.judge.judge import Judge
@@ -64,7 +65,7 @@ class _VersionUndo:
         later, target = self.part.later, self._target
         for current in filter(None, map(self._judge.current_rows.get, self._entry.addresses)):
             if current.id != target or current.last_version > self._newest:
-                by = f" by {named([current.author])}" if current.author and not current.is_heartbeat else ""
+                by = f" by {named([masked(current.author)])}" if current.author and not current.is_heartbeat else ""
                 at = instant(current.last_version)
                 later.append(f"{named([current.id])} was written after the repair, at {at}{by}.")
         if any(row.edited for row in self._stored_copy):
