@@ -2,6 +2,7 @@
 //   data-row        j and k step through these, and Enter opens the row's data-open link, or its first link
 //   data-key="x"    the key clicks the element, or focuses it if it takes text; in a row, only in the current one
 //   data-copy       a click copies this JSON string
+//   data-stop       stops the scan whose progress line it is in
 //   data-quiet      requests from here show no progress bar
 // A 4xx or 5xx reply is shown as a message.
 "use strict";
@@ -63,6 +64,23 @@ document.addEventListener("click", (event) => {
   if (event.target.closest("[data-dismiss]")) say("");
 });
 
+function stop(event) {
+  const line = event.target.closest("[data-stop]")?.parentElement;
+  if (!line) return;
+  event.preventDefault();
+  line.classList.remove("loading");
+  line.querySelector("button.when-stopped").focus();
+}
+
+// A step may replace the button before the mouse comes up again, and then there is no click.
+document.addEventListener("mousedown", stop);
+document.addEventListener("click", stop);
+
+// The step that was under way is dropped, so that a stopped line goes on telling what the list covers.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.requestConfig.elt.matches(":not(.loading):has(> [data-stop])")) detail.shouldSwap = false;
+});
+
 let waiting = 0;
 function wait(by) {
   waiting += by;
@@ -77,7 +95,7 @@ document.addEventListener("htmx:beforeSend", ({ detail }) => {
 
 function fail(element, message) {
   say(message);
-  if (element.matches(".loading")) element.replaceChildren(message);
+  if (element.matches(".loading:not(:has([data-stop]))")) element.replaceChildren(message);
   element.classList.remove("loading");
 }
 

@@ -1,7 +1,7 @@
 """Pretty-prints content, as lines of tokens for a page or terminal and as text for a download."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import repeat
 from typing import NamedTuple
 
@@ -36,6 +36,7 @@ class Rendered:
     lines: list[Line]
     masked: bool  # in the part that was read, which may go on past the cut
     cut: bool  # the last line then says so
+    value: Value = field(repr=False, compare=False)  # what the lines show
 
     @property
     def text(self) -> str:
@@ -54,10 +55,11 @@ def render(content: Content, reveal: bool = False) -> Rendered:
         for _, text in line.tokens:
             size += len(text.encode())
         if size > room or not line.tokens:
-            return Rendered([*lines, *_shortened(line, room), Line(0, (_CUT,))], masker.count > 0, cut=True)
+            lines += [*_shortened(line, room), Line(0, (_CUT,))]
+            return Rendered(lines, masker.count > 0, cut=True, value=shown)
         lines.append(line)
         room -= size
-    return Rendered(lines, masker.count > 0, cut=False)
+    return Rendered(lines, masker.count > 0, cut=False, value=shown)
 
 
 def as_json(content: Content, reveal: bool = False) -> str:

@@ -10,7 +10,7 @@ from idadmin.identity.memql.ids import WHITE_SPACE
 _PADDING = WHITE_SPACE + "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"
 _QUOTED = re.compile(r"""(?:`+([^`]*)`+|["'“”„‘’‚«»<](.*)["'“”‘’«»>])[,;.]?""", re.DOTALL)
 _JSON_ESCAPES = re.compile(r"""(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4}))+""")
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _MOST_LAYERS = 16
 
 
@@ -18,7 +18,7 @@ def readings(text: str) -> list[str]:
     """Return the forms to try: verbatim first, then with one more layer of wrapping removed each time."""
     forms = [text]
     for _ in range(_MOST_LAYERS):
-        unwrapped = [form for form in _unwrap(text) if form and form != text and not _UNSTORABLE.search(form)]
+        unwrapped = [form for form in _unwrap(text) if form and form != text and not UNSTORABLE.search(form)]
         if not unwrapped:
             break
         forms += unwrapped

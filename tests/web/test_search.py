@@ -1,3 +1,4 @@
+import json
 import socket
 
 import pytest
@@ -118,3 +119,48 @@ def test_a_findings_id_leads_to_it(viewer, portal, mesh_db):
 
 def test_a_search_past_the_limit_is_refused(viewer):
     assert "the limit is 4,096" in visit(viewer, "/search/", 400, q="a" * 4097).text
+
+
+def found(client, text):
+    page = visit(client, "/search/", q=text)
+    return [json.loads(each) for part in (page, *streamed(client, page)) for each in part.values("data-copy")]
+
+
+def test_a_url_a_key_or_a_sentence_finds_its_node_and_starts_no_scan(viewer, portal, mesh_db):
+    mesh_db.save("Provider", "OpenRouter", 1, {})
+    for pasted in (
+        *(f"https://portal.example/{PATH}?tab=1", f"https://portal.example/app/{PATH}", f"http://testserver{GLM}"),
+        *(f"{PATH}.", f"({PATH})", '["Provider/OpenRouter", "z-ai/glm-5.3"]', "Provider/OpenRouter, z-ai/glm-5.3"),
+        *(f"ERROR could not save {PATH}: conflict", f"https://portal.example/{PATH}/Edit"),
+    ):
+        page = visit(viewer, "/search/", q=pasted)
+        assert (page.links(), page.values("hx-trigger")) == ([GLM], []), pasted
+
+
+def test_the_tail_of_a_path_finds_it_once_however_its_key_is_split(viewer, portal, mesh_db):
+    mesh_db.save("Provider/Other", "z-ai/glm-5.3", 1, {})
+    for tail in ("OpenRouter/z-ai/glm-5.3", "…/OpenRouter/z-ai/glm-5.3", "router/Z-AI/glm"):
+        assert found(viewer, tail) == [PATH], tail
+
+
+def test_a_memql_id_is_found_in_a_url_or_a_key(viewer, memql, memql_db):
+    memql_db.append(AGENT, f"{AGENT}:a1", {})
+    memql_db.append(AGENT, f"{AGENT}:a10", {})
+    for pasted in (
+        f'["{AGENT}:a1"]',
+        f"({AGENT}:a1).",
+        f"https://app.example/a/{AGENT}:a1",
+        "https://app.example/a/a1",
+    ):
+        assert found(viewer, pasted) == [f"{AGENT}:a1"], pasted
+
+
+@pytest.mark.parametrize("old", [f"{AGENT}:Old_1", f"north-lab:{AGENT}:Old_1", "Old_1", f"{AGENT}:Old_1 "])
+def test_the_bare_id_from_before_a_rekey_leads_to_the_node(viewer, memql, memql_db, old):
+    memql_db.append(AGENT, old, {})
+    repair = repair_of(old, to=(f"{AGENT}:new",))
+    memql.engine.apply(repair, memql.engine.preview(repair).id, Signature("tests", "a reason"))
+    for pasted in ("Old_1", "old_1.", "https://app.example/agents/Old_1"):
+        assert visit(viewer, "/search/", q=pasted).links(f"{AGENT}:new"), pasted
+    for pasted in ("ld_1", "Old%1", "Ol__1"):
+        assert not visit(viewer, "/search/", q=pasted).links(), pasted

@@ -101,8 +101,18 @@ def test_a_table_that_the_login_may_not_read_is_named(viewer, settings, add_stor
     assert "Not every table could be read" in visit(viewer, "/stores/memql/referrers/", path=A1).text
 
 
-def test_a_mesh_says_that_it_does_not_look_for_referrers(viewer, mesh):
-    assert "does not look for references" in visit(viewer, "/stores/portal/referrers/", 400, path="Acme/a").text
+def test_a_reference_into_a_locked_table_is_not_called_missing_nor_its_referrers_complete(viewer, mesh):
+    mesh.save("Acme", "report", 1, {"by": "Provider/gone"})
+    mesh.save("Provider", "model", 1, {"about": "Acme/report"})
+    assert visit(viewer, NODE, path="Acme/report").values("data-mark") == ["not found"]
+    with locked(mesh, "provider.mesh_nodes"):
+        page = visit(viewer, NODE, path="Acme/report")
+        assert page.values("data-mark") == ["not checked"]
+        assert "provider.mesh_nodes could not be read" in page.text
+        first = visit(viewer, "/stores/portal/referrers/", path="Acme/report")
+        scanned = " ".join(step.text for step in (first, *streamed(viewer, first)))
+        assert "provider.mesh_nodes could not be read" in scanned
+        assert "Not every table could be read" in scanned
 
 
 @pytest.mark.parametrize("kind", ["mesh", "memql"])

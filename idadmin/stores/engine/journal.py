@@ -6,6 +6,8 @@ from typing import Any, Unpack
 
 from psycopg import sql
 
+from idadmin.identity.memql.ids import WHITE_SPACE
+from idadmin.identity.memql.mentions import like_escaped
 from idadmin.stores import Refused
 from idadmin.stores.postgres import Queries, Transaction, compose, joined
 from idadmin.stores.postgres.pair import Pair
@@ -70,6 +72,9 @@ def entries(tx: Transaction, limit: int | None = None, **where: Unpack[EntryFilt
     conditions: list[sql.Composable] = [compose(test, value) for test, value in given.items() if value is not None]
     if "undoing" in where:
         conditions.append(query("undoing", batch=where["undoing"]))
+    if "ending" in where:
+        patterns = [f"%{separator}{like_escaped(text)}" for text in where["ending"] for separator in ":/"]
+        conditions.append(query("ending", patterns=patterns, space=WHITE_SPACE))
     if "addresses" in where:
         conditions.append(query("touching", addresses=list(where["addresses"])))
     condition = joined(conditions or [sql.SQL("true")], " AND ")

@@ -12,6 +12,10 @@ FROM idadmin_journal.entries e WHERE {condition} ORDER BY seq DESC LIMIT {limit}
 id = ANY (ARRAY(SELECT entry FROM unnest({addresses}::text[]) wanted,
                 LATERAL (SELECT entry FROM idadmin_journal.addresses WHERE address = wanted OFFSET 0) found));
 
+-- ending: the condition for entries that touched an address which is one of some texts, or ends in one after a separator.
+id = ANY (ARRAY(SELECT entry FROM idadmin_journal.addresses WHERE lower(':' || rtrim(address, {space})) LIKE ANY (
+    ARRAY(SELECT lower(pattern) FROM unnest({patterns}::text[]) pattern))));
+
 -- undoing: the condition for the undos of a batch's repairs.
 undoes IN (SELECT id FROM idadmin_journal.entries WHERE batch = {batch});
 

@@ -15,6 +15,7 @@ class EntryFilter(TypedDict, total=False):
     batch: str
     undoing: str  # The undos of this batch's repairs.
     addresses: Collection[str]
+    ending: Collection[str]  # The last segments of an address, in any case. No index serves this.
     before: int | None  # A `seq`.
 
 

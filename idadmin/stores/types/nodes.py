@@ -88,7 +88,7 @@ class Node:
     folder: str
     rows: tuple[Row, ...]
     faults: tuple[Fault, ...] = ()
-    links: tuple[Link, ...] = ()  # The nodes that this one names. Masked values give no link.
+    links: tuple[Link, ...] = ()  # The nodes that it names outside its content. Masked values give no link.
     notes: tuple[str, ...] = ()
     unread: tuple[str, ...] = ()  # What could not be read, so that a key, a version or a fault may be missing.
 

@@ -1,14 +1,19 @@
 """Rendered content as HTML. A payload can have 50,000 lines, too many for a template loop."""
 
+from collections.abc import Sequence
 from html import escape
 
 from django.utils.safestring import SafeString
 
 from idadmin.content import DiffRun, Rendered, Token
+from idadmin.content.tokens import token_of
+from idadmin.web.render.references import NamedAddress
 
 
-def content_lines(rendered: Rendered) -> SafeString:
-    return SafeString("\n".join([line.indent + "".join(map(_token, line.tokens)) for line in rendered.lines]))
+def content_lines(rendered: Rendered, named: Sequence[NamedAddress] = ()) -> SafeString:
+    links = {token_of(each.address): _link(each) for each in named}
+    draw = (lambda token: links.get(token) or _token(token)) if links else _token
+    return SafeString("\n".join([line.indent + "".join(map(draw, line.tokens)) for line in rendered.lines]))
 
 
 def diff_rows(run: DiffRun) -> SafeString:
@@ -18,6 +23,13 @@ def diff_rows(run: DiffRun) -> SafeString:
             for change, path, left, right in run.rows
         )
     )
+
+
+def _link(named: NamedAddress) -> str:
+    """The style sheet draws the mark, so that it is not copied with the content."""
+    mark = named.mark
+    marked = f' class="{mark.style}" data-mark="{mark.label}" title="{mark.meaning}"' if mark else ""
+    return f'<a href="{escape(named.url)}"{marked}>{_token(token_of(named.address))}</a>'
 
 
 def _path(path: str) -> str:

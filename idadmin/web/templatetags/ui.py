@@ -19,6 +19,7 @@ from idadmin.web.middleware import CARRIED
 from idadmin.web.render import folder_rows, links, markup
 from idadmin.web.render.content import content_lines, diff_rows
 from idadmin.web.render.history_graph import Lanes
+from idadmin.web.render.references import NamedAddress
 
 register = template.Library()
 register.filter("shown", markup.shown)
@@ -63,10 +64,10 @@ def current_store(context: template.Context) -> StoreConfig | None:
 
 
 @register.inclusion_tag("parts/content.html")
-def content(stored: Content | Rendered) -> dict[str, Any]:
+def content(stored: Content | Rendered, named: Sequence[NamedAddress] = ()) -> dict[str, Any]:
     """Show content with its secrets masked, or what a view has rendered already."""
     rendered = stored if isinstance(stored, Rendered) else render(stored)
-    return {"lines": content_lines(rendered)}
+    return {"lines": content_lines(rendered, named)}
 
 
 @register.inclusion_tag("parts/diff.html", name="diff")

@@ -3,6 +3,7 @@ from random import Random
 import pytest
 
 from idadmin.content import render
+from idadmin.content.references import shown_strings
 from idadmin.stores.errors import BadInput, Forbidden, NotFound
 from idadmin.stores.types.nodes import Browse, Link
 from tests.stores.memql.helpers import A1, AGENT, AGENTS, CHUNK, CLUSTER, OLD, USER, World
@@ -121,7 +122,8 @@ def test_marked_fields_are_masked_and_give_no_link(plain):
     payload = {"hidden": f"{USER}:private", "email": f"{USER}:mail", "team": [{"lead": f"{USER}:u1"}]}
     plain.write(A1, payload=payload, schema=schema, by=f"{USER}:u2")
     node = plain.store.node(A1)
-    assert node.links == (Link("team[0].lead", f"{USER}:u1"), Link("createdBy", f"{USER}:u2"))
+    assert node.links == (Link("createdBy", f"{USER}:u2"),)
+    assert list(shown_strings(node.rows[0].content)) == [("team[0].lead", f"{USER}:u1")]
     assert "private" not in render(node.rows[0].content).text
 
 

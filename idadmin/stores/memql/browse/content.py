@@ -1,7 +1,7 @@
 """A row's payload with what is known of its secrets, and the ids that a viewer can see in it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -9,14 +9,14 @@ from typing import Any
 from psycopg import sql
 
 from idadmin.content import Content
-from idadmin.content.references import refers_to, shown_strings
+from idadmin.content.references import refers_to
 from idadmin.content.texts import masked
 from idadmin.stores import NotFound, unpack
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.schema.id_lookup import SMALL_CONCEPT, some_rows
 from idadmin.stores.memql.schema.tables import SCHEMAS, SECRETS, Place
 from idadmin.stores.postgres import Queries
-from idadmin.stores.types import Fact, Link, Row
+from idadmin.stores.types import Fact, Row
 
 query = Queries(__file__, "content.sql")
 
@@ -40,11 +40,6 @@ def with_contents(judge: Judge, rows: Sequence[Row]) -> tuple[Row, ...]:
         replace(row, content=content, facts=(*row.facts, *_provenance(stored)))
         for row, (stored, content) in zip(rows, found, strict=True)
     )
-
-
-def links_in(content: Content) -> Iterator[Link]:
-    """Yield a link for each full id that a viewer can see in the content, labelled with its path."""
-    return (Link(path or "payload", text) for path, text in shown_strings(content) if FULL_ID.fullmatch(text))
 
 
 def visibly_naming(judge: Judge, ids: Sequence[str], address: str, condition: sql.Composable) -> set[str]:

@@ -2,17 +2,14 @@
 
 from collections.abc import Sequence
 
-from psycopg import sql
-
 from idadmin.stores import LINK_LOOKUPS
 from idadmin.stores.memql.browse.content import FULL_ID
 from idadmin.stores.memql.schema.id_lookup import IdLookup
+from idadmin.stores.memql.schema.payloads import is_deleted
 from idadmin.stores.postgres import Queries, Transaction
 from idadmin.stores.types import Lookup, Presence
 
 query = Queries(__file__, "links.sql")
-
-IS_DELETED = sql.SQL("""t.payload @> '{"deleted": true}'""")
 
 
 def full_ids(texts: Sequence[str]) -> list[str]:
@@ -24,7 +21,7 @@ def look_up(tx: Transaction, lookup: IdLookup, ids: list[str]) -> Lookup:
     found: dict[str, Presence] = {}
     for nodes in layout.open:
         if rest := [id for id in wanted if id not in found]:
-            rows = tx.rows(query("present", **nodes.sql_args, ids=rest, is_deleted=IS_DELETED))
+            rows = tx.rows(query("present", **nodes.sql_args, ids=rest, is_deleted=is_deleted()))
             found |= {row.id: "deleted" if row.is_deleted else "node" for row in rows}
     if not (rest := [id for id in wanted if id not in found]):
         return Lookup({id: found.get(id, "unchecked") for id in ids})

@@ -3,12 +3,11 @@
 from collections import Counter
 from dataclasses import replace
 from datetime import datetime
-from itertools import islice
 
 from idadmin.content import MASK
 from idadmin.identity.memql.ids import canonical_id, short_id
 from idadmin.stores import PAGE_SIZE, not_found, pack, unpack
-from idadmin.stores.memql.browse.content import FULL_ID, links_in, with_contents
+from idadmin.stores.memql.browse.content import FULL_ID, with_contents
 from idadmin.stores.memql.judge.judge import NODE, IdGroup, Judge
 from idadmin.stores.memql.judge.locate import occurrences
 from idadmin.stores.memql.judge.stored import CurrentRow
@@ -80,8 +79,7 @@ def _links(group: IdGroup, rows: tuple[Row, ...]) -> tuple[Link, ...]:
     authors = [
         Link("createdBy", row.author) for row in rows if FULL_ID.fullmatch(row.author) and MASK not in row.author
     ]
-    named = [link for row in rows if row.content for link in islice(links_in(row.content), PAGE_SIZE)]
-    return tuple(link for link in dict.fromkeys(same_entity + named + authors) if link.address not in group.ids)
+    return tuple(link for link in dict.fromkeys(same_entity + authors) if link.address not in group.ids)
 
 
 def rows_of(judge: Judge, group: IdGroup) -> tuple[Row, ...]:

@@ -11,7 +11,7 @@ from idadmin.stores import LINK_LOOKUPS
 from idadmin.stores.mesh.schema.partitions import PartitionCache, PartitionMap
 from idadmin.stores.mesh.schema.reader import TABLES_AT_ONCE, Reader
 from idadmin.stores.mesh.schema.tables import SHARED_SCHEMA, Relation
-from idadmin.stores.postgres import Queries
+from idadmin.stores.postgres import Queries, compose
 from idadmin.stores.types import Lookup, Presence
 
 query = Queries(__file__, "links.sql")
@@ -19,7 +19,8 @@ query = Queries(__file__, "links.sql")
 MAX_TABLES = 3 * TABLES_AT_ONCE
 NEAR_ROWS = 50  # A collation mixes other paths into a folder's range.
 MAX_KEYS = 8
-SENTENCE_SPACES = 4
+SENTENCE_SPACES = 4  # A text with so many is taken for a sentence, unless a node is there.
+LONGEST_SCHEMA = 63
 
 
 def look_up(reader: Reader, partitions: PartitionCache, texts: Sequence[str]) -> Lookup:
@@ -57,7 +58,7 @@ def look_up(reader: Reader, partitions: PartitionCache, texts: Sequence[str]) ->
 
 
 def _has_partition(partition_map: PartitionMap, path: str) -> bool:
-    schema = schema_of(path)
+    schema = schema_of(path[:LONGEST_SCHEMA])
     is_own_schema = schema != SHARED_SCHEMA and schema in partition_map.layout.partitions
     return is_own_schema or f"{child_of('', path)}/" in partition_map.subpaths
 
@@ -81,7 +82,7 @@ def _present(table: Relation, paths: list[str]) -> sql.SQL:
         "present",
         table=table.source,
         paths=paths,
-        is_live=sql.SQL("t.state IS DISTINCT FROM 4") if "state" in table.columns and not table.is_history else not table.is_history,
+        is_live=not table.is_history and compose("NOT {}", table.is_deleted),
         byte_ordered=table.byte_ordered,
         ceiling=table.ceiling(sql.SQL("(wanted || '/')")),
         max_rows=NEAR_ROWS,

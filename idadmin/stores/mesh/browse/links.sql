@@ -1,6 +1,6 @@
 -- present: tell of each path whether a row has it, whether such a row is live, and whether any path lies below it.
-SELECT wanted AS path, own.live IS NOT NULL AS is_stored, coalesce(own.live, false) AS is_live, CASE WHEN NOT own.live OR own.live IS NULL THEN
-    EXISTS (SELECT FROM (
+SELECT wanted AS path, own.live IS NOT NULL AS is_stored, coalesce(own.live, false) AS is_live,
+    CASE WHEN own.live IS NULL THEN EXISTS (SELECT FROM (
         (SELECT t.path FROM {table} t WHERE {byte_ordered} AND t.path ~>=~ (wanted || '/') AND t.path ~<~ (wanted || '0')
          ORDER BY t.path USING ~<~ LIMIT 1)
         UNION ALL (SELECT t.path FROM {table} t WHERE NOT {byte_ordered} AND t.path >= (wanted || '/') AND t.path < {ceiling}

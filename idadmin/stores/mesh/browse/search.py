@@ -31,7 +31,7 @@ STEP_SECONDS = 0.3
 
 
 class ScanCursor(NamedTuple):
-    """How far a scan has come. Exact ids are tried in every table first, as an index alone finds those."""
+    """How far a scan has come. Exact ids and tails are tried in every table first, as an index alone finds those."""
 
     by_text: bool
     table: str
@@ -129,11 +129,12 @@ def _rank(path: str, readings: Sequence[str]) -> tuple[int, int, str]:
 
 
 def _by_id(
-    reader: Reader, table: Relation, ids: list[str], start: Key | None, limit: int
+    reader: Reader, table: Relation, texts: list[str], start: Key | None, limit: int
 ) -> tuple[list[Key], Key | None]:
-    """Return the next keys with one of these ids, and where to continue. A row without an id marks the step's end."""
-    statement = query("by_id", table=table.source, after=start and start[0], ids=ids, max_rows=NAMESPACES)
+    """Return the next keys whose path ends in a text, and where to continue."""
+    statement = query("by_id", table=table.source, after=start and start[0], **_tails(texts), max_rows=NAMESPACES)
     rows = reader.rows({table: statement}).get(table, [])
+    # A row without an id marks the step's end.
     if len(rows) > limit:
         rows = [row for row in rows if row.position <= rows[limit - 1].position]
     elif not rows or rows[-1].id is not None:
@@ -145,11 +146,11 @@ def _by_text(
     reader: Reader, table: Relation, texts: list[str], start: Key | None, limit: int
 ) -> tuple[list[Key], Key | None]:
     """Return the next keys that match one of these texts, and where to continue."""
-    matches = any_of(query("matches", text=text) for text in texts)
-    common = {"table": table.source, "after": ranges.after(start), "matches": matches, "ids": texts, "max_rows": ROWS}
+    matches = any_of(query("matches", text=text, column=sql.SQL("t.path" if "/" in text else "t.id")) for text in texts)
+    common = {"table": table.source, "after": ranges.after(start), "matches": matches, "max_rows": ROWS}
     # If masked names use up the limit, read the whole step: neither a hit nor the cursor may point to such a name.
     for most in (limit, None):
-        statements = [query("by_text", **common, limit=most), ranges.edge(table, start, ROWS)]
+        statements = [query("by_text", **common, **_tails(texts), limit=most), ranges.edge(table, start, ROWS)]
         rows, edge = reader.gather({table: statements}).get(table, [[], []])
         keys = list(islice(((row.namespace, row.id) for row in rows if _visibly_matches(row, texts)), limit))
         if len(keys) == limit:
@@ -159,11 +160,18 @@ def _by_text(
     return keys, (edge[0].namespace, edge[0].id) if edge else None
 
 
+def _tails(texts: list[str]) -> dict[str, list[str]]:
+    """Split each text into the end of a namespace and an id, as a path that ends in it may be split."""
+    keys = dict.fromkeys(key for text in texts for key in [("", text), *keys_of(text)[-MAX_KEYS:]])
+    return {"heads": [head and f"/{head}" for head, _ in keys], "ids": [id_ for _, id_ in keys]}
+
+
 def _visibly_matches(row: Any, texts: list[str]) -> bool:
     """Confirm a match of the SQL, which has seen the names unmasked."""
     names = [masked(name) for name in row.names]
     return names == row.names or any(
-        row.path.lower().startswith(text) or any(text in shown.lower() for shown in (row.id, *names))
+        row.path.lower().startswith(text)
+        or any(text in shown.lower() for shown in (row.path if "/" in text else row.id, *names))
         for text in map(str.lower, texts)
     )
 

@@ -1,5 +1,6 @@
 """One version's content, to read or to download. A GET masks its secrets; a POST reveals them, and is recorded."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -12,11 +13,13 @@ from idadmin.accounts.reveals import record_reveal
 from idadmin.accounts.roles import may_reveal
 from idadmin.config.stores import get_store
 from idadmin.content import Content, Rendered, as_json, render
+from idadmin.content.references import shown_strings, strings_in
 from idadmin.stores.types import Version
 from idadmin.web import params
 from idadmin.web.access import get_or_post
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render.page import render_page
+from idadmin.web.render.references import NamedAddresses, named_addresses
 from idadmin.web.views.browse.history import NodeContext, VersionRef
 
 _FILE_NAME_LENGTH = 80
@@ -28,6 +31,7 @@ class ContentCard(NamedTuple):
     masking: Masking
     url: str
     download: str
+    references: NamedAddresses
 
 
 @dataclass(frozen=True)
@@ -92,4 +96,11 @@ def read_content(request: HttpRequest, about: NodeContext, version: VersionRef) 
 def content_card(request: HttpRequest, about: NodeContext, version: VersionRef, stored: Content) -> ContentCard:
     rendered = render(stored, reveals(request))
     urls = about.content_url(version), about.content_url(version, "download")
-    return ContentCard(rendered, masking(request, bool(rendered.masked)), *urls)
+    # A revealed value gives no link: it would travel in a URL.
+    strings = shown_strings(stored) if reveals(request) else strings_in(rendered.value)
+    return ContentCard(rendered, masking(request, bool(rendered.masked)), *urls, references_of(about, strings))
+
+
+def references_of(about: NodeContext, strings: Iterable[tuple[str, str]]) -> NamedAddresses:
+    own = {about.node.address, *(row.address for row in about.node.rows)}
+    return named_addresses(about.store, own, strings, about.node.links)

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.http import require_safe
 
 from idadmin.config.stores import get_store
+from idadmin.content.references import shown_strings
 from idadmin.findings.models import Finding, finding_id
 from idadmin.stores import PAGE_SIZE, NotFound, PartlyRead, Store, StoreError
 from idadmin.stores.types import NEEDS, Entry, Fact, Fault, Row
@@ -15,7 +16,8 @@ from idadmin.web.middleware import wants_fragment
 from idadmin.web.render import links
 from idadmin.web.render.history_graph import Lanes
 from idadmin.web.render.page import render_page
-from idadmin.web.views.browse.content import ContentCard, content_card, get_node, get_version
+from idadmin.web.render.references import NamedAddresses
+from idadmin.web.views.browse.content import ContentCard, content_card, get_node, get_version, references_of
 from idadmin.web.views.browse.diff import DiffCard, diff_card, diff_side
 from idadmin.web.views.browse.history import HistoryCard, NodeContext, VersionRef, history_card
 
@@ -30,6 +32,7 @@ class NodePage(NodeContext):
     faults: Sequence[tuple[Fault, Finding | None, list[str]]] = ()  # Each with what an operator must decide.
     content: ContentCard | None = None  # If only one row has content,
     diffs: Sequence[DiffCard] = ()  # or else the first row's beside each of the others.
+    references: NamedAddresses | None = None
     entries: Sequence[Entry] = ()
     was: str = ""  # The id that was asked for,
     trail: Sequence[Entry] = ()  # and the repairs that made it this node.
@@ -108,7 +111,9 @@ def _with_faults(page: NodePage) -> NodePage:
 def _with_content(request: HttpRequest, page: NodePage) -> NodePage:
     filled = [(VersionRef(row.ref), row.content) for row in page.node.rows if row.content]
     if len(filled) == 1:
-        return replace(page, content=content_card(request, page, *filled[0]))
+        card = content_card(request, page, *filled[0])
+        return replace(page, content=card, references=card.references)
+    page = replace(page, references=references_of(page, (each for _, one in filled for each in shown_strings(one))))
     sides = [diff_side(page, *each) for each in filled]
     return replace(page, diffs=[diff_card(request, page, sides[0], other) for other in sides[1:]])
 

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from idadmin.config.stores import get_store
-from idadmin.identity.pasted import readings
+from idadmin.identity.searched import search_readings
 from idadmin.stores import PAGE_SIZE, Refused, Store
 from idadmin.stores.types import Scan
 from idadmin.web import params
@@ -40,14 +40,14 @@ def scan_store(request: HttpRequest, name: str) -> HttpResponse:
     store, query = get_store(name), params.text(request, "q", "search")
     if not query:
         raise Refused("There is nothing to search for.")
-    take = partial(_beyond_indexes, store, readings(query))
+    take = partial(_beyond_indexes, store, search_readings(query))
     return _show_step(request, store, "Beyond the indexes, nodes that match", query, take)
 
 
 @require_safe
 def find_referrers(request: HttpRequest, name: str) -> HttpResponse:
     store, address = get_store(name), params.address(request)
-    return _show_step(request, store, "Nodes that name", address, partial(store.referrers, address))
+    return _show_step(request, store, "Nodes that refer to", address, partial(store.referrers, address))
 
 
 def gaps_of(unread: Iterable[str]) -> str:

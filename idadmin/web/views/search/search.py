@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from idadmin.config.stores import configs, get_config, get_store
 from idadmin.findings.models import Finding
-from idadmin.identity.pasted import readings
+from idadmin.identity.searched import guesses, search_readings
 from idadmin.repairs.models import Batch
 from idadmin.stores import PAGE_SIZE, Store, StoreError
 from idadmin.stores.types import Entry, Fact, Link, Row
@@ -36,6 +36,7 @@ class StoreResult:
     more: bool = False
     unread: Sequence[str] = ()
     exact: bool = False
+    within: bool = False  # The rows match only a part of the text, such as a word of a log line.
     parsed: str = ""
     facts: list[Fact] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
@@ -59,7 +60,7 @@ class SearchPage:
     @property
     def settled(self) -> bool:
         """An exact match in one store keeps the scans from starting by themselves."""
-        return any(result.exact for result in self.results)
+        return any(result.exact or result.within for result in self.results)
 
 
 @require_safe
@@ -67,8 +68,8 @@ def search_stores(request: HttpRequest) -> HttpResponse:
     searched = params.text(request, "q", "search")
     if not searched:
         return render_page(request, "search/search.html", SearchPage())
-    forms = readings(searched)
-    match = OWN_ID.search(forms[-1].lower())
+    forms = search_readings(searched)
+    match = OWN_ID.search(" ".join(reversed(forms)).lower())
     own_id = match[0] if match else ""
     if wants_fragment(request):
         result = _search(get_config(params.text(request, "store")).name, forms, own_id)
@@ -101,22 +102,34 @@ def _search(name: str, forms: list[str], own_id: str) -> StoreResult:
         result.rows, result.more, result.unread = hits.rows, hits.more, hits.unread
         stored = {row.address for row in result.rows}
         result.exact = not stored.isdisjoint(forms)
-        result.parsed = next((form for form in forms if form in stored), forms[-1])
+        parts = [] if result.rows else guesses(forms)
+        if parts:
+            result.rows = _at_parts(store, parts)
+            result.within, stored = bool(result.rows), {row.address for row in result.rows}
+        result.parsed = next((form for form in (*forms, *parts) if form in stored), forms[-1])
         result.facts = store.parse(result.parsed)
     except StoreError as error:
         result.problem = str(error)
         return result
     try:
-        result.entries = _entries(store, forms, own_id) if store.has_repairs else []
+        result.entries = _entries(store, forms + parts, own_id, result.exact) if store.has_repairs else []
     except StoreError as error:
         result.journal_problem = str(error)
     return result
 
 
-def _entries(store: Store, forms: list[str], own_id: str) -> list[Entry]:
+def _at_parts(store: Store, parts: list[str]) -> list[Row]:
+    """Return the nodes whose whole address, or short id, is one of these parts of a text, without their ancestors."""
+    endings = tuple(f"{store.separator}{part}".lower() for part in parts)
+    rows = [row for row in store.search(parts).rows if f"{store.separator}{row.address}".lower().endswith(endings)]
+    return [row for row in rows if not any(other.address.startswith(row.address + store.separator) for other in rows)]
+
+
+def _entries(store: Store, forms: list[str], own_id: str, exact: bool) -> list[Entry]:
+    """A text that is no stored address may be the end of an old one, such as a bare id."""
     entries = store.journal.entries
     named = (entries(id=own_id) or entries(batch=own_id, limit=PAGE_SIZE)) if own_id else []
-    return named + entries(addresses=forms, limit=PAGE_SIZE)
+    return named + (entries(PAGE_SIZE, addresses=forms) if exact else entries(PAGE_SIZE, ending=forms))
 
 
 def _records(own_id: str, results: list[StoreResult]) -> list[Link]:
