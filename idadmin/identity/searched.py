@@ -104,6 +104,6 @@ def _parts_of_url(url: str) -> list[str]:
     """A portal may put segments before a node's path, such as a tenant, and after it, such as the name of a view."""
     path, parameters = _split(url)
     segments = path.split("/")
-    spans = [(0, 0), (1, 0), (2, 0), (3, 0), (0, 1), (0, 2), (1, 1)]
+    spans = [(0, 0), (1, 0), (2, 0), (3, 0), (0, 1), (0, 2), (1, 1), (2, 1)]
     parts = ["/".join(segments[start : len(segments) - cut]) for start, cut in spans if len(segments) - cut - start > 1]
     return [*parts, *(segment for segment in segments if ":" in segment), *parameters.values(), segments[-1]]

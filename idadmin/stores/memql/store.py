@@ -6,7 +6,7 @@ from datetime import datetime
 from idadmin.content import Content
 from idadmin.stores import StoreConfig, check_text
 from idadmin.stores.memql.audit import checks
-from idadmin.stores.memql.browse import folder, links, search
+from idadmin.stores.memql.browse import folder, links, scans, search
 from idadmin.stores.memql.browse.content import read_content
 from idadmin.stores.memql.browse.node import read_history, read_node
 from idadmin.stores.memql.judge.judge import NODE, Judge
@@ -69,7 +69,7 @@ class MemqlStore(PostgresStore):
 
     def scan(self, readings: Sequence[str], after: str = "") -> Scan:
         with page_read(self.reader) as tx:
-            return search.scan(tx, self._lookup, [check_text(text, "search") for text in readings], after)
+            return scans.scan(tx, self._lookup, [check_text(text, "search") for text in readings], after)
 
     def parse(self, text: str) -> list[Fact]:
         return search.describe_id(check_text(text, "search"))
@@ -82,7 +82,7 @@ class MemqlStore(PostgresStore):
 
     def referrers(self, address: str, after: str = "") -> Scan:
         with page_read(self.reader) as tx:
-            return search.referrers(tx, self._lookup, check_text(address), after)
+            return scans.referrers(tx, self._lookup, check_text(address), after)
 
     def checks(self, rules: Collection[str]) -> list[Check]:
         return checks.checks(self.reader, self._lookup, rules)

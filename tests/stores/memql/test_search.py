@@ -63,3 +63,20 @@ def test_an_id_that_is_not_stored_still_parses(plain):
     facts = dict(plain.store.parse(OLD))
     assert (facts["Partition"], facts["Short id"], facts["Canonical id"]) == ("default", "a1", A1)
     assert plain.store.parse("Acme/Docs") == []
+
+
+def test_a_scan_finds_a_current_display_name_in_any_case_unless_it_is_masked(plain, monkeypatch):
+    monkeypatch.setattr(ranges, "RANGE_BLOCKS", 2)
+    name = 'The "Assistant" (v.2)'
+    for at in (1, 2):
+        plain.write(A1, at, {"name": name})
+        plain.write(f"{AGENT}:renamed", at, {"name": name if at == 1 else "Scribe"})
+    plain.write(f"{AGENT}:assistant", payload={"name": "Assistant"})
+    plain.write(f"{TASK}:titled", payload={"title": name}, concept=TASK)
+    plain.write(f"{TASK}:mentions", payload={"text": name}, concept=TASK)
+    plain.write(f"{USER}:u", payload={"name": name}, concept=USER, schema={"properties": {"name": {"x-pii": True}}})
+    plain.write(f"{AGENT}:secret", payload={"name": name}, table="SecretMemoryNodes")
+    found = every_step(lambda after: plain.store.scan(["ASSISTANT"], after))
+    assert found == [A1, f"{AGENT}:assistant", f"{TASK}:titled"]
+    assert every_step(lambda after: plain.store.scan(['t" (v.'], after)) == [A1, f"{TASK}:titled"]
+    assert every_step(lambda after: plain.store.scan(["assist.nt"], after)) == []

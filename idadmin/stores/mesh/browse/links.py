@@ -16,7 +16,7 @@ from idadmin.stores.types import Lookup, Presence
 
 query = Queries(__file__, "links.sql")
 
-MAX_TABLES = 3 * TABLES_AT_ONCE
+MAX_TABLES = 5 * TABLES_AT_ONCE
 NEAR_ROWS = 50  # A collation mixes other paths into a folder's range.
 MAX_KEYS = 8
 SENTENCE_SPACES = 4  # A text with so many is taken for a sentence, unless a node is there.
