@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple, Self, TypeVar
 
 import psycopg
@@ -33,8 +33,15 @@ from idadmin.stores.postgres.urls import parameters
 from idadmin.stores.retries import retrying
 from idadmin.stores.watchdog import Watchdog
 
+
+class Script(NamedTuple):
+    """Statements that count as one query. Its result has the rows of them all."""
+
+    statements: tuple[str, ...]
+
+
 T = TypeVar("T")
-Query = sql.Composable | str
+Query = sql.Composable | str | Script
 Connection = psycopg.Connection[Any]
 Watch = Callable[[Connection, float], AbstractContextManager[None]]
 
@@ -49,6 +56,7 @@ SETTINGS = (
 FIRST_INSTANT = datetime.min.replace(tzinfo=UTC)
 LAST_INSTANT = datetime.max.replace(tzinfo=UTC)
 PRIMARY_KEY = re.compile(r"_pkey\d*$")  # Only a writer can take a key that a plan has just seen free.
+INSTANT = ("BEGIN", "SET ", "COMMIT", "SAVEPOINT", "ROLLBACK", "RELEASE", "DO ")
 PASSING = (errors.LockNotAvailable, errors.DeadlockDetected, errors.SerializationFailure)
 UNSUPPORTED = (errors.FeatureNotSupported, errors.ObjectNotInPrerequisiteState, errors.UndefinedFunction)
 
@@ -86,25 +94,27 @@ class Transaction:
         return [result.rows for result in self.run(*queries)]
 
     def run(self, *queries: Query) -> list[Result]:
-        """One result for each query, which must be one statement."""
+        """One result for each query, which must be one statement or a Script."""
         if not queries:
             return []
         ending, self._ending = self._ending, []
         statements, self._queued = [*self._queued, *queries, *ending], [self._opening] if ending else []
-        texts = list(map(_text, statements))
+        parts = list(map(_texts, statements))
+        texts = list(chain(*parts))
+        lengths = [len(part) for part in parts[-len(queries) - len(ending) :]]
         with self._translating(), self._connection.cursor() as cursor:
             with self._watch(self._connection, self._limit(texts)):
                 cursor.execute(";\n".join(texts).encode())
-            cursor.set_result(-len(queries) - len(ending))
+            cursor.set_result(-sum(lengths))
             # A row number is None only for a statement that returns no rows; a SELECT may have no columns.
-            results = islice(cursor.results(), len(queries))
-            return [Result([] if c.rownumber is None else c.fetchall(), c.rowcount) for c in results]
+            results = (Result([] if c.rownumber is None else c.fetchall(), c.rowcount) for c in cursor.results())
+            return [_total(list(islice(results, length))) for length in lengths[: len(queries)]]
 
     def _limit(self, statements: list[str]) -> float:
         """The store times each statement, and answers after the last. A page's limit is for all of them together."""
         if self._seconds <= PAGE_SECONDS:
             return self._seconds
-        return self._seconds * max(1, sum(not text.startswith(("BEGIN", "SET ", "COMMIT")) for text in statements))
+        return self._seconds * max(1, sum(not text.startswith(INSTANT) for text in statements))
 
     @contextmanager
     def _translating(self) -> Iterator[None]:
@@ -249,5 +259,13 @@ class InstantLoader(Loader):
             return FIRST_INSTANT if text.startswith("-") or text.endswith("BC") else LAST_INSTANT
 
 
-def _text(query: Query) -> str:
-    return query if isinstance(query, str) else query.as_string()
+def _texts(query: Query) -> tuple[str, ...]:
+    if isinstance(query, Script):
+        return query.statements
+    return (query if isinstance(query, str) else query.as_string(),)
+
+
+def _total(results: list[Result]) -> Result:
+    if len(results) == 1:
+        return results[0]
+    return Result([row for each in results for row in each.rows], sum(max(each.affected, 0) for each in results))

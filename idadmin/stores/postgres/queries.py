@@ -10,6 +10,15 @@ from psycopg.adapt import Transformer
 from idadmin.stores import BadInput
 
 _DRIVER = Transformer()  # `sql.quote` would make one for each value.
+_MARK = "\0"  # No SQL can hold it.
+
+
+class _Composed(sql.SQL):
+    """SQL that remembers which of its literals were given as values."""
+
+    def __init__(self, marked: str) -> None:
+        super().__init__(marked.replace(_MARK, ""))
+        self.marked = marked
 
 
 class Queries:
@@ -32,11 +41,17 @@ def compose(template: str, /, *values: object, **named: object) -> sql.SQL:
     lets several statements share one round trip, suits PgBouncer, and lets a preview show the very text that will run.
     The driver's own `format` keeps a tree, and takes longer to write it out than the server takes to run it.
     """
-    return sql.SQL(template.format(*map(_text, values), **{name: _text(value) for name, value in named.items()}))
+    return _Composed(template.format(*map(_text, values), **{name: _text(value) for name, value in named.items()}))
 
 
 def joined(values: Iterable[object], by: str = ", ") -> sql.SQL:
-    return sql.SQL(by.join(map(_text, values)))
+    return _Composed(by.join(map(_text, values)))
+
+
+def split_values(statement: sql.Composable) -> tuple[tuple[str, ...], list[str]]:
+    """Split SQL into its fixed parts and the literals between them. Numbers, booleans and NULL count as fixed."""
+    parts = _text(statement).split(_MARK)
+    return tuple(parts[::2]), parts[1::2]
 
 
 def as_texts(alias: str, columns: Iterable[str]) -> sql.SQL:
@@ -46,12 +61,14 @@ def as_texts(alias: str, columns: Iterable[str]) -> sql.SQL:
 
 def _text(value: object) -> str:
     if isinstance(value, str):
-        return _quoted(value)
-    if isinstance(value, sql.Composable):
-        return value.as_string()
-    if isinstance(value, list) and all(isinstance(each, str) for each in value):
-        return _quoted(_array(value))
-    return _DRIVER.as_literal(value).decode()
+        literal = _quoted(value)
+    elif isinstance(value, sql.Composable):
+        return value.marked if isinstance(value, _Composed) else value.as_string()
+    elif isinstance(value, list) and all(isinstance(each, str) for each in value):
+        literal = _quoted(_array(value))
+    else:
+        literal = _DRIVER.as_literal(value).decode()
+    return literal if value is None or isinstance(value, int) else _MARK + literal + _MARK
 
 
 def _array(values: list[str]) -> str:

@@ -17,7 +17,7 @@ from idadmin.stores import NotFound, unpack
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.schema.id_lookup import SMALL_CONCEPT, some_rows
 from idadmin.stores.memql.schema.tables import SCHEMAS, SECRETS, Place
-from idadmin.stores.postgres import Queries
+from idadmin.stores.postgres import Queries, Query
 from idadmin.stores.types import Fact, Link, Row
 
 query = Queries(__file__, "content.sql")
@@ -56,7 +56,7 @@ def visibly_naming(judge: Judge, ids: Sequence[str], address: str, condition: sq
     for versions in (1, MOST_VERSIONS):  # The newest usually settles it.
         if rest := [id for id in ids if id not in confirmed]:
             naming = query("naming", **_sql_args(judge), ids=rest, condition=condition, versions=versions)
-            schemas, [rows] = _with_schemas(judge, rest, [naming])
+            schemas, [rows] = _with_schemas(judge, rest, [judge.place.nodes.in_all_chunks(naming)])
             for row in rows:
                 is_author = row.author == address == masked(address)
                 strings = _visible_strings(_content(judge.place, row, schemas))
@@ -91,13 +91,13 @@ def _versions(judge: Judge, refs: Sequence[str], payload: sql.Composable) -> lis
     return [(rows[0], _content(judge.place, rows[0], schemas)) for rows in found]
 
 
-def _with_schemas(judge: Judge, ids: list[str], queries: list[sql.SQL]) -> tuple[set[str], list[list[Any]]]:
+def _with_schemas(judge: Judge, ids: list[str], queries: Sequence[Query]) -> tuple[set[str], list[list[Any]]]:
     """Run the queries, and in the same round trip find the concept's schemas that mark a field."""
     cache, place = judge.lookup.marking_schemas, judge.place
     cached = cache.get(str(place))
     sample = {"whole": cached is None, "sample": some_rows(place, SMALL_CONCEPT if cached is None else 0)}
     marking = query("marking_schemas", **_sql_args(judge), **sample, ids=ids, versions=MOST_VERSIONS)
-    [found], *results = judge.tx.each(marking, *queries)
+    [found], *results = judge.tx.each(place.nodes.in_all_chunks(marking), *queries)
     if found.sampled >= FEW_ROWS:
         cache.put(str(place), found.schemas)
     return {*found.schemas, *(cached or ())}, results

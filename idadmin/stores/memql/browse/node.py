@@ -42,7 +42,8 @@ def read_history(tx: Transaction, lookup: IdLookup, node: Node, after: str) -> H
     before = unpack(after, datetime)[0] if after else None
     place = lookup.layout(tx).place(node.place)
     ids = [row.address for row in node.rows]
-    rows = tx.last().rows(query("history", **place.sql_args, ids=ids, before=before, limit=PAGE_SIZE + 1))
+    versions_before = query("history", **place.sql_args, ids=ids, before=before, limit=PAGE_SIZE + 1)
+    rows = tx.last().rows(place.nodes.in_all_chunks(versions_before))
     oldest = rows[:PAGE_SIZE][-1].written if rows else None
     page = [row for row in rows if row.written >= oldest]
     per_timestamp = Counter(row.written for row in page if not row.is_heartbeat)

@@ -97,7 +97,7 @@ def read_current_rows(tx: Transaction, place: Place, ids: Collection[str], cap: 
         return {}
     type = place.nodes.column("type")
     found = query("current_rows", **lookup_args(place), ids=list(ids), type=type, is_space=is_space(place), cap=cap)
-    return {row.id: CurrentRow(place.concept, *row) for row in tx.rows(found)}
+    return {row.id: CurrentRow(place.concept, *row) for row in tx.rows(place.nodes.in_all_chunks(found))}
 
 
 def read_histories(
@@ -107,7 +107,7 @@ def read_histories(
         return {}
     retired, columns = place.concept.startswith("v1:library:") and layout.is_retired(), _column_digests(place.nodes)
     found = query("histories", **lookup_args(place), ids=list(ids), retired=retired, columns=columns, cap=cap)
-    return {row.id: IdHistory(*row) for row in tx.rows(found)}
+    return {row.id: IdHistory(*row) for row in tx.rows(place.nodes.in_all_chunks(found))}
 
 
 def read_same_entities(tx: Transaction, place: Place, ids: list[str] | None, cap: int | None) -> list[list[str]]:
@@ -116,7 +116,7 @@ def read_same_entities(tx: Transaction, place: Place, ids: list[str] | None, cap
     if label is None or ids == []:
         return []
     found = query("same_entities", **lookup_args(place), label=label, ids=ids, cap=cap, sample=some_rows(place, cap))
-    return [row.ids for row in tx.rows(found)]
+    return [row.ids for row in tx.rows(place.nodes.in_all_chunks(found))]
 
 
 def is_space(place: Place) -> bool:

@@ -23,17 +23,16 @@ GENERATED = f"^(?:{UUID}|[0-9a-f]{{32,}})$"
 
 def bare_references(tx: Transaction, place: Place, fields: Collection[str] | None = None) -> list[Fault]:
     ids = ids_after(tx, place, None, SAMPLE)
-    found = tx.rows(
-        query(
-            "strings",
-            **lookup_args(place),
-            ids=ids,
-            first_rows=some_rows(place, FIRST_ROWS if place.nodes.has_concept_index else 0),
-            fields=None if fields is None else list(fields),
-            generated=GENERATED,
-            examples=EXAMPLES,
-        )
+    strings = query(
+        "strings",
+        **lookup_args(place),
+        ids=ids,
+        first_rows=some_rows(place, FIRST_ROWS if place.nodes.has_concept_index else 0),
+        fields=None if fields is None else list(fields),
+        generated=GENERATED,
+        examples=EXAMPLES,
     )
+    found = tx.rows(place.nodes.in_all_chunks(strings))
     full = {row.field: row for row in found if row.is_full}
     return [
         _fault(place, bare, full.get(bare.field), len(ids))

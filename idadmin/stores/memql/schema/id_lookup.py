@@ -11,7 +11,7 @@ from psycopg import sql
 from idadmin.identity.memql.ids import ENGINE_PREFIXES, WHITE_SPACE, entity_of, spellings
 from idadmin.identity.memql.spellings import Affixes, Speller
 from idadmin.stores.memql.schema.tables import Layout, NodeTable, Place, read_layout
-from idadmin.stores.postgres import Queries, Transaction
+from idadmin.stores.postgres import Queries, Query, Transaction
 
 query = Queries(__file__, "id_lookup.sql")
 
@@ -86,8 +86,8 @@ class IdLookup:
         skips = nodes.is_indexed_by("concept") and not nodes.compressed
 
         def read() -> list[str]:
-            found = tx.rows(query("skip_concepts" if skips else "distinct_concepts", table=nodes.table.sql))
-            return [row.concept for row in found]
+            found = query("skip_concepts" if skips else "distinct_concepts", table=nodes.table.sql)
+            return [row.concept for row in tx.rows(nodes.in_all_chunks(found))]
 
         return read() if skips and not nodes.chunked else self._concepts.get_or_read(nodes.name, read)
 
@@ -101,7 +101,8 @@ class IdLookup:
         if known is None or not known.is_usable(thorough, reuse_seconds):
             limit, began = None if thorough else SMALL_CONCEPT, time.monotonic()
             count = query("count_rows", rows=some_rows(place, SMALL_CONCEPT))
-            counted, affix_pairs = tx.each(count, _irregular_affixes(place, some_rows(place, limit)))
+            affixes = _irregular_affixes(place, some_rows(place, limit))
+            counted, affix_pairs = tx.each(*map(place.nodes.in_all_chunks, (count, affixes)))
             known = KnownSpellings(Speller(place.concept, affix_pairs), thorough, began, time.monotonic() - began)
             if counted[0].rows < SMALL_CONCEPT:
                 return SpellingSet((known.speller,), exact=True, no_rows=not counted[0].rows)
@@ -123,7 +124,7 @@ def probe_spellings(tx: Transaction, nodes: NodeTable, concept: str | None) -> l
 
 
 @lru_cache(maxsize=256)
-def _probe_query(nodes: NodeTable, concept: str | None) -> sql.SQL:
+def _probe_query(nodes: NodeTable, concept: str | None) -> Query:
     name = "next_in_table" if concept is None else "next_in_concept"
     next_id = partial(query, name, **nodes.sql_args, concept=concept)
     ids = query(
@@ -133,7 +134,7 @@ def _probe_query(nodes: NodeTable, concept: str | None) -> sql.SQL:
         starts=_inner_prefixes(concept) if concept else [],
         steps=COMPRESSED_STEPS if nodes.compressed else PROBE_STEPS,
     )
-    return _affixes(concept, ids)
+    return nodes.in_all_chunks(_affixes(concept, ids))
 
 
 def ids_after(tx: Transaction, place: Place, after: str | None, limit: int) -> list[str]:
@@ -141,12 +142,13 @@ def ids_after(tx: Transaction, place: Place, after: str | None, limit: int) -> l
     by_index = "distinct_ids" if place.nodes.compressed else "skip_ids"
     name = by_index if place.nodes.has_concept_index else "sorted_ids"
     start = {"beyond": _FROM if after is None else _AFTER, "after": after or ""}
-    return [row.id for row in tx.rows(query(name, **place.sql_args, **start, run_rows=RUN_ROWS, limit=limit))]
+    found = query(name, **place.sql_args, **start, run_rows=RUN_ROWS, limit=limit)
+    return [row.id for row in tx.rows(place.nodes.in_all_chunks(found))]
 
 
 def ids_starting_with(tx: Transaction, nodes: NodeTable, starts: Collection[str], limit: int) -> list[str]:
-    found = query("starting_with", **nodes.sql_args, starts=list(starts), limit=limit)
-    return [row.id for row in tx.rows(found)] if nodes.is_indexed_by("id") else []
+    found = query("starting_with", **nodes.sql_args, starts=list(starts), limit=str(limit))
+    return [row.id for row in tx.rows(nodes.in_all_chunks(found))] if nodes.is_indexed_by("id") else []
 
 
 def worth_looking_up(tx: Transaction, place: Place, ids: Collection[str]) -> Collection[str]:
@@ -158,9 +160,9 @@ def worth_looking_up(tx: Transaction, place: Place, ids: Collection[str]) -> Col
     return (found.ids or []) if found.rows < limit else ids
 
 
-def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> sql.SQL:
+def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> Query:
     """Return a query for the `id` and `concept` of those of `ids` that are stored."""
-    return query("stored", **nodes.sql_args, ids=list(ids), cap=cap)
+    return nodes.in_all_chunks(query("stored", **nodes.sql_args, ids=list(ids), cap=cap))
 
 
 def some_rows(place: Place, limit: int | None) -> sql.SQL:

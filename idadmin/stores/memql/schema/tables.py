@@ -8,7 +8,7 @@ from psycopg import sql
 
 from idadmin.stores import NotFound, Unavailable
 from idadmin.stores.engine import journal
-from idadmin.stores.postgres import Queries, Table, Transaction, catalog, compose
+from idadmin.stores.postgres import Queries, Query, Table, Transaction, catalog, compose, prepared
 
 query = Queries(__file__, "tables.sql")
 
@@ -74,6 +74,10 @@ class NodeTable:
             # With `=`, the planner drops the id from ORDER BY id, "createdAt", and scans whole chunks by timestamp.
             "is_wanted": sql.SQL("id BETWEEN wanted AND wanted" if self.chunked else "id = wanted"),
         }
+
+    def in_all_chunks(self, read: sql.Composable) -> Query:
+        """Wrap a read that has no time bounds. Planning it opens and locks every index of every chunk."""
+        return prepared(read) if self.chunked else read
 
     def column(self, name: str, type: str = "text") -> sql.SQL:
         """Return SQL for a column of `t` that not every layout has, or NULL without it."""
