@@ -21,7 +21,7 @@ def look_up(tx: Transaction, lookup: IdLookup, ids: list[str]) -> Lookup:
     found: dict[str, Presence] = {}
     for nodes in layout.open:
         if rest := [id for id in wanted if id not in found]:
-            rows = tx.rows(query("present", **nodes.sql_args, ids=rest, is_deleted=is_deleted()))
+            rows = tx.rows(nodes.in_all_chunks(query("present", **nodes.sql_args, ids=rest, is_deleted=is_deleted())))
             found |= {row.id: "deleted" if row.is_deleted else "node" for row in rows}
     if not (rest := [id for id in wanted if id not in found]):
         return Lookup({id: found.get(id, "unchecked") for id in ids})

@@ -106,7 +106,7 @@ class _Search:
         done = max(total - len(self.waiting) - progress.unread_tables, 0)
         rows = f"Read the current content and main node of {counted(progress.rows, 'row')}"
         part = f", and {progress.table} up to {path_of((progress.namespace, progress.id))}" if progress.begun else ""
-        extent = f"{rows}: {done:,} of the {counted(total, 'node table')} with rows in full{part}."
+        extent = f"{rows}: {done:,} of {counted(total, 'non-empty node table')} in full{part}."
         return extent if self.waiting else f"{extent} History and masked values were not searched."
 
     def _order(self, table: Relation | str) -> tuple[bool, str]:
