@@ -35,7 +35,6 @@ def test_a_stopped_scan_says_what_it_covered_and_goes_on_from_there(page, demo, 
     check_axe()
     expect(page.locator(".progress-line", has_text="Stopped, with")).to_contain_text("node tables in full")
     expect(page.get_by_role("button", name="Keep looking")).to_be_focused()
-    page.screenshot(path="/tmp/refs-5.png")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Not every table could be read")).to_be_visible()
     expect(page.get_by_role("link", name="Apollo")).to_have_count(1)
