@@ -75,8 +75,12 @@ def _options(choice: Choice) -> Iterator[str]:
 
 
 def _rows(title: str, rows: Sequence[Row]) -> None:
-    cells = ([write_key(r.key), r.version, instant(r.written), r.author, "history only" * (not r.live)] for r in rows)
+    cells = ([write_key(r.key), r.version, instant(r.written), r.author, _state(r)] for r in rows)
     table(["key", "version", "written", "by", ""], cells, title)
+
+
+def _state(row: Row) -> str:
+    return "deleted" * row.deleted if row.live else "deleted: history only"
 
 
 def _differences(plan: Plan) -> Iterator[str]:

@@ -7,7 +7,7 @@ from psycopg import Connection, Cursor
 from psycopg.sql import SQL, Identifier, Placeholder
 from psycopg.types.json import Jsonb
 
-ACTIVE = 2
+ACTIVE, DELETED = 2, 4
 TABLES_WITH_AUTHORS = ("mesh_nodes", "access")
 SET_ONCE = ("namespace", "id", "created_by", "created_date")
 

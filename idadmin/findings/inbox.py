@@ -41,9 +41,13 @@ class Selection:
             found = found.filter(id__in=self.ids)
         return found.filter(changed__gte=self.since) if self.since else found
 
+    def beside(self, after: str = "", before: str = "", size: int = PAGE_SIZE + 1) -> list[Finding]:
+        """Return the findings just after a position, or just before one: errors first, then by rule and address."""
+        return _beside(self, after, before, size)
+
     def page(self, after: str = "", size: int = PAGE_SIZE) -> tuple[list[Finding], str]:
-        """Return a page, errors first and then by rule and address, and the `after` of the next page, if any."""
-        found = _first(self, after, size + 1)
+        """Return a page, and the `after` of the next page, if any."""
+        found = self.beside(after, size=size + 1)
         return found[:size], found[size - 1].position if len(found) > size else ""
 
     def count(self) -> int:
@@ -102,15 +106,16 @@ def _grouped(selection: Selection, *columns: str, **totals: Aggregate) -> list[A
 
 
 @cached
-def _first(selection: Selection, after: str, size: int) -> list[Finding]:
+def _beside(selection: Selection, after: str, before: str, size: int) -> list[Finding]:
     found = selection.findings()
     if selection.prefix or selection.since or selection.folder is not None:
         # The index of positions lacks these columns. Find the range in one that has them, instead of reading each row.
-        first, last = found.aggregate(Min("position"), Max("position")).values()
-        found = found.filter(position__range=(max(first or "", after), last or "")).exclude(position=after)
+        first, last = (end or "" for end in found.aggregate(Min("position"), Max("position")).values())
+        span = max(first, after), min(last, before or last)
+        found = found.filter(position__range=span).exclude(position=before or after)
     else:
-        found = found.filter(position__gt=after)
-    return list(found.order_by("position")[:size])
+        found = found.filter(position__lt=before) if before else found.filter(position__gt=after)
+    return list(found.order_by("-position")[:size])[::-1] if before else list(found.order_by("position")[:size])
 
 
 @cached

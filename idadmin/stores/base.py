@@ -25,7 +25,7 @@ class Store(ABC):
     rules: ClassVar[Sequence[Rule]]
     actions: ClassVar[Sequence[Action[Any]]] = ()
     separator: ClassVar[str]  # Between the segments of a folder's path.
-    keeps_vanished: ClassVar[bool] = False  # History can outlive its node.
+    keeps_deleted: ClassVar[bool] = False  # A deleted node leaves its history, or a tombstone.
     has_references: ClassVar[bool] = False
 
     def __init__(self, config: StoreConfig) -> None:

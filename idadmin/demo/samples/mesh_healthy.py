@@ -9,7 +9,7 @@ from psycopg import Connection
 from idadmin.demo.samples.catalog import FIREWORKS, OPENROUTER, save_model
 from idadmin.demo.samples.invent import FORMS, TOPICS, ago, digest, edit_times, sentence
 from idadmin.demo.schemas import add_marker, add_partition
-from idadmin.demo.writers import delete, save
+from idadmin.demo.writers import ACTIVE, DELETED, delete, save
 
 FOLDERS = {
     "Acme": ("Docs", "Docs/Finance", "Projects/Apollo", "Projects/Borealis", "Projects/Cascade"),
@@ -122,6 +122,9 @@ def _deleted_node(db: Connection) -> None:
     for version in (1, 2):
         save_model(db, OPENROUTER, "openai/gpt-3.5-turbo", version, ago(300 - 40 * version))
     delete(db, f"{OPENROUTER}/openai/gpt-3.5-turbo")
+    for version, state in ((1, ACTIVE), (2, DELETED)):
+        checklist = {"$type": "Markdown", "text": "Superseded by the import's own checks."}
+        save(db, "Acme/Operations", "ImportChecklist", version, checklist, at=ago(31 - 14 * version), state=state)
 
 
 def _busy_node(db: Connection) -> None:

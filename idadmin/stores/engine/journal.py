@@ -68,6 +68,8 @@ def check_format(tx: Transaction) -> None:
 def entries(tx: Transaction, limit: int | None = None, **where: Unpack[EntryFilter]) -> list[Entry]:
     given = {"id = {}": where.get("id"), "batch = {}": where.get("batch"), "seq < {}": where.get("before")}
     conditions: list[sql.Composable] = [compose(test, value) for test, value in given.items() if value is not None]
+    if "after" in where:
+        conditions.append(query("just_after", seq=where["after"], limit=limit))
     if "undoing" in where:
         conditions.append(query("undoing", batch=where["undoing"]))
     if "addresses" in where:

@@ -12,6 +12,9 @@ FROM idadmin_journal.entries e WHERE {condition} ORDER BY seq DESC LIMIT {limit}
 id = ANY (ARRAY(SELECT entry FROM unnest({addresses}::text[]) wanted,
                 LATERAL (SELECT entry FROM idadmin_journal.addresses WHERE address = wanted OFFSET 0) found));
 
+-- just_after: the condition for the oldest {limit} entries that are newer than one.
+seq = ANY (ARRAY(SELECT seq FROM idadmin_journal.entries WHERE seq > {seq} ORDER BY seq LIMIT {limit}));
+
 -- undoing: the condition for the undos of a batch's repairs.
 undoes IN (SELECT id FROM idadmin_journal.entries WHERE batch = {batch});
 

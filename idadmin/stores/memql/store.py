@@ -32,6 +32,7 @@ class MemqlStore(PostgresStore):
     kind = "memql"
     marker = NODES
     separator = ":"
+    keeps_deleted = True
     has_references = True
     rules = tuple(RULES.values())
     actions = ACTIONS

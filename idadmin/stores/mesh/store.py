@@ -32,7 +32,7 @@ class MeshStore(PostgresStore):
     kind = "mesh"
     marker = NODE_TABLE
     separator = "/"
-    keeps_vanished = True
+    keeps_deleted = True
     rules = RULES
     actions = ACTIONS
     only_copies = ONLY_COPIES

@@ -16,6 +16,7 @@ class EntryFilter(TypedDict, total=False):
     undoing: str  # The undos of this batch's repairs.
     addresses: Collection[str]
     before: int | None  # A `seq`.
+    after: int  # A `seq`. The limit then keeps the oldest of the later entries.
 
 
 class Journal(Protocol):

@@ -1,5 +1,6 @@
 """What browsing a store gives: folders, rows, histories and search results."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -49,6 +50,11 @@ class Row:
     def deleted(self) -> bool:
         return self.tombstone or not self.live
 
+    @property
+    def own_name(self) -> str:
+        """The name, unless it only repeats the end of the address."""
+        return "" if self.address.endswith(self.name) else self.name
+
 
 @dataclass(frozen=True)
 class Child:
@@ -58,16 +64,7 @@ class Child:
     path: str
     is_folder: bool
     rows: tuple[Row, ...] = ()
-
-
-@dataclass(frozen=True)
-class Browse:
-    """A request for one page of a folder."""
-
-    path: str = ""
-    after: str = ""  # The `next` of the page before.
-    type: str = ""
-    vanished: bool = False  # Also show nodes of which only history is left.
+    versions: str = ""  # How many a folder holds, as shown: counted or estimated. Empty if that is not known.
 
 
 @dataclass(frozen=True)
@@ -76,6 +73,33 @@ class Listing:
     next: str = ""
     notes: tuple[str, ...] = ()  # What could not be read, or how far a filter looked.
     partial: bool = False  # Some table could not be read.
+    previous: str = ""
+
+
+@dataclass(frozen=True)
+class Browse:
+    """A request for one page of a folder. A cursor stands between two entries, so it serves in both directions."""
+
+    path: str = ""
+    after: str = ""  # The `next` of the page before,
+    type: str = ""
+    deleted: bool = False  # Of the nodes, list only the deleted ones, also those of which only history is left.
+    before: str = ""  # or else the `previous` of the page after.
+
+    @property
+    def cursor(self) -> str:
+        return self.before or self.after
+
+    @property
+    def looks_further(self) -> str:
+        """The note for a page that is not full, because it stopped looking."""
+        onward = "previous" if self.before else "next"
+        return f"A page looks at only a part of a large folder. The {onward} page looks further."
+
+    def listing(self, children: Iterable[Child], onward: str, notes: Iterable[str], partial: bool = False) -> Listing:
+        """Make the page. `onward` is the cursor at which reading stopped, or empty if it reached the folder's end."""
+        previous, next = (onward, self.before) if self.before else (self.after, onward)
+        return Listing(tuple(children), next, tuple(notes), partial, previous)
 
 
 @dataclass(frozen=True)
@@ -91,6 +115,10 @@ class Node:
     links: tuple[Link, ...] = ()  # The nodes that this one names. Masked values give no link.
     notes: tuple[str, ...] = ()
     unread: tuple[str, ...] = ()  # What could not be read, so that a key, a version or a fault may be missing.
+
+    @property
+    def deleted(self) -> bool:
+        return bool(self.rows) and all(row.deleted for row in self.rows)
 
 
 @dataclass(frozen=True)

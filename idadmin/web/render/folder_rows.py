@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.utils.safestring import SafeString
 
+from idadmin.content import MASK
 from idadmin.stores.types import Browse, Child, Fault, Key, Row, Rule
 from idadmin.text.escape import visible
 from idadmin.web.render import links, markup
@@ -31,7 +32,7 @@ class FolderLine(NamedTuple):
     copy: str
     rules: list[Rule]
     findings: int
-    vanished: bool
+    deleted: bool
     cells: str
     keys: list[KeyLine]
 
@@ -50,8 +51,8 @@ def folder_line(store: str, asked: Browse, child: Child, below: Mapping[str, int
         copy=markup.copy_button(child.path if child.is_folder else child.rows[0].address),
         rules=rules,
         findings=below.get(child.path, 0) if child.is_folder else 0,
-        vanished=bool(child.rows) and not any(row.live for row in child.rows),
-        cells=_cells(child.rows[0]) if len(child.rows) == 1 else _NO_CELLS,
+        deleted=bool(child.rows) and all(row.deleted for row in child.rows),
+        cells=_cells(child.rows[0]) if len(child.rows) == 1 else _size_cell(child.versions),
         keys=[each for each in keys if each.should_be or not each.is_title],
     )
 
@@ -62,14 +63,22 @@ def _title(store: str, asked: Browse, child: Child) -> SafeString:
     node = escape(links.node_url(store, first.address, first.place)) if first else ""
     label = markup.address(child.label, child.rows[0].flaw if _is_titled_by_key(child) else None)
     if child.is_folder:
-        folder = links.store_url(store, "browse", path=child.path, vanished="1" if asked.vanished else None)
+        folder = links.store_url(store, "browse", path=child.path, deleted="1" if asked.deleted else None)
         title = f'<a href="{escape(folder)}">{_FOLDER}{label}</a>'
         title += f' <a class="badge" href="{node}">{_NODE}node</a>' if first else ""
+    elif first and len(first.key) == 1 and first.own_name.strip(MASK):
+        # Such a key is seldom more than a UUID, so the name leads.
+        named = f'<a href="{node}">{_NODE}{markup.shown(_shortened(first.own_name))}</a>'
+        return SafeString(f'{named} <span class="muted name small">{label}</span>')
     else:
         title = f'<a href="{node}">{_NODE}{label}</a>'
-    if first and first.name not in first.address:
-        title += f' <span class="muted name">{markup.shown(first.name)}</span>'
+    if first and first.own_name:
+        title += f' <span class="muted name">{markup.shown(first.own_name)}</span>'
     return SafeString(title)
+
+
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…"
 
 
 def _is_titled_by_key(child: Child) -> bool:
@@ -98,6 +107,10 @@ def _cells(row: Row) -> SafeString:
     )
 
 
+def _size_cell(versions: str) -> SafeString:
+    return SafeString(f'<td class="num fit" colspan="4">{escape(versions)}</td>')
+
+
 @lru_cache(maxsize=256)
 def _clipped(column: str, text: str) -> str:
     """Return a narrow cell, with all of its text in a tooltip."""
@@ -105,4 +118,4 @@ def _clipped(column: str, text: str) -> str:
 
 
 _FOLDER, _NODE = markup.icon("folder"), markup.icon("node")
-_NO_CELLS = SafeString('<td colspan="4"></td>')
+_LONGEST_NAME = 80

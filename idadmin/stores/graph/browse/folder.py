@@ -21,15 +21,18 @@ def list_folder(layout: Layout, request: Browse) -> Listing:
     label = layout.label(request.path)
     if request.type not in ("", label.name):
         return Listing(())
-    events, cursor = EventReader(label).page(read_cursor(request.after, [label])[1], PAGE_SIZE + 1), ""
-    if len(events) > PAGE_SIZE:
+    reader, cursor = EventReader(label), ""
+    read = (reader.page_back if request.before else reader.page)(read_cursor(request.cursor, [label])[1], PAGE_SIZE + 1)
+    events = read[:PAGE_SIZE]
+    if len(read) > PAGE_SIZE:
         # Nodes that share an id stay on one page, unless they fill it.
-        following = events.pop()
-        events = [event for event in events if event.id is None or event.id != following.id] or events
-        cursor = pack(label.name, events[-1].id, events[-1].element)
+        events = [event for event in events if event.id is None or event.id != read[-1].id] or events
+        edge = read[len(events)] if request.before else events[-1]  # A cursor stands just after its event.
+        cursor = pack(label.name, edge.id, edge.element)
+    events = events[::-1] if request.before else events
     by_address = groupby(judged_rows(label, events), lambda row: row.address)
     children = tuple(Child(address, address, is_folder=False, rows=tuple(rows)) for address, rows in by_address)
-    return Listing(children, cursor, tuple(suspect_recipes(events).values()))
+    return request.listing(children, cursor, suspect_recipes(events).values())
 
 
 def judged_rows(label: Label, events: Sequence[Event]) -> list[Row]:

@@ -8,6 +8,16 @@ MATCH (n:<label>) WHERE (n.id IS NULL OR n.id IS NOT :: STRING) AND (<filter>) A
 WITH n ORDER BY elementId(n) LIMIT $limit
 RETURN n.id AS id, elementId(n) AS element, <properties> AS properties, EXISTS { (n)--() } AS connected
 
+// text_ids_back: The last events whose id is text, in reverse order.
+MATCH (n:<label>) WHERE n.id >= "" AND <filter>
+WITH n ORDER BY n.id DESC, elementId(n) DESC LIMIT $limit
+RETURN n.id AS id, elementId(n) AS element, <properties> AS properties, EXISTS { (n)--() } AS connected
+
+// other_ids_back: The events whose id is missing or not text, in reverse order from one of them.
+MATCH (n:<label>) WHERE (n.id IS NULL OR n.id IS NOT :: STRING) AND elementId(n) <= $element
+WITH n ORDER BY elementId(n) DESC LIMIT $limit
+RETURN n.id AS id, elementId(n) AS element, <properties> AS properties, EXISTS { (n)--() } AS connected
+
 // with_ids: The next events that have one of these ids. An index on id serves it.
 MATCH (n:<label>) WHERE n.id IN $ids AND elementId(n) > $element
 WITH n ORDER BY elementId(n) LIMIT $limit

@@ -17,6 +17,7 @@ CYPHER = load_statements(__file__)
 ELEMENT = "element:"
 BATCH_SIZE = 5000
 ALL, ORPHANS = "true", "NOT EXISTS { (n)--() }"  # The filters of a page.
+UP_TO = "n.id <= $id AND (n.id < $id OR elementId(n) <= $element)"
 
 # An id and an element id. A label is ordered by text ids first, and then by the element ids of the other events.
 SortKey = tuple[str | None, str]
@@ -53,6 +54,13 @@ class EventReader:
             return self._read("other_ids", after, limit, where)
         events = self._read("text_ids", after, limit, where)
         return events + self._read("other_ids", START, limit - len(events), where) if len(events) < limit else events
+
+    def page_back(self, last: SortKey, limit: int) -> list[Event]:
+        """Return events in reverse order, starting with the one at this key."""
+        if last[0] is not None:
+            return self._read("text_ids_back", last, limit, UP_TO)
+        events = self._read("other_ids_back", last, limit)
+        return events + self._read("text_ids_back", last, limit - len(events)) if len(events) < limit else events
 
     def starting_with(self, prefix: str, limit: int) -> list[Event]:
         return self._read("text_ids", (prefix, ""), limit, "n.id STARTS WITH $id")

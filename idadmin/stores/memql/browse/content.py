@@ -115,9 +115,13 @@ def _sql_args(judge: Judge) -> dict[str, object]:
 
 def _content(place: Place, row: Any, marking_schemas: set[str]) -> Content:
     marks_unknown = row.is_shared and row.schema is None
-    secret = place.nodes.name == SECRETS or marks_unknown
-    schema = _all_of(sorted(filter(None, {row.schema, *marking_schemas})))
-    return Content(row.payload, schema, secret, SECRET_FIELDS_OF.get(place.concept, SECRET_FIELDS))
+    return marked_content(place, row.payload, {row.schema, *marking_schemas}, marks_unknown)
+
+
+def marked_content(place: Place, payload: str | None, schemas: set[str | None], secret: bool = False) -> Content:
+    schema = _all_of(sorted(filter(None, schemas)))
+    fields = SECRET_FIELDS_OF.get(place.concept, SECRET_FIELDS)
+    return Content(payload, schema, secret or place.nodes.name == SECRETS, fields)
 
 
 def _all_of(schemas: list[str]) -> str | None:

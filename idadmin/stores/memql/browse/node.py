@@ -6,13 +6,16 @@ from datetime import datetime
 from itertools import islice
 
 from idadmin.content import MASK
+from idadmin.content.texts import masked
 from idadmin.identity.memql.ids import canonical_id, short_id
 from idadmin.stores import PAGE_SIZE, not_found, pack, unpack
 from idadmin.stores.memql.browse.content import FULL_ID, links_in, with_contents
+from idadmin.stores.memql.browse.names import name_of
 from idadmin.stores.memql.judge.judge import NODE, IdGroup, Judge
 from idadmin.stores.memql.judge.locate import occurrences
 from idadmin.stores.memql.judge.stored import CurrentRow
 from idadmin.stores.memql.schema.id_lookup import IdLookup
+from idadmin.stores.memql.schema.payloads import masked_name
 from idadmin.stores.postgres import Queries, Transaction
 from idadmin.stores.types import Fact, Fault, History, Link, Node, Row, Version
 
@@ -29,10 +32,9 @@ def read_node(tx: Transaction, lookup: IdLookup, address: str, place: str | None
         raise not_found(address, place, layout.unread(place))
     judge, group = candidates[0]
     judge.add_faults([group])
-    bare = zip(rows_of(judge, group), group.members, strict=True)
-    described = [replace(row, facts=_facts(current)) for row, current in bare]
+    described = [replace(row_of(judge, member, group.faults), facts=_facts(member)) for member in group.members]
     tx.last()
-    rows = with_contents(judge, described)
+    rows = tuple(map(_named_by_content, with_contents(judge, described), group.members))
     places = tuple(dict.fromkeys(str(each.place) for each, _ in (*found, *chosen)))
     links = _links(group, rows)
     return Node(address, str(judge.place), places, judge.place.concept, rows, group.faults, links, layout.notes)
@@ -63,12 +65,20 @@ def read_history(tx: Transaction, lookup: IdLookup, node: Node, after: str) -> H
     return History(versions, pack(page[-1].written) if more else "")
 
 
+def _named_by_content(row: Row, current: CurrentRow) -> Row:
+    if not (current.name and row.content):
+        return row
+    field, name = current.name
+    return replace(row, name=masked_name(field, name, row.content))
+
+
 def _facts(current: CurrentRow) -> tuple[Fact, ...]:
     canonical = canonical_id(current.concept, current.id)
     facts = {
         "Concept": current.concept,
         "Short id": short_id(current.concept, current.id),
         "Canonical id": canonical if canonical != current.id else "",
+        "Stored type": masked(current.type) if current.type != shown_type(current) else "",
         "Partition": current.partition,
         "Current row": "a heartbeat in memory_liveness" if current.is_heartbeat else "",
     }
@@ -85,17 +95,22 @@ def _links(group: IdGroup, rows: tuple[Row, ...]) -> tuple[Link, ...]:
 
 
 def rows_of(judge: Judge, group: IdGroup) -> tuple[Row, ...]:
-    return tuple(row_of(judge, member, group.faults) for member in group.members)
+    return tuple(row_of(judge, member, group.faults, name_of(judge, member)) for member in group.members)
 
 
-def row_of(judge: Judge, current: CurrentRow, faults: tuple[Fault, ...]) -> Row:
+def shown_type(current: CurrentRow) -> str:
+    """Nearly every node has the type `object`, which says less than its concept's last segment."""
+    return current.concept.rpartition(":")[2] if current.type in ("object", "") else current.type
+
+
+def row_of(judge: Judge, current: CurrentRow, faults: tuple[Fault, ...], name: str = "") -> Row:
     return Row(
         place=str(judge.place),
         address=current.id,
         key=(current.id,),
         ref=pack(current.id, current.written, current.partition),
-        name=short_id(judge.place.concept, current.id),
-        type=current.type,
+        name=name,
+        type=shown_type(current),
         version=f"{current.versions:,}{'+' if current.versions == judge.limits.versions else ''}",
         written=current.written,
         author=current.author,

@@ -35,6 +35,8 @@ class CurrentRow(NamedTuple):
     kind: str | None  # `payload.kind`, if the id repeats it.
     daily: list[str | None] | None  # A daily space's owner and date.
     deleted: bool
+    name: list[str] | None  # The field that holds its display name, and that name, not yet masked.
+    schema: str | None  # As stored.
 
     @property
     def is_heartbeat(self) -> bool:
@@ -92,7 +94,12 @@ def _column_digests(nodes: NodeTable) -> sql.SQL:
 def lookup_args(place: Place) -> dict[str, object]:
     """Return the placeholders for queries that read the newest row of each id."""
     newest = query("newest", **place.sql_args)
-    return {**place.sql_args, "newest": newest, "clock_skew": CLOCK_SKEW, "is_deleted": payloads.is_deleted()}
+    described = {
+        "is_deleted": payloads.is_deleted(),
+        "name_field": payloads.name_field(sql.SQL("whole")),
+        "schema": place.nodes.column("schema", "jsonb"),
+    }
+    return {**place.sql_args, **described, "newest": newest, "clock_skew": CLOCK_SKEW}
 
 
 def read_current_rows(tx: Transaction, place: Place, ids: Collection[str], cap: int | None) -> dict[str, CurrentRow]:

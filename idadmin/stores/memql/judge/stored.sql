@@ -14,7 +14,11 @@ SELECT t.id, coalesce(h."createdAt", t."createdAt") AS written, t."createdAt" AS
             THEN t.payload ->> 'kind' END AS kind,
        CASE WHEN {is_space} AND t.payload ->> 'kind' = 'daily'
             THEN ARRAY[t.payload ->> 'ownerUserId', t.payload ->> 'dailyDateKey'] END AS daily,
-       {is_deleted} AS deleted
+       {is_deleted} AS deleted,
+       -- `#>` unpacks a large payload once, where each test of a field would do it again.
+       (SELECT ARRAY[field, whole ->> field] FROM (SELECT t.payload #> '{{}}' AS whole OFFSET 0) unpacked,
+               LATERAL (SELECT {name_field} AS field OFFSET 0) named WHERE field IS NOT NULL) AS name,
+       {schema}::text AS schema
 FROM unnest({ids}::text[]) wanted CROSS JOIN LATERAL {newest}
 ORDER BY t.id;
 

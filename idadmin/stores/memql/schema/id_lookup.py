@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache, partial
 from typing import Generic, NamedTuple, TypeVar
 
@@ -68,6 +68,12 @@ class SpellingSet(NamedTuple):
         return [spelling for speller in self.each for spelling in speller.spell(canonical)]
 
 
+class ConceptSizes(NamedTuple):
+    versions: Mapping[str, int]
+    counted: bool  # Or else estimated,
+    covered: float  # from statistics on this share of the table.
+
+
 class IdLookup:
     def __init__(self) -> None:
         self.clear_caches()
@@ -77,6 +83,10 @@ class IdLookup:
         self._concepts: TtlCache[list[str]] = TtlCache(30)
         self._spellings: TtlCache[KnownSpellings] = TtlCache(SPELLINGS_SECONDS)
         self.marking_schemas: TtlCache[list[str]] = TtlCache(30)  # By place: the schemas that mark a secret.
+        self.shared_schemas: TtlCache[dict[str, str]] = TtlCache(30)
+        self.sampled_schemas: dict[str, list[str]] = {}  # By place: those of the rows that gave its spellings.
+        self._recently_sampled: TtlCache[bool] = TtlCache(30)
+        self.sizes: TtlCache[ConceptSizes] = TtlCache(30)
 
     def layout(self, tx: Transaction) -> Layout:
         """Return the cached layout. Not for repairs, since it may be a few seconds old."""
@@ -100,8 +110,12 @@ class IdLookup:
         known = self._spellings.get(str(place))
         if known is None or not known.is_usable(thorough, reuse_seconds):
             limit, began = None if thorough else SMALL_CONCEPT, time.monotonic()
-            count = query("count_rows", rows=some_rows(place, SMALL_CONCEPT))
+            samples, schema = not self._recently_sampled.get(str(place)), place.nodes.column("schema", "jsonb")
+            count = query("count_rows", rows=some_rows(place, SMALL_CONCEPT), samples=samples, schema=schema)
             counted, affix_pairs = tx.each(count, _irregular_affixes(place, some_rows(place, limit)))
+            if counted[0].schemas:
+                self.sampled_schemas[str(place)] = counted[0].schemas
+                self._recently_sampled.put(str(place), True)
             known = KnownSpellings(Speller(place.concept, affix_pairs), thorough, began, time.monotonic() - began)
             if counted[0].rows < SMALL_CONCEPT:
                 return SpellingSet((known.speller,), exact=True, no_rows=not counted[0].rows)
@@ -142,6 +156,13 @@ def ids_after(tx: Transaction, place: Place, after: str | None, limit: int) -> l
     name = by_index if place.nodes.has_concept_index else "sorted_ids"
     start = {"beyond": _FROM if after is None else _AFTER, "after": after or ""}
     return [row.id for row in tx.rows(query(name, **place.sql_args, **start, run_rows=RUN_ROWS, limit=limit))]
+
+
+def ids_back_from(tx: Transaction, place: Place, last: str | None, limit: int) -> list[str]:
+    """Return a concept's ids in reverse order, from this one or else from its last."""
+    by_index = "distinct_ids_back" if place.nodes.compressed else "skip_ids_back"
+    name = by_index if place.nodes.has_concept_index else "sorted_ids_back"
+    return [row.id for row in tx.rows(query(name, **place.sql_args, last=last, run_rows=RUN_ROWS, limit=limit))]
 
 
 def ids_starting_with(tx: Transaction, nodes: NodeTable, starts: Collection[str], limit: int) -> list[str]:

@@ -35,14 +35,36 @@ SELECT DISTINCT id FROM {table} WHERE concept = {concept} AND id {beyond} {after
 SELECT id FROM (SELECT DISTINCT id FROM {table} WHERE concept = {concept} OFFSET 0) ids
 WHERE id {beyond} {after} ORDER BY id LIMIT {limit};
 
+-- skip_ids_back: list a page of ids as `skip_ids` does, but backwards from `last`, or from the end if that is NULL.
+WITH RECURSIVE walk (ids) AS (
+    SELECT ARRAY(SELECT DISTINCT id FROM (
+        SELECT concept, id FROM {table}
+        WHERE CASE WHEN {last}::text IS NULL THEN concept <= {concept} ELSE (concept, id) <= ({concept}, {last}) END
+        ORDER BY concept DESC, id DESC LIMIT greatest({run_rows}, {limit})) near WHERE concept = {concept} ORDER BY id DESC)
+    UNION ALL SELECT ARRAY(SELECT DISTINCT id FROM (
+        SELECT concept, id FROM {table} WHERE (concept, id) < ({concept}, ids[cardinality(ids)])
+        ORDER BY concept DESC, id DESC LIMIT greatest({run_rows}, {limit})) near WHERE concept = {concept} ORDER BY id DESC)
+    FROM walk WHERE cardinality(ids) > 0
+)
+SELECT unnest(ids) AS id FROM walk LIMIT {limit};
+
+-- distinct_ids_back: list the same page on compressed chunks.
+SELECT DISTINCT id FROM {table} WHERE concept = {concept} AND ({last}::text IS NULL OR id <= {last})
+ORDER BY id DESC LIMIT {limit};
+
+-- sorted_ids_back: list the same page without the concept index.
+SELECT id FROM (SELECT DISTINCT id FROM {table} WHERE concept = {concept} OFFSET 0) ids
+WHERE {last}::text IS NULL OR id <= {last} ORDER BY id DESC LIMIT {limit};
+
 -- some_rows: up to {limit} rows of a concept.
 (SELECT * FROM {table} WHERE concept = {concept} {order} LIMIT {limit});
 
 -- recent_rows: a concept's rows with a timestamp in the last {seconds}, or later.
 (SELECT * FROM {table} WHERE "createdAt" > now() - interval '{seconds} seconds' AND concept = {unindexed_concept});
 
--- count_rows: count some rows.
-SELECT count(*) AS rows FROM {rows} counted;
+-- count_rows: count some rows and, with `samples`, list their schemas.
+SELECT coalesce(sum(rows), 0)::int AS rows, array_remove(array_agg(schema::text), NULL) AS schemas
+FROM (SELECT CASE WHEN {samples} THEN {schema} END AS schema, count(*) AS rows FROM {rows} t GROUP BY 1) counted;
 
 -- among_rows: count some rows, and list which of some ids they have.
 SELECT count(*) AS rows, array_agg(DISTINCT id COLLATE "C") FILTER (WHERE id = ANY ({ids}::text[])) AS ids

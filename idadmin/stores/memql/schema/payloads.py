@@ -9,6 +9,7 @@ from idadmin.stores.postgres import compose, joined
 
 # The fields that memQL's own views take a row's name from, in their order, and then a plan's.
 NAME_FIELDS = ("name", "title", "label", "displayName", "slug", "goal")
+LONGEST_NAME = 1000  # A longer text is no name. To cut it could hide from the masker what marks a secret.
 PAYLOAD = sql.SQL("t.payload")
 
 
@@ -18,9 +19,11 @@ def is_deleted(payload: sql.Composable = PAYLOAD) -> sql.SQL:
 
 
 def name_field(payload: sql.Composable = PAYLOAD) -> sql.SQL:
-    """Return SQL for the first of the name fields that holds a text other than blanks, or NULL."""
-    case = "WHEN jsonb_typeof({0} -> {1}) = 'string' AND btrim({0} ->> {1}) <> '' THEN {1}"
-    return compose("CASE {} END", joined((compose(case, payload, field) for field in NAME_FIELDS), " "))
+    """Return SQL for the first of the name fields that holds a short text other than blanks, or NULL."""
+    case = (
+        "WHEN jsonb_typeof({0} -> {1}) = 'string' AND btrim({0} ->> {1}) <> '' AND length({0} ->> {1}) <= {2} THEN {1}"
+    )
+    return compose("CASE {} END", joined((compose(case, payload, field, LONGEST_NAME) for field in NAME_FIELDS), " "))
 
 
 def display_name(payload: sql.Composable = PAYLOAD) -> sql.SQL:

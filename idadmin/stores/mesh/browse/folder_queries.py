@@ -61,7 +61,33 @@ def next_positions(
     return [*found, *(KeyPosition(row.value, whole=True) for row in namespaces)], len(namespaces) < MAX_NAMESPACES
 
 
-def probe(table: Relation, folder: str, paths: list[str], type_: str) -> sql.SQL:
+def previous_positions(
+    reader: Reader, table: Relation, folder: str, last: KeyPosition | None, max_ids: int
+) -> tuple[list[KeyPosition], bool]:
+    """Return the same positions in reverse order, from this one or else from the end, and whether they are all."""
+
+    def scan(namespace: str | None, start: str, ceiling: str, upto: str | None, limit: int) -> sql.SQL:
+        column, above = ("namespace", ">") if namespace is None else ("id", ">=")
+        bounds = {"start": start, "above": sql.SQL(above), "last": upto, "ceiling": table.ceiling(ceiling)}
+        source = {"table": table.source, "column": sql.Identifier("t", column), "namespace": namespace}
+        return query("distinct_values_back", limit=limit, **source, **bounds)
+
+    if last == START:
+        return [], True
+    prefix, key = prefix_of(folder), None if last is None or last.whole else last
+    ancestors = [each for each in reversed(keys_of(prefix)) if key is None or len(each[0]) <= len(key.namespace)]
+    last_ids = {key.namespace: key.id} if key else {}
+    ids = [scan(namespace, start, start, last_ids.get(namespace), max_ids) for namespace, start in ancestors]
+    below = scan(None, folder, prefix, last.namespace if last else None, 0 if key else MAX_NAMESPACES)
+    *keys, namespaces = reader.gather({table: [*ids, below]}).get(table, [[]])
+    wholes = [KeyPosition(row.value, whole=True) for row in namespaces]
+    if len(wholes) >= MAX_NAMESPACES:
+        return wholes, False
+    found = [KeyPosition(each[0], row.value) for each, rows in zip(ancestors, keys, strict=False) for row in rows]
+    return [*wholes, *found[:max_ids]], len(found) < max_ids
+
+
+def probe(table: Relation, folder: str, paths: list[str], type_: str, deleted: bool) -> sql.SQL:
     ceiling = table.ceiling(sql.SQL("entry.path || '/'"))
     return query(
         "probe",
@@ -71,6 +97,8 @@ def probe(table: Relation, folder: str, paths: list[str], type_: str) -> sql.SQL
         paths=paths,
         under=query("under_in_bytes" if table.byte_ordered else "under_in_collation", ceiling=ceiling),
         type=type_,
+        deleted=deleted and not table.is_history,
+        is_deleted=table.is_deleted,
         with_ids=not table.is_history,
         label_ceiling=table.ceiling(sql.SQL("entry.label")),
         max_ids=MAX_SLASH_IDS + 1,

@@ -167,16 +167,19 @@ def top_segments(table: Relation, limit: int) -> sql.SQL:
     return query("top_segments", table=table.source, subpath=query("subpath", skip=1), ceiling=ceiling, limit=limit)
 
 
-def first_subpaths(table: Relation, folder: str, floor: str, limit: int) -> sql.SQL:
-    """Select a folder's subpaths from `floor` on, in byte order.
+def first_subpaths(table: Relation, folder: str, floor: str, limit: int, backwards: bool = False) -> sql.SQL:
+    """Select a folder's subpaths from `floor` on, in byte order. Or `backwards`, those before it, or else the last.
 
     A subpath is a path cut after its first segment below the folder. It ends in a slash if the path goes on.
     """
     prefix, skip = prefix_of(folder), len(folder) + 1
-    common = {"table": table.source, "floor": max(floor, prefix), "subpath": query("subpath", skip=skip)}
+    end = f"{folder}0" if folder else None
+    floor, end = (prefix, min(floor, end or floor) or end) if backwards else (max(floor, prefix), end)
+    common = {"table": table.source, "floor": floor, "end": end, "subpath": query("subpath", skip=skip), "limit": limit}
     if table.byte_ordered:
-        return query("subpaths_in_bytes", end=f"{folder}0" if folder else None, skip=skip, limit=limit, **common)
-    return query("subpaths_by_sorting", prefix=prefix, ceiling=table.ceiling(prefix), few=FEW, limit=limit, **common)
+        return query("subpaths_in_bytes_back" if backwards else "subpaths_in_bytes", skip=skip, **common)
+    order = sql.SQL("DESC" if backwards else "ASC")
+    return query("subpaths_by_sorting", prefix=prefix, ceiling=table.ceiling(prefix), few=FEW, order=order, **common)
 
 
 def _is_cached(place: Place, table: Relation) -> bool:

@@ -19,8 +19,7 @@ from idadmin.accounts.forms import NewUserForm, RightsForm
 from idadmin.accounts.links import make_link
 from idadmin.accounts.models import Reveal
 from idadmin.accounts.roles import Role, account_of, may_reveal, role_of
-from idadmin.stores import PAGE_SIZE
-from idadmin.web import params
+from idadmin.web import paging
 from idadmin.web.access import admin_required, get_or_post
 from idadmin.web.render.page import render_page
 from idadmin.web.views.accounts.login import CAME_BY_LINK
@@ -57,7 +56,7 @@ class UsersPage:
 @dataclass(frozen=True)
 class RevealsPage:
     reveals: list[Reveal]
-    older: int | None  # The `before` of the next page.
+    pager: paging.Pager  # The `before` of the next page.
 
 
 @get_or_post
@@ -114,12 +113,8 @@ def give_link(request: HttpRequest, user_id: int) -> HttpResponse:
 @admin_required
 @require_safe
 def list_reveals(request: HttpRequest) -> HttpResponse:
-    reveals = Reveal.objects.order_by("-id")
-    if before := params.number(request, "before"):
-        reveals = reveals.filter(id__lt=before)
-    found = list(reveals[: PAGE_SIZE + 1])
-    older = found[PAGE_SIZE - 1].pk if len(found) > PAGE_SIZE else None
-    return render_page(request, "accounts/reveals.html", RevealsPage(found[:PAGE_SIZE], older))
+    page = RevealsPage(*paging.page_by_id(request, Reveal.objects.all(), newest_first=True))
+    return render_page(request, "accounts/reveals.html", page)
 
 
 def _posted(request: HttpRequest) -> QueryDict | None:

@@ -1,9 +1,11 @@
 """One page of a folder: what the store lists there, or only what has open findings."""
 
+import time
 from bisect import bisect_right
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.http import require_safe
@@ -17,10 +19,12 @@ from idadmin.findings.writes import cached
 from idadmin.identity.pasted import readings
 from idadmin.stores import PAGE_SIZE, NotFound, PartlyRead, Store
 from idadmin.stores.types import Browse, Link, Listing
-from idadmin.web import params
+from idadmin.web import paging, params
 from idadmin.web.render import links
 from idadmin.web.render.folder_rows import FolderLine, folder_line
 from idadmin.web.render.page import render_page
+
+SKIP_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -30,10 +34,15 @@ class FolderContext:
     store: Store
     asked: Browse
     open: int
+    pager: paging.Pager
 
     @property
     def crumbs(self) -> list[Link]:
         return self.store.crumbs(self.asked.path)
+
+    @property
+    def deleted_url(self) -> str:
+        return links.store_url(self.store, "browse", path=self.asked.path or None, deleted="1")
 
 
 @dataclass(frozen=True)
@@ -44,41 +53,46 @@ class FolderPage(FolderContext):
     lines: list[FolderLine]
     types: list[str]
 
+    @property
+    def has_only_sizes(self) -> bool:
+        children = self.listing.children
+        return any(child.versions for child in children) and not any(child.rows for child in children)
+
 
 @dataclass(frozen=True)
 class ProblemsPage(FolderContext):
     """First the folders with findings below them, then this folder's own findings."""
 
     coverage: Coverage
-    is_later_page: bool
     folders: list[tuple[Link, int]]
     findings: list[Finding]
-    next_folder: str
-    next: str
     problems: bool = True
 
 
 @require_safe
 def show_folder(request: HttpRequest, name: str) -> HttpResponse:
     store = get_store(name)
+    after, before = paging.get_cursors(request)
     asked = Browse(
         path=params.text(request, "path"),
-        after=params.token(request, "after"),
+        after=after,
+        before=before,
         type=params.text(request, "type"),
-        vanished=request.GET.get("vanished") == "1",
+        deleted=store.keeps_deleted and "1" in (request.GET.get("deleted"), request.GET.get("vanished")),
     )
     below = inbox.open_below(store)
     if request.GET.get("problems") == "1":
-        problems = _problems_page(store, asked, below, params.text(request, "after_folder", "folder"))
+        problems = _problems_page(request, store, asked, below)
         return render_page(request, "browse/problems.html", problems)
 
-    found = _list(store, asked)
-    is_no_folder = asked.path and not (found.children or found.next or asked.after or asked.type)
+    found = _list_deleted(store, asked) if asked.deleted else _list(store, asked)
+    is_no_folder = asked.path and not (found.children or found.next or asked.cursor or asked.type or asked.deleted)
     if is_no_folder and (url := _corrected_url(store, asked)):
         return HttpResponseRedirect(url)
     types = sorted({row.type for child in found.children for row in child.rows if row.type and MASK not in row.type})
     lines = [folder_line(store.name, asked, child, below) for child in found.children]
-    page = FolderPage(store, asked, below.get(asked.path, 0), found, lines, types)
+    pager = paging.pager(request, found.previous, found.next)
+    page = FolderPage(store, asked, below.get(asked.path, 0), pager, found, lines, types)
     return render_page(request, "browse/folder.html", page)
 
 
@@ -87,6 +101,16 @@ def _list(store: Store, asked: Browse) -> Listing:
         return store.browse(asked)
     except NotFound as error:
         return Listing((), notes=(str(error),))
+
+
+def _list_deleted(store: Store, asked: Browse) -> Listing:
+    """Deleted nodes are rare, so pass over the pages that have none, for a moment."""
+    found, deadline = _list(store, asked), time.monotonic() + SKIP_SECONDS
+    while (onward := found.previous if asked.before else found.next) and time.monotonic() < deadline:
+        if found.children or found.partial:
+            break
+        found = _list(store, replace(asked, before=onward) if asked.before else replace(asked, after=onward))
+    return asked.listing(found.children, onward, found.notes, found.partial)
 
 
 def _corrected_url(store: Store, asked: Browse) -> str:
@@ -100,17 +124,25 @@ def _corrected_url(store: Store, asked: Browse) -> str:
     return ""
 
 
-def _problems_page(store: Store, asked: Browse, below: dict[str, int], after_folder: str) -> ProblemsPage:
+def _problems_page(request: HttpRequest, store: Store, asked: Browse, below: dict[str, int]) -> ProblemsPage:
+    """The last page of folders also has the first page of findings."""
     tree, total = _folders_with_findings(store), below.get(asked.path, 0)
-    folders = [] if asked.after else tree.get(asked.path, [])
-    if after_folder:
-        folders = folders[bisect_right(folders, after_folder, key=lambda folder: folder.address) :]
-    listed = [(_shortcut(store, each, tree, below), below.get(each.address, 0)) for each in folders[:PAGE_SIZE]]
-    next_folder = folders[PAGE_SIZE - 1].address if len(folders) > PAGE_SIZE else ""
-    own = inbox.Selection(store=(store.name,), folder=asked.path)
-    findings, after = ([], "") if next_folder else own.page(asked.after)
-    coverage, is_later_page = coverage_of(store.name), bool(asked.after or after_folder)
-    return ProblemsPage(store, asked, total, coverage, is_later_page, listed, findings, next_folder, after)
+    folders, own = tree.get(asked.path, []), inbox.Selection(store=(store.name,), folder=asked.path)
+    findings: list[Finding] = []
+    after_folder = params.text(request, "after_folder", "folder")
+    start = bisect_right(folders, after_folder, key=attrgetter("address")) if after_folder else 0
+    if asked.cursor or start + PAGE_SIZE >= len(folders):
+        findings, pager = paging.cut(request, own.beside(asked.after, asked.before), attrgetter("position"))
+    else:
+        pager = paging.Pager(next=paging.page_url(request, after_folder=folders[start + PAGE_SIZE - 1].address))
+    if asked.cursor:
+        start = len(folders) if pager.first else max(len(folders) - 1, 0) // PAGE_SIZE * PAGE_SIZE
+    if start and not pager.first:
+        earlier = folders[start - PAGE_SIZE - 1].address if start > PAGE_SIZE else ""
+        pager = paging.Pager(paging.page_url(request), paging.page_url(request, after_folder=earlier), pager.next)
+    shown = folders[start : start + PAGE_SIZE]
+    listed = [(_shortcut(store, each, tree, below), below.get(each.address, 0)) for each in shown]
+    return ProblemsPage(store, asked, total, pager, coverage_of(store.name), listed, findings)
 
 
 @cached

@@ -51,8 +51,8 @@ class FacetLink(NamedTuple):
     chosen: bool
 
 
-def get_selection(request: HttpRequest, also: str = "") -> Selection:
-    """Refuse whatever is not a filter or the view's own parameter `also`: to drop it would widen a batch."""
+def get_selection(request: HttpRequest, *also: str) -> Selection:
+    """Refuse whatever is not a filter or the view's own parameters `also`: to drop it would widen a batch."""
     _check_names(request, also)
     form = FilterForm(request.GET)
     form.fields["store"] = FacetField(configs())
@@ -64,10 +64,10 @@ def get_selection(request: HttpRequest, also: str = "") -> Selection:
     return Selection(**given, prefix=params.text(request, "prefix"), folder=folder)
 
 
-def _check_names(request: HttpRequest, also: str) -> None:
+def _check_names(request: HttpRequest, also: Collection[str]) -> None:
     known = [*TITLES, *SINGLE_VALUED]
     for name, values in request.GET.lists():
-        if name not in known and not (also and name == also):
+        if name not in known and name not in also:
             raise BadInput(f"There is no filter “{check_text(name, 'filter')}”. The filters are: {', '.join(known)}.")
         if name not in TITLES and len(set(values)) > 1:
             raise BadInput(f"Give “{name}” only once.")
@@ -88,6 +88,7 @@ def _links(request: HttpRequest, facet: str, counts: dict[Any, int]) -> list[Fac
     for value, count in (counts | {value: 0 for value in chosen if value not in counts}).items():
         query = request.GET.copy()
         query.pop("after", None)
+        query.pop("before", None)
         query.setlist(facet, [other for other in chosen if other != value] if value in chosen else [value])
         links.append(FacetLink(value, count, query.urlencode(), value in chosen))
     return links

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import attrgetter
 from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -15,7 +16,7 @@ from idadmin.findings.writes import CHUNK
 from idadmin.stores import PAGE_SIZE, BadInput
 from idadmin.stores.registry import RULES
 from idadmin.stores.types import BATCH_NEEDS, NEEDS, Rule
-from idadmin.web import params
+from idadmin.web import paging
 from idadmin.web.render.page import render_page
 from idadmin.web.views.findings import filters
 
@@ -30,7 +31,7 @@ class InboxPage:
     total: int
     facets: dict[str, list[filters.FacetLink]]
     findings: list[Finding]
-    next: str
+    pager: paging.Pager
     groups: list[inbox.WarningGroup]
     more_groups: int
     rule: Rule | None  # If the filters name exactly one,
@@ -47,11 +48,11 @@ class InboxPage:
 @require_safe
 def show_inbox(request: HttpRequest) -> HttpResponse:
     """Warnings are grouped until a rule, a prefix or a folder narrows the list."""
-    selection, cursor = filters.get_selection(request, also="after"), _cursor(request)
+    selection, cursors = filters.get_selection(request, "after", "before"), _cursors(request)
     grouped = not (selection.rule or selection.prefix or selection.folder is not None)
     listed = replace(selection, severity=("error",)) if grouped else selection
     only_groups = grouped and selection.severity == ("warning",)
-    findings, after = ([], "") if only_groups else listed.page(cursor)
+    findings, pager = paging.cut(request, [] if only_groups else listed.beside(*cursors), attrgetter("position"))
     groups = inbox.warning_groups(selection) if selection.folder is None else []
     rule = RULES[selection.rule[0]] if len(selection.rule) == 1 else None
     in_one_folder = len(selection.store) == 1 and selection.folder is not None
@@ -60,7 +61,7 @@ def show_inbox(request: HttpRequest) -> HttpResponse:
         total=selection.count(),
         facets=filters.facet_links(request, selection),
         findings=findings,
-        next=after,
+        pager=pager,
         groups=groups[:PAGE_SIZE],
         more_groups=max(0, len(groups) - PAGE_SIZE),
         rule=rule,
@@ -71,7 +72,7 @@ def show_inbox(request: HttpRequest) -> HttpResponse:
         gaps=[each for each in map(coverage_of, selection.store) if not each.is_complete],
         acceptable=[(need, NEEDS[need]) for need in BATCH_NEEDS],
         store=selection.store[0] if len(selection.store) == 1 and "store" in request.GET else "",
-        carried=urlencode([pair for pair in request.GET.lists() if pair[0] != "after"], doseq=True),
+        carried=urlencode([pair for pair in request.GET.lists() if pair[0] not in paging.CURSORS], doseq=True),
     )
     return render_page(request, "findings/inbox.html", page)
 
@@ -82,18 +83,18 @@ def export_findings(request: HttpRequest) -> StreamingHttpResponse:
     if name not in FORMATS:
         raise BadInput(f"An export's format is {' or '.join(FORMATS)}.")
     write, content_type = FORMATS[name]
-    lines = write(filters.get_selection(request, also="format").findings())
+    lines = write(filters.get_selection(request, "format").findings())
     blocks = iter(lambda: "".join(islice(lines, CHUNK)), "")
     headers = {"Content-Disposition": f'attachment; filename="findings.{name}"'}
     return StreamingHttpResponse(blocks, content_type=f"{content_type}; charset=utf-8", headers=headers)
 
 
-def _cursor(request: HttpRequest) -> str:
-    """Somebody who takes `after` for a filter would otherwise be shown every finding."""
-    cursor = params.token(request, "after")
-    if cursor and not cursor.startswith(("error ", "warning ")):
-        raise BadInput("“after” is no filter: it marks a page of the inbox. To filter by time, use “since”.")
-    return cursor
+def _cursors(request: HttpRequest) -> tuple[str, str]:
+    """Somebody who takes `after` or `before` for a filter would otherwise be shown the wrong findings."""
+    for name in ("after", "before"):
+        if (cursor := request.GET.get(name)) and not cursor.startswith(("error ", "warning ")):
+            raise BadInput(f"“{name}” is no filter: it marks a page of the inbox. To filter by time, use “since”.")
+    return paging.get_cursors(request)
 
 
 def _safe_by_store(selection: inbox.Selection) -> dict[str, int]:

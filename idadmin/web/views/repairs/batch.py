@@ -13,8 +13,8 @@ from idadmin.jobs.models import Job
 from idadmin.repairs.batch import outcomes, prepare, run
 from idadmin.repairs.models import Batch, Item
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
-from idadmin.stores import PAGE_SIZE, BadInput, NotFound, check_text
-from idadmin.web import params
+from idadmin.stores import BadInput, NotFound, check_text
+from idadmin.web import paging, params
 from idadmin.web.access import get_or_post, operator_required
 from idadmin.web.views.findings.triage import ticked
 from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
@@ -30,7 +30,7 @@ class BatchPage(PreviewPage):
     follow_up: list[str]
     left: Leftovers | None
     items: list[Item]  # One page of them.
-    next: int | None
+    pager: paging.Pager
     will_follow = WILL_FOLLOW
 
 
@@ -61,7 +61,7 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
     job, outcome = batch.job, params.text(request, "outcome")
     can_run = batch.has_work_left() and not batch.is_undone() and not batch.is_busy()
     chosen = batch.items.filter(outcome=outcome) if outcome else batch.items.all()
-    items = list(chosen.filter(id__gt=params.number(request, "after")).order_by("id")[: PAGE_SIZE + 1])
+    items, pager = paging.page_by_id(request, chosen)
     page = BatchPage(
         store=store,
         signoff=submission.signoff(batch.id, batch.sentence, "Resume" if job else "Start") if can_run else None,
@@ -72,8 +72,8 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
         regressed=batch.regressed().count(),
         follow_up=outcomes.follow_up(store, batch),
         left=Leftovers.of(job),
-        items=items[:PAGE_SIZE],
-        next=items[PAGE_SIZE - 1].id if len(items) > PAGE_SIZE else None,
+        items=items,
+        pager=pager,
     )
     return submission.respond("repairs/batch.html", page)
 

@@ -16,7 +16,8 @@ from idadmin.repairs.batch import outcomes
 from idadmin.repairs.models import Approval, Batch
 from idadmin.stores import PAGE_SIZE, StoreError, check_text
 from idadmin.stores.types import Entry
-from idadmin.web import params
+from idadmin.stores.types.engine import EntryFilter
+from idadmin.web import paging
 from idadmin.web.render.page import render_page
 from idadmin.web.views.repairs import approval_form
 
@@ -26,7 +27,8 @@ LATEST = 10
 class JournalCard(NamedTuple):
     store: str
     entries: Sequence[Entry] = ()
-    before: int | None = None  # The `seq` from which the next page goes on.
+    pager: paging.Pager = paging.Pager()  # Of a store's own page.
+    older: int | None = None  # Among all stores: the `seq` from which its own page goes on.
     problem: str = ""
 
 
@@ -41,9 +43,10 @@ class RepairsPage:
 @require_safe
 def show_repairs(request: HttpRequest) -> HttpResponse:
     chosen = get_config(request.GET["store"]).name if request.GET.get("store") else ""
-    names, before = [chosen] if chosen else list(configs()), params.number(request, "before") or None
+    names, (after, before) = [chosen] if chosen else list(configs()), paging.get_numbers(request)
+    where: EntryFilter = {"after": after} if after else {"before": before or None}
     latest = list(Batch.objects.filter(store__in=names).exclude(started=None).order_by("-started")[:LATEST])
-    journals = [card for name in names if (card := _journal(name, latest, before, PAGE_SIZE if chosen else LATEST))]
+    journals = [card for name in names if (card := _journal(request, name, latest, where))]
     batches = [(batch, batch.job, batch.tally()) for batch in latest]
     page = RepairsPage(chosen, approvals.outstanding().filter(store__in=names), batches, journals)
     return render_page(request, "repairs/repairs.html", page)
@@ -56,13 +59,16 @@ def answer_request(request: HttpRequest, subject: str) -> HttpResponse:
     return redirect("repairs")
 
 
-def _journal(name: str, latest: list[Batch], before: int | None, size: int) -> JournalCard | None:
+def _journal(request: HttpRequest, name: str, latest: list[Batch], where: EntryFilter) -> JournalCard | None:
+    is_alone = bool(request.GET.get("store"))
     try:
         store = get_store(name)
         if not store.has_repairs:
             return None
         outcomes.refresh(store, [batch for batch in latest if batch.store == name])
-        entries = store.journal.entries(before=before, limit=size + 1)
+        entries = store.journal.entries((PAGE_SIZE if is_alone else LATEST) + 1, **where)
     except StoreError as error:
         return JournalCard(name, problem=str(error))
-    return JournalCard(name, entries[:size], entries[size - 1].seq if len(entries) > size else None)
+    if is_alone:
+        return JournalCard(name, *paging.cut(request, entries, lambda entry: entry.seq, PAGE_SIZE, newest_first=True))
+    return JournalCard(name, entries[:LATEST], older=entries[LATEST - 1].seq if len(entries) > LATEST else None)

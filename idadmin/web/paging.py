@@ -1,0 +1,80 @@
+"""Paging by key in both directions, and the links of `parts/pager.html`."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+
+from idadmin.stores import PAGE_SIZE, Refused
+from idadmin.web import params
+
+CURSORS = ("after", "before", "after_folder")
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+
+
+class Pager(NamedTuple):
+    """The URLs of other pages of a list. Each is empty if there is no such page."""
+
+    first: str = ""
+    previous: str = ""
+    next: str = ""
+
+
+def get_cursors(request: HttpRequest) -> tuple[str, str]:
+    """Return `after` and `before`, of which a link has at most one."""
+    after, before = params.token(request, "after"), params.token(request, "before")
+    if after and before:
+        raise Refused("This link is damaged: it has both “after” and “before”.")
+    return after, before
+
+
+def get_numbers(request: HttpRequest) -> tuple[int, int]:
+    """Return `after` and `before` where they are numbers. One that is missing is 0."""
+    get_cursors(request)
+    return params.number(request, "after"), params.number(request, "before")
+
+
+def page_url(request: HttpRequest, **cursor: object) -> str:
+    """Return this page's URL with another cursor, or with none."""
+    query = request.GET.copy()
+    for name in CURSORS:
+        query.pop(name, None)
+    query.update({name: str(value) for name, value in cursor.items() if value})
+    return f"{request.path}?{query.urlencode(safe='/:')}".removesuffix("?")
+
+
+def pager(request: HttpRequest, previous: object, next: object, newest_first: bool = False) -> Pager:
+    """Link to the pages at these cursors. In a list that has the newest first, the next page is `before` this one."""
+    back, on = ("after", "before") if newest_first else ("before", "after")
+    return Pager(
+        first=page_url(request) if previous else "",
+        previous=page_url(request, **{back: previous}) if previous else "",
+        next=page_url(request, **{on: next}) if next else "",
+    )
+
+
+def cut(
+    request: HttpRequest,
+    found: Sequence[T],
+    key: Callable[[T], object],
+    size: int = PAGE_SIZE,
+    newest_first: bool = False,
+) -> tuple[list[T], Pager]:
+    """Return the page and its links, from up to `size + 1` rows beside the request's cursor, in the list's order."""
+    backwards, forwards = get_cursors(request)[:: 1 if newest_first else -1]
+    rows, more = list(found[-size:] if backwards else found[:size]), len(found) > size
+    if not rows:
+        return [], Pager(first=page_url(request) if backwards or forwards else "")
+    has_previous, has_next = (more, True) if backwards else (bool(forwards), more)
+    return rows, pager(request, has_previous and key(rows[0]), has_next and key(rows[-1]), newest_first)
+
+
+def page_by_id(request: HttpRequest, rows: QuerySet[M], newest_first: bool = False) -> tuple[list[M], Pager]:
+    after, before = get_numbers(request)
+    descends = bool(before) or (newest_first and not after)
+    beside = rows.filter(pk__lt=before) if before else rows.filter(pk__gt=after)
+    found = list(beside.order_by("-pk" if descends else "pk")[: PAGE_SIZE + 1])
+    found.sort(key=lambda row: row.pk, reverse=newest_first)
+    return cut(request, found, lambda row: row.pk, newest_first=newest_first)
