@@ -16,6 +16,9 @@ id = ANY (ARRAY(SELECT entry FROM unnest({addresses}::text[]) wanted,
 id = ANY (ARRAY(SELECT entry FROM idadmin_journal.addresses WHERE lower(':' || rtrim(address, {space})) LIKE ANY (
     ARRAY(SELECT lower(pattern) FROM unnest({patterns}::text[]) pattern))));
 
+-- just_after: the condition for the oldest {limit} entries that are newer than one.
+seq = ANY (ARRAY(SELECT seq FROM idadmin_journal.entries WHERE seq > {seq} ORDER BY seq LIMIT {limit}));
+
 -- undoing: the condition for the undos of a batch's repairs.
 undoes IN (SELECT id FROM idadmin_journal.entries WHERE batch = {batch});
 

@@ -33,6 +33,7 @@ class MemqlStore(PostgresStore):
     kind = "memql"
     marker = NODES
     separator = ":"
+    keeps_deleted = True
     has_references = True
     finds_referrers = True
     rules = tuple(RULES.values())

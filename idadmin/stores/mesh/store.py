@@ -33,7 +33,7 @@ class MeshStore(PostgresStore):
     kind = "mesh"
     marker = NODE_TABLE
     separator = "/"
-    keeps_vanished = True
+    keeps_deleted = True
     finds_referrers = True
     rules = RULES
     actions = ACTIONS
