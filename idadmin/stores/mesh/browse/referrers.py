@@ -66,6 +66,7 @@ class _Search:
     def __init__(self, reader: Reader, layout: Layout, path: str, progress: Progress) -> None:
         self.reader, self.layout, self.path, self.progress = reader, layout, path, progress
         self.hits: list[tuple[Relation, Key]] = []
+        self.max_rows = PIECE_ROWS
         self.tables = sorted((place.table for place in layout.places if place.table.rows), key=self._order)
         self.waiting = [
             table for table in self.tables if not progress.table or self._order(table) >= self._order(progress.table)
@@ -122,7 +123,7 @@ class _Search:
             main_node=_main_node(table),
             path=self.path,
             jsonpath=f"strict $.** ? (@ == {json.dumps(self.path, ensure_ascii=False)})",
-            max_rows=PIECE_ROWS,
+            max_rows=self.max_rows,
             max_bytes=PIECE_BYTES,
         )
 
@@ -130,6 +131,8 @@ class _Search:
         """Take a piece's hits until the page is full, and return whether that finishes the table."""
         if not piece:
             return True
+        # Where the bytes end a piece, the rows beyond it are read in vain.
+        self.max_rows = PIECE_ROWS if piece[-1].ends_table else min(piece[-1].position * 3 // 2 + 1, PIECE_ROWS)
         room = PAGE_SIZE - len(self.hits)
         found = list(islice(self._confirmed(table, [row for row in piece if row.matches]), room))
         self.hits += [(table, (row.namespace, row.id)) for row in found]

@@ -5,7 +5,10 @@ WITH next AS MATERIALIZED (
           FROM {table} t WHERE {after} ORDER BY t.namespace, t.id LIMIT {max_rows}) t
     WINDOW by_key AS (ORDER BY namespace, id ROWS UNBOUNDED PRECEDING)
 ),
-extent AS (SELECT max(position) FILTER (WHERE bytes_before < {max_bytes}) AS last, count(*) AS rows FROM next)
+-- Materialized, or a join that expects few rows works it out again for each.
+extent AS MATERIALIZED (
+    SELECT max(position) FILTER (WHERE bytes_before < {max_bytes}) AS last, count(*) AS rows FROM next
+)
 SELECT namespace, id, position, matches, last = rows AND rows < {max_rows} AS ends_table FROM (
     SELECT namespace, id, position, last, rows,
            path <> {path} AND (main_node = {path} OR content::jsonb @? {jsonpath}::jsonpath) AS matches
