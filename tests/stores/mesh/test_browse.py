@@ -9,6 +9,7 @@ from idadmin.stores.mesh.browse import folder, folder_queries
 from idadmin.stores.mesh.schema import partitions
 from idadmin.stores.types.nodes import Browse
 from tests.stores.mesh.helpers import FLAT, PATH, SPLIT, incident, listed, opened
+from tests.support.paging import assert_pages_back
 
 SEGMENTS = ["a", "A", "á", "ab", "a-b", "a0", "", "..", "%", "_", "\\", "'", "\n", "🙂", "龥", "\uffff"]
 # The second ignores punctuation, as glibc's collations do.
@@ -57,7 +58,7 @@ def test_the_mirror_shows_only_its_stale_rows(db, store):
     assert places == [("new", ["acme.mesh_nodes"]), ("old", ["auth.mesh_nodes"])]
 
 
-def test_vanished_nodes_and_types_are_shown_on_request(db, store):
+def test_deleted_nodes_and_types_are_shown_on_request(db, store):
     db.save("Old", "gone", 1, {})
     db.save("Old", "model", 1, {}, node_type="Model")
     db.save("Old", "page", 1, {})
@@ -65,7 +66,22 @@ def test_vanished_nodes_and_types_are_shown_on_request(db, store):
     db.delete("Old/gone")
     assert labels(store, "Old") == ["model", "page", "sub"]
     assert labels(store, "Old", type="model") == ["model", "sub"]
-    assert [row.live for row in listed(store, "Old", vanished=True)[0].rows] == [False]
+    gone, sub = listed(store, "Old", deleted=True)
+    assert ([row.live for row in gone.rows], sub.is_folder) == ([False], True)
+
+
+def test_the_deleted_state_counts_as_deleted_but_a_deleted_key_of_a_live_node_does_not(db, store):
+    db.save("", "Acme", 1, {})
+    db.save("", "Old", 1, {}, state=4)
+    db.save("Acme", "marked", 1, {}, state=4)
+    db.save("Acme/a", "b", 1, {})
+    db.delete("Acme/a/b")
+    db.save("Acme", "a/b", 2, {})
+    assert [(c.label, c.rows[0].deleted) for c in listed(store, "Acme") if c.rows] == [("a/b", False), ("marked", True)]
+    for path, expected in (("", ["Old"]), ("Acme", ["marked"]), ("Acme/a", [])):
+        assert [child.label for child in listed(store, path, deleted=True) if child.rows] == expected
+    assert [store.node(path).deleted for path in ("Acme/marked", "Acme/a/b")] == [True, False]
+    assert [row.deleted for row in store.search(["Acme/marked"]).rows] == [True]
 
 
 @pytest.mark.parametrize("collation", COLLATIONS)
@@ -104,6 +120,15 @@ def test_random_trees_list_every_entry_once_under_any_collation(empty_db, monkey
             assert {child.path for child in children if child.is_folder} == {
                 child_of(path, p) for p in below - expected
             }
+            assert_pages_back(store, path)
+
+
+def test_the_top_and_a_folder_with_slash_ids_page_backwards(db, store, monkeypatch):
+    monkeypatch.setattr(folder, "PAGE_SIZE", 4)
+    for number in range(9):
+        db.save(f"Top{number}", "x", 1, {}, schema="acme")
+        db.save("Acme", f"n{number}/{number % 2}" if number % 3 else f"n{number}", 1, {})
+    assert [len(assert_pages_back(store, path)) > 2 for path in ("", "Acme")] == [True, True]
 
 
 def test_a_forbidden_table_becomes_a_note(mesh_db):

@@ -35,7 +35,8 @@ def _read(tx: Transaction, nodes: NodeTable) -> ConceptSizes:
     parts = tx.rows(query("statistics", name=nodes.table.sql.as_string()))
     total = sum(part.bytes for part in parts)
     if total <= SMALL_TABLE_BYTES and not nodes.compressed:
-        return ConceptSizes(dict(tx.rows(query("counts", table=nodes.table.sql))), counted=True, covered=1)
+        counts = nodes.in_all_chunks(query("counts", table=nodes.table.sql))
+        return ConceptSizes(dict(tx.rows(counts)), counted=True, covered=1)
     versions: Counter[str] = Counter()
     for part in parts:
         for concept, share in zip(part.concepts or (), part.shares or (), strict=True):

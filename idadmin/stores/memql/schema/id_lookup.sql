@@ -35,11 +35,11 @@ SELECT DISTINCT id FROM {table} WHERE concept = {concept} AND id {beyond} {after
 SELECT id FROM (SELECT DISTINCT id FROM {table} WHERE concept = {concept} OFFSET 0) ids
 WHERE id {beyond} {after} ORDER BY id LIMIT {limit};
 
--- skip_ids_back: list a page of ids as `skip_ids` does, but backwards from `last`, or from the end if that is NULL.
+-- skip_ids_back: list a page of ids as `skip_ids` does, but backwards from `last`, or `from_end`.
 WITH RECURSIVE walk (ids) AS (
     SELECT ARRAY(SELECT DISTINCT id FROM (
         SELECT concept, id FROM {table}
-        WHERE CASE WHEN {last}::text IS NULL THEN concept <= {concept} ELSE (concept, id) <= ({concept}, {last}) END
+        WHERE CASE WHEN {from_end} THEN concept <= {concept} ELSE (concept, id) <= ({concept}, {last}) END
         ORDER BY concept DESC, id DESC LIMIT greatest({run_rows}, {limit})) near WHERE concept = {concept} ORDER BY id DESC)
     UNION ALL SELECT ARRAY(SELECT DISTINCT id FROM (
         SELECT concept, id FROM {table} WHERE (concept, id) < ({concept}, ids[cardinality(ids)])
@@ -49,12 +49,12 @@ WITH RECURSIVE walk (ids) AS (
 SELECT unnest(ids) AS id FROM walk LIMIT {limit};
 
 -- distinct_ids_back: list the same page on compressed chunks.
-SELECT DISTINCT id FROM {table} WHERE concept = {concept} AND ({last}::text IS NULL OR id <= {last})
+SELECT DISTINCT id FROM {table} WHERE concept = {concept} AND ({from_end} OR id <= {last})
 ORDER BY id DESC LIMIT {limit};
 
 -- sorted_ids_back: list the same page without the concept index.
 SELECT id FROM (SELECT DISTINCT id FROM {table} WHERE concept = {concept} OFFSET 0) ids
-WHERE {last}::text IS NULL OR id <= {last} ORDER BY id DESC LIMIT {limit};
+WHERE {from_end} OR id <= {last} ORDER BY id DESC LIMIT {limit};
 
 -- some_rows: up to {limit} rows of a concept.
 (SELECT * FROM {table} WHERE concept = {concept} {order} LIMIT {limit});

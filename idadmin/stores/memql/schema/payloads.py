@@ -23,7 +23,8 @@ def name_field(payload: sql.Composable = PAYLOAD) -> sql.SQL:
     case = (
         "WHEN jsonb_typeof({0} -> {1}) = 'string' AND btrim({0} ->> {1}) <> '' AND length({0} ->> {1}) <= {2} THEN {1}"
     )
-    return compose("CASE {} END", joined((compose(case, payload, field, LONGEST_NAME) for field in NAME_FIELDS), " "))
+    cases = (compose(case, payload, sql.Literal(field), LONGEST_NAME) for field in NAME_FIELDS)
+    return compose("CASE {} END", joined(cases, " "))
 
 
 def display_name(payload: sql.Composable = PAYLOAD) -> sql.SQL:
