@@ -4,6 +4,7 @@ from idadmin.stores.cursors import DamagedLink
 from idadmin.stores.errors import NotFound
 from idadmin.stores.types.nodes import Browse
 from tests.stores.graph.helpers import decision
+from tests.support.paging import assert_pages_back
 
 
 def test_the_top_lists_the_labels_that_have_recipes_and_names_the_others(graph_db, store):
@@ -27,6 +28,7 @@ def test_pages_show_each_event_once_with_a_shared_id_kept_together(graph_db, sto
     assert len({row.ref for row in rows}) == len(rows) == len(ids)
     typed = [(child.path, len(child.rows)) for child in children if not child.path.startswith("element:")]
     assert typed == [("<script>", 1), ("a", 1), ("b", 1), ("c", 2), ("d/e", 1), ("7", 1)]
+    assert_pages_back(store, "Decision")
     for row in rows:
         assert row.ref in [shown.ref for shown in store.node(row.address).rows]
 

@@ -164,7 +164,8 @@ def ids_back_from(tx: Transaction, place: Place, last: str | None, limit: int) -
     """Return a concept's ids in reverse order, from this one or else from its last."""
     by_index = "distinct_ids_back" if place.nodes.compressed else "skip_ids_back"
     name = by_index if place.nodes.has_concept_index else "sorted_ids_back"
-    return [row.id for row in tx.rows(query(name, **place.sql_args, last=last, run_rows=RUN_ROWS, limit=limit))]
+    found = query(name, **place.sql_args, from_end=last is None, last=last, run_rows=RUN_ROWS, limit=limit)
+    return [row.id for row in tx.rows(place.nodes.in_all_chunks(found))]
 
 
 def ids_starting_with(tx: Transaction, nodes: NodeTable, starts: Collection[str], limit: int) -> list[str]:
