@@ -4,7 +4,7 @@ from idadmin.stores.types.nodes import Browse
 
 
 def assert_pages_back(store, path, **options):
-    """Going back from the last page gives the earlier entries in their order, and from each page one can go on again."""
+    """Going back from the last page gives the earlier entries in order, and each page leads on again."""
     forwards = [store.browse(Browse(path, **options))]
     while forwards[-1].next:
         forwards.append(store.browse(Browse(path, forwards[-1].next, **options)))
@@ -21,4 +21,4 @@ def assert_pages_back(store, path, **options):
 
 def _entries(pages):
     entries = (child for page in pages for child in page.children)
-    return [(child.path, row and row.ref) for child in entries for row in child.rows or [None]]
+    return [(child.path, ref) for child in entries for ref in sorted(row.ref for row in child.rows) or [None]]

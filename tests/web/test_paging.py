@@ -3,11 +3,11 @@
 import pytest
 
 from idadmin.accounts.models import Reveal
-from idadmin.accounts.roles import Actor
 from idadmin.findings.inbox import Selection
 from idadmin.repairs.batch import prepare
 from tests.support.incidents import audit, duplicate, repair
 from tests.support.reading import visit
+from tests.support.repairs import operator
 
 FOLDER = "/stores/portal/browse/"
 
@@ -29,7 +29,9 @@ def assert_leads_back(client, url, pages, rows=lambda page: page.values("data-co
 
 
 def links_to(start):
-    return lambda page: [url for url in page.links() if url.startswith(start) and "after" not in url and "before" not in url]
+    return lambda page: [
+        url for url in page.links() if url.startswith(start) and "after" not in url and "before" not in url
+    ]
 
 
 @pytest.mark.django_db(transaction=True)
@@ -43,11 +45,18 @@ def test_a_folder_its_problems_the_inbox_and_a_batch(viewer, portal, mesh_db):
         mesh_db.save("Acme", f"own{number:02}", 2, {})
     audit(portal)
     assert_leads_back(viewer, FOLDER, 3, path="Provider/Router/vendor")
-    assert_leads_back(viewer, FOLDER, 4, lambda page: page.links("d0") + page.links("d1") + page.links("Acme/own"), path="Acme", problems=1)
+    assert_leads_back(
+        viewer,
+        FOLDER,
+        4,
+        lambda page: page.links("d0") + page.links("d1") + page.links("Acme/own"),
+        path="Acme",
+        problems=1,
+    )
     assert_leads_back(viewer, "/findings/", 6, links_to("/findings/finding-"))
     assert_leads_back(viewer, "/findings/", 3, links_to("/findings/finding-"), prefix="Provider")
-    batch = prepare.prepare(Actor.shell(), "portal", Selection(store=("portal",), prefix="Provider"), [])
-    assert_leads_back(viewer, f"/batches/{batch.id}/", 3, links_to("/findings/finding-"))
+    batch = prepare.prepare(operator(), "portal", Selection(store=("portal",), prefix="Provider"), [])
+    assert_leads_back(viewer, f"/repairs/batches/{batch.id}/", 3, lambda page: page.links("Provider/"))
 
 
 def test_the_journal(viewer, portal, mesh_db, monkeypatch):
@@ -59,7 +68,7 @@ def test_the_journal(viewer, portal, mesh_db, monkeypatch):
 
 def test_the_record_of_reveals(admin):
     Reveal.objects.bulk_create(Reveal(by="ada", store="portal", place="p", what=f"item-{n}") for n in range(110))
-    assert_leads_back(admin, "/users/reveals/", 3, lambda page: [word for word in page.text.split() if "item-" in word])
+    assert_leads_back(admin, "/reveals/", 3, lambda page: [word for word in page.text.split() if "item-" in word])
 
 
 @pytest.mark.parametrize("url", [FOLDER, "/repairs/", "/findings/"])

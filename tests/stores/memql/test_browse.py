@@ -17,7 +17,12 @@ def test_a_folder_lists_every_concept_below_it_in_both_tables(plain):
     plain.write("v1:cognition:text:t1", concept="v1:cognition:text")
     plain.write("v2:vault:key:k1", concept="v2:vault:key", table=SECRETS)
     plain.write("system.timescaledb.status", concept="system.migration")
-    assert [child.path for child in plain.children("")] == ["system.migration", "v1:cognition:text", CHUNK, "v2:vault:key"]
+    assert [child.path for child in plain.children("")] == [
+        "system.migration",
+        "v1:cognition:text",
+        CHUNK,
+        "v2:vault:key",
+    ]
     assert [child.label for child in plain.children("v1")] == ["cognition:text", "cognition:text:chunk"]
     both = [(child.label, child.is_folder) for child in plain.children("v1:cognition:text")]
     assert both == [("chunk", True), ("t1", False)]

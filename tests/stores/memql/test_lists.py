@@ -104,9 +104,9 @@ def test_a_concept_pages_backwards_through_both_tables_with_any_filter(world, mo
     if layout:
         world.db.sql(LAYOUTS[layout])
     world.write(f"{AGENT}:part:p1", concept=f"{AGENT}:part")
-    for number in range(27):
+    for number in range(29):
         table = SECRETS if number % 3 == 0 else "MemoryNodes"
         world.write(f"{AGENT}:n{number:02}", payload={"deleted": number in (1, 3, 23, 25)}, table=table)
     world.write(f"default:{AGENT}:n04")
-    assert [len(page.children) for page in assert_pages_back(world.store, AGENT)] == [4, *[3] * 8]
+    assert [len(page.children) for page in assert_pages_back(world.store, AGENT)] == [4, *[3] * 8, 2]
     assert sum(len(page.children) for page in assert_pages_back(world.store, AGENT, deleted=True)) == 5
