@@ -40,17 +40,19 @@ def browse(tx: Transaction, lookup: IdLookup, request: Browse) -> Listing:
             break
     children = children[::-1] if request.before else children
     if not (onward if request.before else request.after):
-        folders, gaps = _concepts_below(tx, lookup, request.path, concepts)
+        folders, gaps = _concepts_below(tx, lookup, request, concepts)
         children, notes = folders + children, notes + gaps
     return request.listing(children, onward, notes, partial=bool(layout.unread()))
 
 
 def _concepts_below(
-    tx: Transaction, lookup: IdLookup, path: str, concepts: Mapping[NodeTable, list[str]]
+    tx: Transaction, lookup: IdLookup, request: Browse, concepts: Mapping[NodeTable, list[str]]
 ) -> tuple[list[Child], list[str]]:
+    path = request.path
     start = f"{path}:" if path else ""
     below = {name for names in concepts.values() for name in names if name.startswith(start) and name != path}
-    sizes, notes = read_sizes(tx, lookup, concepts) if below else ({}, [])
+    # Among deleted nodes, a size would read as the number of those.
+    sizes, notes = read_sizes(tx, lookup, concepts) if below and not request.deleted else ({}, [])
     names = sorted(below, key=lambda name: (name.casefold(), name))
     return [Child(name.removeprefix(start), name, True, versions=sizes.get(name, "")) for name in names], notes
 
