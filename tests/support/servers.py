@@ -27,7 +27,7 @@ from tests.support.programs import require
 PGBOUNCER = os.environ.get("TEST_PGBOUNCER") == "1"
 TIMESCALE = os.environ.get("TEST_TIMESCALE") == "1"
 SETTINGS = {"fsync": "off", "synchronous_commit": "off", "full_page_writes": "off", "max_connections": "200"}
-if TIMESCALE:
+if TIMESCALE and "TEST_POSTGRES_URL" not in os.environ:
     SETTINGS |= {"shared_preload_libraries": "timescaledb", "timescaledb.telemetry_level": "off"}
 
 PGBOUNCER_CONFIG = """

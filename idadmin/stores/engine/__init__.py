@@ -1,9 +1,10 @@
-"""Applies and journals plans in PostgreSQL. A plan's step is one statement, and how many rows it has to meet."""
+"""Applies and journals plans in PostgreSQL. A plan's step is a query, and how many rows it has to meet."""
 
-from psycopg import sql
-
+from idadmin.stores.postgres import Query, Script
 from idadmin.stores.types import Step
 
 
-def step(title: str, statement: sql.Composable, rows: int | None, refusal: str = "") -> Step:
-    return Step(title, statement.as_string(), rows, refusal)
+def step(title: str, query: Query, rows: int | None, refusal: str = "") -> Step:
+    if isinstance(query, Script):
+        return Step(title, query.text, rows, refusal, query.statements, query.is_prepared)
+    return Step(title, query if isinstance(query, str) else query.as_string(), rows, refusal)

@@ -23,7 +23,7 @@ from idadmin.stores.errors import (
     Unavailable,
 )
 from idadmin.stores.limits import check_size
-from idadmin.stores.postgres import Result, Transaction, compose
+from idadmin.stores.postgres import Result, Script, Transaction, compose
 from idadmin.stores.postgres.pair import Pair
 from idadmin.stores.retries import retrying
 from idadmin.stores.types.engine import Engine
@@ -56,6 +56,9 @@ class Planner(Protocol[Context]):
 
     def lock(self, tx: Transaction, targets: Sequence[Target]) -> None:
         """Queue the locks that the store's own writers respect."""
+
+    def prepares(self, tx: Transaction) -> bool:
+        """Whether its reads are prepared, and so are slow the first time on a connection."""
 
     def read(self, tx: Transaction, repair: Repair, lock: Lock | None) -> Context:
         """Find the node, `lock` it unless this is a preview, and then read what its actions need."""
@@ -165,6 +168,8 @@ class PostgresEngine(Engine):
             if plan_id and (earlier := _entry(tx, plan_id)):
                 earlier.check_repeat(request)
                 return Applied(earlier, None)
+            if self._planner.prepares(tx):
+                self._rehearse(tx, request)
             plan = self._plan(tx, request, lock=True)
             if plan_id is not None and plan.id != plan_id:
                 raise Stale("This is not the plan that the node has now. Nothing was applied.", plan)
@@ -177,6 +182,12 @@ class PostgresEngine(Engine):
                 tx.run("COMMIT")
                 return Applied(entry, plan)
         return Applied(self._look_up(plan.id), plan)
+
+    def _rehearse(self, tx: Transaction, request: Request) -> None:
+        """Run a plan's reads before it locks the node, so that no writer waits while they are prepared."""
+        with suppress(Refused):
+            plan = self._plan(tx, request, lock=False)
+            tx.run(*(_query(step) for step in plan.steps if step.is_prepared))
 
     def _plan(self, tx: Transaction, request: Request, *, lock: bool, journaled: bool = True) -> Plan:
         if isinstance(request, Undo):
@@ -276,10 +287,14 @@ def _later_repair(tx: Transaction, entry: Entry) -> Entry | None:
     return next((e for e in later if e.is_repair and not e.undone and set(e.targets) & set(entry.targets)), None)
 
 
+def _query(step: Step) -> Script:
+    return Script(step.statements or (step.sql,), step.sql)
+
+
 def _run(tx: Transaction, entry_id: str, steps: Sequence[Step], record: sql.Composable) -> Result:
     """Run the steps and write the entry in one round trip. Any count but the planned one rolls all of it back."""
     tx.queue(compose("SET LOCAL idadmin.entry = {}", entry_id))
-    *results, recorded = tx.run(*(step.sql for step in steps), record)
+    *results, recorded = tx.run(*map(_query, steps), record)
     for planned, result in zip(steps, results, strict=True):
         if planned.rows is not None and result.affected != planned.rows:
             if planned.refusal:

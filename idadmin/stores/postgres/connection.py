@@ -1,7 +1,7 @@
 """Transactions on a store. Driver errors become StoreErrors here and nowhere else."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -38,6 +38,13 @@ class Script(NamedTuple):
     """Statements that count as one query. Its result has the rows of them all."""
 
     statements: tuple[str, ...]
+    text: str  # What a person should read.
+    is_prepared: bool = False
+
+
+def script(statements: Iterable[sql.Composable]) -> Script:
+    texts = tuple(each.as_string() for each in statements)
+    return Script(texts, ";\n".join(texts))
 
 
 T = TypeVar("T")

@@ -11,9 +11,13 @@ from idadmin.stores.postgres.queries import Queries, split_values
 query = Queries(__file__, "prepared.sql")
 
 MOST_PREPARED = 64
+_BEFORE = "SAVEPOINT prepared", "SET LOCAL plan_cache_mode = force_generic_plan"
+_AFTER = "ROLLBACK TO prepared", "RELEASE prepared"
+# Not knowing the values, the planner would read each small chunk whole, and each that one concept has filled.
+_BY_INDEX = "SET LOCAL enable_seqscan = off"
 
 
-def prepared(read: sql.Composable) -> Script:
+def prepared(read: sql.Composable, scans: bool = False) -> Script:
     """Run a SELECT with a generic plan that its backend keeps. Its texts, lists and times become parameters.
 
     The backend itself is asked whether it has the statement, so a pooler may hand out any. Rolling back gives up the
@@ -22,8 +26,8 @@ def prepared(read: sql.Composable) -> Script:
     fixed, values = split_values(read)
     name, prepare = _preparation(fixed)
     arguments = f"({', '.join(values)})" if values else ""
-    before = "SAVEPOINT prepared", "SET LOCAL plan_cache_mode = force_generic_plan", prepare
-    return Script((*before, f"EXECUTE {name}{arguments}", "ROLLBACK TO prepared", "RELEASE prepared"))
+    statements = *_BEFORE, *([] if scans else [_BY_INDEX]), prepare, f"EXECUTE {name}{arguments}", *_AFTER
+    return Script(statements, read.as_string(), is_prepared=True)
 
 
 @lru_cache(maxsize=4 * MOST_PREPARED)

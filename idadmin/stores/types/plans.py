@@ -77,12 +77,14 @@ class Target(NamedTuple):
 
 @dataclass(frozen=True)
 class Step:
-    """One statement, exactly as it runs. It holds keys and numbers, never content."""
+    """One statement as it runs, or one for each period of time. It holds keys and numbers, never content."""
 
     title: str
     sql: str
     rows: int | None  # How many rows it must change or return. None: any number.
     refusal: str = ""  # What another number means, if trying again cannot change it.
+    statements: tuple[str, ...] = ()  # What is sent, unless that is just `sql`.
+    is_prepared: bool = False  # It only reads, and is slow the first time on a connection.
 
 
 class Option(NamedTuple):

@@ -40,7 +40,7 @@ def test_every_read_is_in_a_read_only_transaction_with_a_time_limit(rig, scenari
     statements = [statement for sent in list(rig.proxy.statements.values()) for statement in sent]
     read_only = limited = False
     for statement in statements:
-        if statement.startswith(("BEGIN", "COMMIT", "ROLLBACK")):
+        if statement.startswith("BEGIN") or statement in ("COMMIT", "ROLLBACK"):
             read_only, limited = statement.endswith("READ ONLY"), False
         elif statement.startswith("SET LOCAL"):
             limited |= "statement_timeout" in statement

@@ -35,7 +35,31 @@ PARTITIONED = """
     ALTER TABLE "MemoryNodes" DROP provenance, ADD partition text NOT NULL DEFAULT 'default',
         DROP CONSTRAINT "MemoryNodes_pkey", ADD PRIMARY KEY (partition, id, "createdAt")
 """
+# Weekly like a hypertable's chunks, which start on Thursdays. A real hypertable stays as it is.
+CHUNKED = """
+    DO $$
+    DECLARE
+        triggers text[] := ARRAY(SELECT pg_get_triggerdef(oid) FROM pg_trigger
+                                 WHERE tgrelid = '"MemoryNodes"'::regclass);
+        definition text;
+        week timestamptz;
+    BEGIN
+        IF to_regnamespace('timescaledb_information') IS NOT NULL THEN RETURN; END IF;
+        ALTER TABLE "MemoryNodes" RENAME TO plain;
+        CREATE TABLE "MemoryNodes" (LIKE plain INCLUDING ALL) PARTITION BY RANGE ("createdAt");
+        CREATE TABLE other_weeks PARTITION OF "MemoryNodes" FOR VALUES FROM (MINVALUE) TO ('2025-12-25Z');
+        FOR week IN SELECT generate_series(timestamptz '2025-12-25Z', '2026-03-01Z', '168 hours') LOOP
+            EXECUTE format('CREATE TABLE %I PARTITION OF "MemoryNodes" FOR VALUES FROM (%L) TO (%L)',
+                           week::date, week, week + '168 hours');
+        END LOOP;
+        INSERT INTO "MemoryNodes" TABLE plain;
+        CREATE OR REPLACE VIEW "MemoryNodesObserved" AS TABLE "MemoryNodes" UNION ALL TABLE memory_liveness;
+        DROP TABLE plain;
+        FOREACH definition IN ARRAY triggers LOOP EXECUTE definition; END LOOP;
+    END $$
+"""
 LAYOUTS = {
+    "chunked": CHUNKED,
     "partitioned": PARTITIONED,
     "no concept index": "DROP INDEX memory_nodes_concept_idx; DROP INDEX memory_nodes_concept_id_created_at_desc_idx",
     "extra columns": """

@@ -8,14 +8,16 @@ from tests.support.stores import day
 
 FILE = "v1:library:file"
 T1 = f"{TASK}:t1"
-# TimescaleDB's own view of chunks, as far as it is read. The table stands in for its chunks.
+# TimescaleDB's own views, as far as they are read. The table stands in for its chunks.
 CHUNKS = """
     CREATE SCHEMA timescaledb_information;
     CREATE VIEW timescaledb_information.chunks AS
     SELECT 'public'::name AS hypertable_schema, 'MemoryNodes'::name AS hypertable_name, 'public'::name AS chunk_schema,
            'MemoryNodes'::name AS chunk_name, at AS range_start, at + interval '7 days' AS range_end,
            at < '2026-01-08Z' AS is_compressed
-    FROM generate_series(timestamptz '2026-01-01Z', '2026-02-01Z', '7 days') at
+    FROM generate_series(timestamptz '2026-01-01Z', '2026-02-01Z', '7 days') at;
+    CREATE VIEW timescaledb_information.hypertables AS
+    SELECT DISTINCT hypertable_schema, hypertable_name, true AS compression_enabled FROM timescaledb_information.chunks
 """
 
 

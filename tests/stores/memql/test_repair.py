@@ -155,7 +155,7 @@ def test_a_large_repair_has_to_be_confirmed_and_its_sql_stays_small(plain, monke
     with pytest.raises(TooLarge):
         plain.preview(A1)
     applied = plain.repair(A1, large=True)
-    assert max(len(step.sql) for step in applied.plan.steps) < 2000
+    assert max(len(step.sql) for step in applied.plan.steps) < 3000
     assert len(plain.versions(A1)) == 2000
     plain.undo(applied)
     assert plain.db.checksums() == checksums

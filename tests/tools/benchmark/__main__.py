@@ -3,6 +3,7 @@
 import argparse
 import os
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -10,7 +11,7 @@ import django
 
 from idadmin.demo.postgres import run_postgres
 from tests.support.servers import ExistingServer, chosen_binaries, scratch_folder
-from tests.tools.benchmark import audits, crowd, graph, inbox, latency, pages, repairs, report, shapes
+from tests.tools.benchmark import audits, crowd, graph, inbox, latency, pages, production, repairs, report, shapes
 from tests.tools.benchmark.databases import Databases, run
 
 PARTS = {
@@ -21,9 +22,13 @@ PARTS = {
     "crowd": ("Many people at once", crowd.measure, report.HEADER),
     "shapes": ("Other shapes", shapes.measure, shapes.HEADER),
     "latency": ("A store 5 ms away", latency.measure, latency.HEADER),
-    "hypertable": ("TimescaleDB", shapes.measure_hypertable, shapes.HEADER),
+    "hypertable": ("A hypertable of 100 chunks", production.measure, report.HEADER),
+    "hypertable40": ("… of 40 chunks", partial(production.measure, weeks=40), report.HEADER),
+    "hypertable365": ("… of 365 chunks", partial(production.measure, weeks=365), report.HEADER),
+    "partitions": ("100 range partitions", partial(production.measure, timescale=False), report.HEADER),
     "graph": ("A graph", graph.measure, report.HEADER),
 }
+HYPERTABLES = {part for part in PARTS if part.startswith("hypertable")}
 SMALLEST = 500_000  # With fewer nodes, the smallest stores would not fill the pages that are checked.
 # Durability stays as it is by default.
 SETTINGS = {"shared_buffers": "1GB", "max_wal_size": "8GB", "max_locks_per_transaction": "512"}
@@ -36,15 +41,15 @@ def read_options():
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the server and its stores for the next run")
     where.add_argument("--server", metavar="URL", help="a superuser's URL of a server to build and keep the stores on")
-    parser.add_argument("--timescale", metavar="URL", help="likewise, with TimescaleDB, for the part `hypertable`")
+    parser.add_argument("--timescale", metavar="URL", help="likewise, with TimescaleDB, for the hypertables")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {', '.join(sorted(unknown))}")
     if options.nodes < SMALLEST or options.nodes % SMALLEST:
         parser.error(f"--nodes takes a multiple of {SMALLEST}")
-    if "hypertable" in options.parts and not options.timescale:
-        parser.error("the part hypertable needs --timescale")
-    options.parts = options.parts or [part for part in PARTS if options.timescale or part != "hypertable"]
+    if HYPERTABLES & set(options.parts) and not options.timescale:
+        parser.error("a hypertable needs --timescale")
+    options.parts = options.parts or [part for part in PARTS if options.timescale or part not in HYPERTABLES]
     return options
 
 
@@ -66,7 +71,7 @@ def main():
         print(f"{options.nodes:,} nodes, {os.cpu_count()} cores, PostgreSQL {version}")
         for part in options.parts:
             title, measure, header = PARTS[part]
-            stores = Databases(ExistingServer(options.timescale)) if part == "hypertable" else databases
+            stores = Databases(ExistingServer(options.timescale)) if part in HYPERTABLES else databases
             report.print_table(title, measure(stores, options.nodes), header)
 
 

@@ -18,18 +18,21 @@ PARTITIONS = 200
 
 @dataclass(frozen=True)
 class Shape:
-    """A store as `<kind>_large.sql` fills it, then changed by the script `change`."""
+    """A store as `<kind>_large.sql` fills it, then changed by the script `change`, or spread over `weeks` chunks."""
 
     kind: str
     nodes: int
     change: str = ""
     partitions: int = PARTITIONS
+    weeks: int = 0
+    timescale: bool = True
 
     @property
     def name(self):
         size = next(f"{self.nodes // n}{unit}" for n, unit in ((10**6, "m"), (1000, "k")) if self.nodes % n == 0)
         partitions = "" if self.partitions == PARTITIONS else f"p{self.partitions}"
-        return "_".join(filter(None, [self.kind, size, self.change, partitions]))
+        chunks = f"{'h' if self.timescale else 'r'}{self.weeks}" if self.weeks else ""
+        return "_".join(filter(None, [self.kind, size, self.change, partitions, chunks]))
 
     @property
     def faults(self):
@@ -75,8 +78,8 @@ class Databases:
         with psycopg.connect(url) as connection:
             create_schema(connection, shape.kind)
         self.script(url, f"{shape.kind}_large", nodes=shape.nodes, partitions=shape.partitions)
-        if shape.change:
-            self.script(url, shape.change)
+        if shape.change or shape.weeks:
+            self.script(url, shape.change or "production", weeks=shape.weeks, timescale=shape.timescale)
             run(url, "VACUUM ANALYZE")
         self._disconnect(draft)
         self._run(f"ALTER DATABASE {draft} RENAME TO {shape.name}")

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tests.tools.benchmark.addresses import PAGES, settle
 from tests.tools.benchmark.audits import by_hand
-from tests.tools.benchmark.databases import PARTITIONS, Shape, run
+from tests.tools.benchmark.databases import PARTITIONS, Shape
 from tests.tools.benchmark.product import Finished, installation, medians
 from tests.tools.benchmark.repairs import batch_rate, repairable
 from tests.tools.benchmark.report import duration
@@ -49,14 +49,6 @@ def measure(databases, nodes):
     }
     for title, shape in shapes.items():
         yield survey(databases, shape).row(title)
-
-
-def measure_hypertable(databases, nodes):
-    nodes //= 10
-    yield survey(databases, Shape("memql", nodes)).row(f"memQL of {nodes:,} nodes")
-    shape = Shape("memql", nodes, "hypertable")
-    [(chunks,)] = run(databases.url(shape), "SELECT count(*) FROM timescaledb_information.chunks")
-    yield survey(databases, shape).row(f"… as a hypertable of {chunks} chunks")
 
 
 def survey(databases, shape):

@@ -68,6 +68,8 @@ class _TableAudit:
         self._lookup, self._layout, self._nodes, self._rules = lookup, layout, nodes, rules
         self._lock = threading.Lock()
         self._ranges: list[sql.Composable] = []
+        # To ask the store whether a node matched in an earlier range would probe every chunk.
+        self._already_judged: set[NodeId] = set()
 
     def checks(self) -> list[Check]:
         scope, is_main = self._nodes.name, self._nodes.name == NODES
@@ -103,15 +105,19 @@ class _TableAudit:
     def _candidates(self, row_range: sql.Composable) -> Iterator[list[NodeId]]:
         condition, after = _candidate_condition(self._rules), None
         read = partial(matching, nodes=self._nodes, row_range=row_range, condition=condition, limit=MOST_CANDIDATES)
+        read = partial(read, once=not self._nodes.chunked)
         while len(found := self._read(partial(read, after=after))) == MOST_CANDIDATES:
             yield found
             after = found[-1]
         yield found
 
     def _judged(self, candidates: list[NodeId], progress: float) -> Iterator[Piece[Fault]]:
-        for concept, ids in ids_by_concept(candidates).items():
+        new = (each for each in dict.fromkeys(candidates) if each not in self._already_judged)
+        for concept, ids in ids_by_concept(new).items():
             for batch in batched(ids, BATCH):
                 yield Piece(self._read(partial(self._faults, concept, batch)), progress)
+                if self._nodes.chunked:
+                    self._already_judged.update(NodeId(concept, id) for id in batch)
 
     def _faults(self, concept: str, ids: Sequence[str], tx: Transaction) -> list[Fault]:
         judge = Judge(tx, self._lookup, self._layout, Place(self._nodes, concept), AUDIT)

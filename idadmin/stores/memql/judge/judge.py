@@ -74,8 +74,8 @@ class Judge:
     def spelling_set(self) -> SpellingSet:
         # Not a cached_property: in Python 3.11 all threads would wait for one another's query.
         if self._spelling_set is None:
-            thorough = self.limits.versions is None
-            self._spelling_set = self.lookup.spelling_set(self.tx, self.place, thorough, self.limits.reuse_seconds)
+            versions, _, guesses, reuse_seconds = self.limits
+            self._spelling_set = self.lookup.spelling_set(self.tx, self.place, versions is None, reuse_seconds, guesses)
         return self._spelling_set
 
     def groups(self, addresses: Collection[str]) -> list[IdGroup]:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from psycopg import sql
 
@@ -17,6 +17,8 @@ from idadmin.stores.postgres import Queries, Transaction, compose, joined
 query = Queries(__file__, "stored.sql")
 
 CLOCK_SKEW = "5 minutes"  # A writer's clock may run this far ahead.
+FEW_IDS = 4
+PREFETCHED_ROWS = 2000
 # These columns say where, when and by whom a version was written, so a difference in them is no conflict.
 _BOOKKEEPING = frozenset({"id", "createdAt", "createdBy", "concept", "partition", "provenance"})
 
@@ -69,6 +71,7 @@ class IdHistory(NamedTuple):
     beat: datetime | None  # The timestamp of its heartbeat, current or not.
     impossible_beat: datetime | None
     endless: bool  # Some timestamp is outside the range of Python's datetime.
+    days: list[datetime]  # Those on which it has versions, if the table has chunks and the history was read whole.
 
 
 @lru_cache(maxsize=16)
@@ -92,22 +95,37 @@ def lookup_args(place: Place) -> dict[str, object]:
     return {**place.sql_args, "newest": query("newest", **place.sql_args), "clock_skew": CLOCK_SKEW}
 
 
+@lru_cache(maxsize=256)
+def _prefetched_args(place: Place) -> dict[str, object]:
+    near = {**lookup_args(place), "rows": sql.SQL("near"), "is_wanted": sql.SQL("id = wanted")}
+    return {**near, "newest": query("newest", **near)}
+
+
 def read_current_rows(tx: Transaction, place: Place, ids: Collection[str], cap: int | None) -> dict[str, CurrentRow]:
-    if not ids:
-        return {}
-    type = place.nodes.column("type")
-    found = query("current_rows", **lookup_args(place), ids=list(ids), type=type, is_space=is_space(place), cap=cap)
-    return {row.id: CurrentRow(place.concept, *row) for row in tx.rows(place.nodes.in_all_chunks(found))}
+    found = _read_ids(
+        tx, "current_rows", place, ids, type=place.nodes.column("type"), is_space=is_space(place), cap=cap
+    )
+    return {row.id: CurrentRow(place.concept, *row) for row in found}
 
 
 def read_histories(
     tx: Transaction, layout: Layout, place: Place, ids: Collection[str], cap: int | None
 ) -> dict[str, IdHistory]:
-    if not ids:
-        return {}
     retired, columns = place.concept.startswith("v1:library:") and layout.is_retired(), _column_digests(place.nodes)
-    found = query("histories", **lookup_args(place), ids=list(ids), retired=retired, columns=columns, cap=cap)
-    return {row.id: IdHistory(*row) for row in tx.rows(place.nodes.in_all_chunks(found))}
+    with_days = place.nodes.chunked and cap is None
+    found = _read_ids(tx, "histories", place, ids, retired=retired, columns=columns, with_days=with_days, cap=cap)
+    return {row.id: IdHistory(*row) for row in found}
+
+
+def _read_ids(tx: Transaction, name: str, place: Place, ids: Collection[str], **arguments: object) -> list[Any]:
+    """Run a query that looks each id up. A lookup probes every chunk, so many short histories share one scan."""
+    nodes, wanted = place.nodes, list(ids)
+    if nodes.chunked and not nodes.compressed and len(wanted) > FEW_IDS:
+        near = query(name, **_prefetched_args(place), ids=wanted, **arguments)
+        scan = query("prefetched", **nodes.sql_args, ids=wanted, most=PREFETCHED_ROWS, query=near)
+        if rows := tx.rows(nodes.in_all_chunks(scan)):
+            return rows
+    return tx.rows(nodes.in_all_chunks(query(name, **lookup_args(place), ids=wanted, **arguments))) if ids else []
 
 
 def read_same_entities(tx: Transaction, place: Place, ids: list[str] | None, cap: int | None) -> list[list[str]]:

@@ -3,6 +3,10 @@
 LEFT JOIN LATERAL (SELECT * FROM {heartbeats} r WHERE id = t.id AND concept = t.concept AND "createdAt" > t."createdAt"
                    ORDER BY "createdAt" DESC LIMIT 1) h ON true;
 
+-- prefetched: run a query on `near`, which has every row of some ids from one scan. With too many, return nothing.
+WITH near AS MATERIALIZED (SELECT * FROM {rows} r WHERE id = ANY ({ids}::text[]) LIMIT {most})
+SELECT * FROM ({query}) found WHERE (SELECT count(*) FROM near) < {most};
+
 -- current_rows: read the current row of each of some ids that is stored, in the store's collation order.
 SELECT t.id, coalesce(h."createdAt", t."createdAt") AS written, t."createdAt" AS last_version,
        coalesce(h."createdBy", t."createdBy", '') AS author, coalesce({type}, '') AS type,
@@ -26,7 +30,7 @@ SELECT wanted AS id, seen.first, coalesce(seen.authors, '{{}}') AS authors, coal
        (SELECT {retired} FROM (SELECT own AS concept, wanted AS id, latest.payload) t) AS retired,
        coalesce(latest.columns, '{{}}') AS columns, seen.impossible, beat.at AS beat,
        CASE WHEN beat.impossible THEN beat.at END AS impossible_beat,
-       coalesce(seen.endless OR beat.endless, false) AS endless
+       coalesce(seen.endless OR beat.endless, false) AS endless, coalesce(seen.days, '{{}}') AS days
 FROM (SELECT wanted, {concept}::text AS own, '2000-01-01Z'::timestamptz AS earliest, now() + {clock_skew} AS soon,
              '0001-01-01Z'::timestamptz AS year_1, '9999-12-31 23:59:59.999998Z'::timestamptz AS year_9999
       FROM unnest({ids}::text[]) wanted) ids
@@ -38,6 +42,7 @@ CROSS JOIN LATERAL (
            max("createdAt") FILTER (WHERE concept = own
                                       AND "createdAt" NOT BETWEEN earliest AND soon) AS impossible,
            bool_or(concept = own AND "createdAt" NOT BETWEEN year_1 AND year_9999) AS endless,
+           array_agg(DISTINCT date_trunc('day', "createdAt")) FILTER (WHERE {with_days} AND concept = own) AS days,
            bool_or(compressed) AS compressed, max("createdAt") = max("createdAt") FILTER (WHERE compressed) AS ends_compressed
     FROM (SELECT "createdAt", "createdBy", concept, {partition} AS partition, {compressed} AS compressed
           FROM {rows} t WHERE {is_wanted} ORDER BY id, "createdAt" DESC LIMIT {cap}) versions

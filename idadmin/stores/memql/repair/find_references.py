@@ -1,6 +1,6 @@
 """The search for references: one pass over every payload, in short ranges and under no lock."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import partial
@@ -13,9 +13,10 @@ from idadmin.identity.memql.ids import parse, short_id
 from idadmin.identity.memql.mentions import BARE, LONGER, WHOLE, Mentions, could_name_another
 from idadmin.stores.engine import journal
 from idadmin.stores.memql.schema.id_lookup import stored
+from idadmin.stores.memql.schema.periods import by_period
 from idadmin.stores.memql.schema.ranges import EVERYTHING, split_table
 from idadmin.stores.memql.schema.tables import FALSE, NODES, Layout, NodeTable, read_layout
-from idadmin.stores.postgres import Database, Queries, Table, Transaction, compose
+from idadmin.stores.postgres import Database, Queries, Query, Table, Transaction, compose
 from idadmin.stores.types import Piece, Reference, References
 
 query = Queries(__file__, "find_references.sql")
@@ -30,22 +31,31 @@ class ReferencingTable(NamedTuple):
     """A table whose rows can refer to nodes, with the conditions for a row `t` that cannot be changed."""
 
     table: Table
-    partition_filter: sql.Composable
+    nodes: NodeTable | None  # None for the heartbeats.
     is_retired: sql.Composable
-    compressed: sql.Composable
 
     @property
     def sql_args(self) -> dict[str, object]:
-        return {**self._asdict(), "table": self.table.sql}
+        shared = self.nodes.sql_args if self.nodes else {"partition_filter": sql.SQL(""), "compressed": FALSE}
+        conditions = {name: shared[name] for name in ("partition_filter", "compressed")}
+        return {**conditions, "table": self.table.sql, "is_retired": self.is_retired}
+
+    def in_all_chunks(self, read: sql.Composable) -> Query:
+        return self.nodes.in_all_chunks(read) if self.nodes else read
+
+    def during(self, times: Iterable[datetime], build: Callable[["ReferencingTable"], sql.Composable]) -> Query:
+        """Build a statement for each period of these times. It sees only the rows of that period."""
+        if self.nodes is None:
+            return build(self)
+        return by_period(self.nodes, times, lambda nodes: build(self._replace(nodes=nodes)))
 
 
 def referencing_tables(layout: Layout) -> dict[str, ReferencingTable]:
     found = {}
     for name, nodes in layout.nodes.items():
-        args, is_retired = nodes.sql_args, layout.is_retired() if name == NODES else FALSE
-        found[name] = ReferencingTable(nodes.table, args["partition_filter"], is_retired, args["compressed"])
+        found[name] = ReferencingTable(nodes.table, nodes, layout.is_retired() if name == NODES else FALSE)
         if nodes.heartbeats:
-            found[nodes.heartbeats.name] = ReferencingTable(nodes.heartbeats, sql.SQL(""), FALSE, FALSE)
+            found[nodes.heartbeats.name] = ReferencingTable(nodes.heartbeats, None, FALSE)
     return found
 
 

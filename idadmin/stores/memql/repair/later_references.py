@@ -12,7 +12,8 @@ from idadmin.identity.memql.mentions import LONGER
 from idadmin.stores.engine import images
 from idadmin.stores.engine.engine import PostgresEngine
 from idadmin.stores.memql.repair.find_references import referencing_tables, sort_mentions
-from idadmin.stores.memql.repair.rewrite_references import LABEL, Rewrites, bound
+from idadmin.stores.memql.repair.rewrite_references import LABEL, Rewrites
+from idadmin.stores.memql.schema.periods import bound
 from idadmin.stores.memql.schema.tables import FALSE, Layout, read_layout
 from idadmin.stores.postgres import Table, Transaction, compose
 from idadmin.stores.types import Amendment, Entry, Reference, References

@@ -93,11 +93,15 @@ class Merge:
             *(versions.append_copy(kept, target, self.newest) if self.copies else ()),
             *(each for side in self.sides for each in side.steps(target)),
             *self.collisions.steps(target),
-            *(versions.move(id, target, rows, versions.up_to(id, self.newest)) for id, rows in plain.items() if rows),
+            *(self._move(id, rows) for id, rows in plain.items() if rows),
             *self.rewrites.steps(target, self.referrers),
             *([step("Save the appended copy in the journal", save_copy, 1)] if save_copy else ()),
             *versions.checks(self.sources, target, self.newest),
         )
+
+    def _move(self, id: str, rows: int) -> Step:
+        days = self.inputs.histories[id].days
+        return self._versions.move(id, self.target, rows, days, lambda part: part.up_to(id, self.newest))
 
     @property
     def fingerprint(self) -> str:

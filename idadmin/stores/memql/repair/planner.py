@@ -41,6 +41,9 @@ class MemqlPlanner:
     def lock(self, tx: Transaction, targets: Sequence[Target]) -> None:
         tx.queue(query("lock", ids=sorted({target.address for target in targets})))
 
+    def prepares(self, tx: Transaction) -> bool:
+        return any(nodes.chunked for nodes in self._layout.latest(tx).nodes.values())
+
     def read(self, tx: Transaction, repair: Repair, lock: Lock | None) -> RepairContext:
         judge, group = self._find(tx, repair)
         ids, stranded = group.ids, []

@@ -2,19 +2,28 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 from psycopg import sql
 
 from idadmin.identity.memql.mentions import WHOLE
 from idadmin.stores.engine import images, journal, step
-from idadmin.stores.memql.repair.find_references import AUTHOR, UNCLEAR, obstacle, reference, referencing_tables
-from idadmin.stores.memql.repair.statements import lock_rows
+from idadmin.stores.memql.repair.find_references import (
+    AUTHOR,
+    UNCLEAR,
+    ReferencingTable,
+    obstacle,
+    reference,
+    referencing_tables,
+)
+from idadmin.stores.memql.repair.statements import locking
+from idadmin.stores.memql.schema.periods import bound
 from idadmin.stores.memql.schema.tables import FALSE, HEARTBEATS, Layout
-from idadmin.stores.postgres import FIRST_INSTANT, LAST_INSTANT, Queries, Transaction, compose
+from idadmin.stores.postgres import FIRST_INSTANT, LAST_INSTANT, Queries, Query, Transaction, compose
 from idadmin.stores.types import Reference, Step
 
 query = Queries(__file__, "rewrite_references.sql")
@@ -33,7 +42,7 @@ class ReferrerRange:
     def follow(self, addresses: Collection[str], newest: datetime) -> None:
         """Widen the range: a repair gives a node's versions another id, and may shift one or append a copy."""
         self.ids.update(addresses)
-        self.timestamps += [max(min(self.timestamps, default=newest), FIRST_INSTANT + SHIFT) - SHIFT, newest]
+        self.timestamps += [_before_shift(min(self.timestamps, default=newest)), newest]
 
 
 class Rewrites:
@@ -52,6 +61,8 @@ class Rewrites:
         self.spared: list[Reference] = []
         self._ranges: dict[str, ReferrerRange] = defaultdict(ReferrerRange)
         self._rows: dict[str, list[Any]] = {}
+        self._own_ids: Sequence[str] = ()
+        self._end = LAST_INSTANT
         self.rewritten: list[Reference] = []
         self.left_alone: list[Reference] = []
         exact = []
@@ -72,6 +83,7 @@ class Rewrites:
         """Read which rows still hold their reference, and where. The repair itself moves `own_ids`, up to `end`."""
         if not self._ranges:
             return
+        self._own_ids, self._end = own_ids, end
         for span in self._ranges.values():
             if {FIRST_INSTANT, LAST_INSTANT} & set(span.timestamps):  # These stand for any time beyond Python's.
                 span.timestamps += [FIRST_INSTANT, LAST_INSTANT]
@@ -110,20 +122,30 @@ class Rewrites:
         return {name: count for name, count in counts.items() if count}
 
     def steps(self, new: str, counts: dict[str, int]) -> list[Step]:
-        steps = []
-        for name, count in counts.items():
-            referrer = self._tables[name]
-            obstacles = referrer.is_retired, referrer.compressed, self._spared.get(name, FALSE)
-            where = compose("{} AND NOT {} AND NOT {} AND NOT {}", self._referring(name), *obstacles)
-            payload = forward("t.payload", self.olds, new)
-            rewrite = query("rewrite", table=referrer.table.sql, olds=self.olds, new=new, payload=payload, where=where)
-            steps += [
-                # Lock first: an UPDATE that waited for a writer would reuse its stale WITH results.
-                lock_rows(f"the referencing rows of {name}", referrer.table, where, count),
-                step("Save those rows in the journal", images.save(referrer.table, where, LABEL), count),
-                step(f"Rewrite the references in {name}", rewrite, count),
-            ]
-        return steps
+        return [each for name, count in counts.items() for each in self._steps(name, new, count)]
+
+    def _steps(self, name: str, new: str, count: int) -> list[Step]:
+        referrer, times = self._tables[name], self._times(name)
+        table, payload = referrer.table, forward("t.payload", self.olds, new)
+
+        def where(part: ReferencingTable) -> sql.SQL:
+            obstacles = part.is_retired, part.sql_args["compressed"], self._spared.get(name, FALSE)
+            return compose("{} AND NOT {} AND NOT {} AND NOT {}", self._referring(name, part), *obstacles)
+
+        rewrite = partial(query, "rewrite", table=table.sql, olds=self.olds, new=new, payload=payload)
+        statements: dict[str, Callable[[ReferencingTable], sql.SQL]] = {
+            # Lock first: an UPDATE that waited for a writer would reuse its stale WITH results.
+            f"Lock the referencing rows of {name} against edits": lambda part: locking(table, where(part)),
+            "Save those rows in the journal": lambda part: images.save(table, where(part), LABEL),
+            f"Rewrite the references in {name}": lambda part: rewrite(where=where(part)),
+        }
+        return [step(title, referrer.during(times, build), count) for title, build in statements.items()]
+
+    def _times(self, name: str) -> list[datetime]:
+        """List the timestamps of the rows to rewrite. The repair may have shifted its own, or appended a copy."""
+        times = [row.at for row in self._rows[name]]
+        own = [row.at for rows in self._rows.values() for row in rows if row.id in self._own_ids]
+        return times + [_before_shift(at) for at in own] + ([self._end] if own else [])
 
     def _follow_journal(self, tx: Transaction) -> None:
         """Follow referrers that other repairs moved. Too wide a range is harmless: only rows with an old id change."""
@@ -139,22 +161,23 @@ class Rewrites:
                         self._ranges[name].follow(entry.addresses, first)
                         self._ranges[name].timestamps.append(LAST_INSTANT)
 
-    def _referring(self, name: str) -> sql.SQL:
+    def _referring(self, name: str, referrer: ReferencingTable) -> sql.SQL:
         span = self._ranges[name]
         tests = " || ".join(f"@ == {json.dumps(old, ensure_ascii=False)}" for old in self.olds)
         path = f"strict $.** ? ({tests})"
         rows = {"ids": sorted(span.ids), "first": bound(min(span.timestamps)), "last": bound(max(span.timestamps))}
-        return query("referring", **self._tables[name].sql_args, **rows, olds=self.olds, path=path)
+        return query("referring", **referrer.sql_args, **rows, olds=self.olds, path=path)
 
-    def _referrers(self, name: str) -> sql.SQL:
+    def _referrers(self, name: str) -> Query:
         referrer = self._tables[name]
         partition = sql.SQL("t.partition" if "partition" in referrer.table.columns else "NULL")
-        conditions = {"referring": self._referring(name), "spared": self._spared.get(name, FALSE)}
-        return query("referrers", **referrer.sql_args, **conditions, olds=self.olds, partition=partition)
+        conditions = {"referring": self._referring(name, referrer), "spared": self._spared.get(name, FALSE)}
+        found = query("referrers", **referrer.sql_args, **conditions, olds=self.olds, partition=partition)
+        return referrer.in_all_chunks(found)
 
 
-def bound(at: datetime) -> str:
-    return {FIRST_INSTANT: "-infinity", LAST_INSTANT: "infinity"}.get(at) or at.isoformat()
+def _before_shift(at: datetime) -> datetime:
+    return max(at, FIRST_INSTANT + SHIFT) - SHIFT
 
 
 def forward(payload: str, olds: list[str], new: str) -> sql.SQL:

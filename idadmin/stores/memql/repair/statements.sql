@@ -37,10 +37,10 @@ SELECT FROM {row} t WHERE set_config('idadmin.content', md5({payload}::text), tr
 -- leftovers: find a version that is still under some ids.
 SELECT FROM {table} t WHERE {under} LIMIT 1;
 
--- check_content: check that this payload is current, unless a writer has appended another since.
+-- check_content: check that the newest row has this payload. A writer may have appended another since.
 SELECT FROM (
-    (SELECT "createdAt", payload, false AS is_heartbeat FROM {rows} r
-     WHERE id = {id} AND concept = {unindexed_concept} AND "createdAt" <= {newest} ORDER BY "createdAt" DESC LIMIT 1)
-    UNION ALL SELECT "createdAt", payload, true FROM {heartbeats} r WHERE id = {id} AND "createdAt" <= {newest}
-    ORDER BY "createdAt" DESC, is_heartbeat LIMIT 1
+    SELECT payload, false AS is_heartbeat FROM {rows} r
+    WHERE id = {id} AND concept = {unindexed_concept} AND "createdAt" = {newest}
+    UNION ALL SELECT payload, true FROM {heartbeats} r WHERE id = {id} AND "createdAt" = {newest}
+    ORDER BY is_heartbeat LIMIT 1
 ) current WHERE md5(payload::text) = current_setting('idadmin.content', true);

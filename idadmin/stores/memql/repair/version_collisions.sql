@@ -10,7 +10,7 @@ FROM {table} t WHERE {under} AND {outranked} ORDER BY array_position({order}::te
 
 -- taken: list the timestamps that some ids use around the colliding ones.
 SELECT array_agg((extract(epoch FROM t."createdAt") * 1000000)::bigint) AS microseconds FROM {table} t
-WHERE {under} AND t."createdAt" BETWEEN {first}::timestamptz - {margin} * interval '1 microsecond' AND {last};
+WHERE {under} AND t."createdAt" BETWEEN {first} AND {last};
 
 -- earlier: list the old and new keys of one id's colliding versions. Most go back equally far; exceptions are listed.
 SELECT ARRAY[t.id, t."createdAt"::text], ARRAY[{target}, (t."createdAt" - interval '1 microsecond' * coalesce(

@@ -48,7 +48,8 @@ def _facts(nodes: NodeTable) -> list[Fact]:
     table = nodes.table
     traits = {
         f"key ({', '.join(table.key)})": bool(table.key),
-        "a hypertable": nodes.chunked,
+        "a hypertable": nodes.is_hypertable,
+        "range partitions": nodes.chunked and not nodes.is_hypertable,
         "compressed chunks": bool(nodes.compressed),
         "a partition column": nodes.partitioned,
         "no provenance": "provenance" not in table.columns,
@@ -71,6 +72,11 @@ def _advice(layout: Layout) -> list[str]:
             )
         if not nodes.is_indexed_by("id"):
             advice.append(f"{nodes.table} has no index that starts with id, so a search by prefix needs a scan.")
+        if nodes.name == NODES and nodes.is_hypertable and not nodes.prunes_writes:
+            advice.append(
+                f"With this TimescaleDB, each write to {nodes.table} locks every chunk. So repairs are slower, and "
+                "fail while any chunk is being rewritten. From version 2.29, they lock only their own chunks."
+            )
         if nodes.compressed:
             advice.append(f"{nodes.table} has compressed chunks. Nodes with rows in them cannot be repaired.")
     return advice

@@ -91,11 +91,13 @@ class IdLookup:
 
         return read() if skips and not nodes.chunked else self._concepts.get_or_read(nodes.name, read)
 
-    def spelling_set(self, tx: Transaction, place: Place, thorough: bool, reuse_seconds: float) -> SpellingSet:
+    def spelling_set(
+        self, tx: Transaction, place: Place, thorough: bool, reuse_seconds: float, guesses: bool
+    ) -> SpellingSet:
         """Read the spellings from the concept's own ids, since no rule predicts a tenant's name or a glued id.
 
         A small concept is read every time. A large one is cached, and for a page is read only in part; a probe of the
-        index then adds the spellings that are new since.
+        index then adds the spellings that are new since. It skips the usual ones if the caller `guesses` those.
         """
         known = self._spellings.get(str(place))
         if known is None or not known.is_usable(thorough, reuse_seconds):
@@ -109,29 +111,29 @@ class IdLookup:
             self._spellings.put(str(place), known)
             if thorough:
                 return SpellingSet((known.speller,), exact=True)
-        new = probe_spellings(tx, place.nodes, place.concept if place.nodes.has_concept_index else None)
+        new = probe_spellings(tx, place.nodes, place.concept if place.nodes.has_concept_index else None, not guesses)
         if thorough and place.nodes.is_indexed_by("createdAt"):
             recent = query("recent_rows", **place.sql_args, seconds=2 * SPELLINGS_SECONDS)
             new += [Affixes(*row) for row in tx.rows(_irregular_affixes(place, recent))]
         return SpellingSet((known.speller, Speller(place.concept, new)), exact=False)
 
 
-def probe_spellings(tx: Transaction, nodes: NodeTable, concept: str | None) -> list[Affixes]:
+def probe_spellings(tx: Transaction, nodes: NodeTable, concept: str | None, inner: bool = False) -> list[Affixes]:
     """Probe the id index for the prefixes and suffixes in use. Fast, and may miss rare ones."""
     if concept is None and not nodes.is_indexed_by("id"):
         return []
-    return [Affixes(*row) for row in tx.rows(_probe_query(nodes, concept)) if row.head is not None]
+    return [Affixes(*row) for row in tx.rows(_probe_query(nodes, concept, inner)) if row.head is not None]
 
 
 @lru_cache(maxsize=256)
-def _probe_query(nodes: NodeTable, concept: str | None) -> Query:
+def _probe_query(nodes: NodeTable, concept: str | None, inner: bool) -> Query:
     name = "next_in_table" if concept is None else "next_in_concept"
     next_id = partial(query, name, **nodes.sql_args, concept=concept)
     ids = query(
         "probe_ids",
         first_from_bound=next_id(beyond=_FROM),
         first_after_bound=next_id(beyond=_AFTER),
-        starts=_inner_prefixes(concept) if concept else [],
+        starts=_inner_prefixes(concept) if concept and inner else [],
         steps=COMPRESSED_STEPS if nodes.compressed else PROBE_STEPS,
     )
     return nodes.in_all_chunks(_affixes(concept, ids))

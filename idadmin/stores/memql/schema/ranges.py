@@ -26,8 +26,9 @@ def split_table(tx: Transaction, nodes: NodeTable, payloads: bool) -> list[sql.C
     """Return conditions that cover the table, however it grows. Ranges are smaller if `payloads` are read."""
     table = nodes.table
     if nodes.chunked:
-        size = RANGE_BLOCKS * BLOCK_BYTES
-        bounds = tx.rows(query("chunk_bounds", schema=table.schema, table=table.name, payloads=payloads, bytes=size))
+        names = {"schema": table.schema, "table": table.name, "name": table.sql.as_string()}
+        found = "chunk_bounds" if nodes.is_hypertable else "partition_bounds"
+        bounds = tx.rows(query(found, **names, payloads=payloads, bytes=RANGE_BLOCKS * BLOCK_BYTES))
         return _between(sql.Identifier("createdAt"), [row.at for row in bounds[1:]])
     blocks, toasted = tx.rows(query("blocks", name=table.sql.as_string()))[0]
     # A power of two, so that the bounds do not move between the steps of a search.
@@ -42,12 +43,13 @@ def matching(
     condition: sql.Composable,
     after: NodeId | None,
     limit: int,
+    once: bool = True,
 ) -> list[NodeId]:
+    """List the nodes that match in a range. Without `once`, a node is listed in every range in which it matches."""
     concept, id = after or (None, None)
-    found = query(
-        "matching", **nodes.sql_args, row_range=row_range, condition=condition, concept=concept, id=id, limit=limit
-    )
-    return [NodeId(*row) for row in tx.rows(found)]
+    page = {"concept": concept, "id": id, "limit": str(limit), "once": once}
+    found = query("matching", **nodes.sql_args, row_range=row_range, condition=condition, **page)
+    return [NodeId(*row) for row in tx.rows(nodes.in_all_chunks(found, scans=True) if once else found)]
 
 
 def ids_by_concept(matches: Iterable[NodeId]) -> dict[str, list[str]]:

@@ -12,12 +12,22 @@ generate_series(0, parts - 1) part
 WHERE hypertable_schema = {schema} AND hypertable_name = {table} AND isfinite(range_start) AND isfinite(range_end)
 ORDER BY at;
 
--- matching: list the nodes after a cursor whose oldest matching row is in this range, so that each is found once.
+-- partition_bounds: list timestamps that split range partitions likewise. A default partition is not split.
+SELECT DISTINCT ends[1] + (ends[2] - ends[1]) * (part::float / parts) AS at
+FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid,
+LATERAL (SELECT regexp_match(pg_get_expr(relpartbound, c.oid), 'FROM [(]''([0-9][^'']*)''[)] TO [(]''([0-9][^'']*)''')::timestamptz[]) bounds (ends),
+LATERAL (SELECT 1 + CASE WHEN {payloads} THEN pg_table_size(c.oid) ELSE pg_relation_size(c.oid) END / {bytes}) size (parts),
+generate_series(0, parts - 1) part
+WHERE inhparent = {name}::regclass AND ends IS NOT NULL
+ORDER BY at;
+
+-- matching: list the nodes after a cursor that match in this range. With {once}, only if their oldest match is here.
 SELECT concept, id FROM (
     SELECT concept, id, min("createdAt") AS oldest FROM {table} WHERE {row_range} AND ({condition})
       AND ({id}::text IS NULL OR (concept COLLATE "C", id COLLATE "C") > ({concept}, {id}))
     GROUP BY concept, id ORDER BY concept COLLATE "C", id COLLATE "C" OFFSET 0
 ) found
-WHERE NOT EXISTS (SELECT FROM {rows} older WHERE id = found.id AND concept = found.concept AND "createdAt" < oldest
-                                             AND ({condition}) OFFSET 0)
+WHERE NOT {once} OR NOT EXISTS (
+    SELECT FROM {rows} older WHERE id = found.id AND concept = found.concept AND "createdAt" < oldest
+                                   AND ({condition}) OFFSET 0)
 ORDER BY concept COLLATE "C", id COLLATE "C" LIMIT {limit};

@@ -8,7 +8,7 @@ from psycopg import sql
 
 from idadmin.stores import NotFound, Unavailable
 from idadmin.stores.engine import journal
-from idadmin.stores.postgres import Queries, Query, Table, Transaction, catalog, compose, prepared
+from idadmin.stores.postgres import Queries, Query, Table, Transaction, catalog, compose, joined, prepared
 
 query = Queries(__file__, "tables.sql")
 
@@ -36,8 +36,11 @@ class NodeTable:
     table: Table
     index_prefixes: frozenset[str]  # The first two columns of each index, as in `concept,id`.
     heartbeats: Table | None
-    chunked: bool
+    is_hypertable: bool
+    chunked: bool  # By time, as a hypertable or in PostgreSQL's own range partitions.
+    prunes_writes: bool  # A write with time bounds locks only the chunks between them.
     compressed: str | None  # The timestamps that compressed chunks cover, as a multirange.
+    period: tuple[str, str] | None = None  # Narrows `rows` and `partition_filter` to the rows between two times.
 
     @property
     def name(self) -> str:
@@ -59,11 +62,11 @@ class NodeTable:
         """The placeholders that queries on this table share. The table's alias is `t`."""
         table = compose("{}", self.table.sql)
         no_rows = compose("(SELECT * FROM {} WHERE false)", table)
-        partition_filter, rows = sql.SQL(""), table
+        filters = [compose('t."createdAt" BETWEEN {} AND {}', *self.period)] if self.period else []
         if self.table.key[:1] == ("partition",) and not self.is_indexed_by("id"):
-            any_partition = query("any_partition", table=table)
-            partition_filter = compose("{} AND ", any_partition)
-            rows = compose("(SELECT * FROM {} t WHERE {})", table, any_partition)
+            filters.append(query("any_partition", table=table))
+        partition_filter = joined((compose("{} AND ", each) for each in filters), "")
+        rows = compose("(SELECT * FROM {} t WHERE {})", table, joined(filters, " AND ")) if filters else table
         return {
             "table": table,
             "rows": rows,  # For lookups by id.
@@ -75,9 +78,9 @@ class NodeTable:
             "is_wanted": sql.SQL("id BETWEEN wanted AND wanted" if self.chunked else "id = wanted"),
         }
 
-    def in_all_chunks(self, read: sql.Composable) -> Query:
+    def in_all_chunks(self, read: sql.Composable, scans: bool = False) -> Query:
         """Wrap a read that has no time bounds. Planning it opens and locks every index of every chunk."""
-        return prepared(read) if self.chunked else read
+        return prepared(read, scans) if self.chunked else read
 
     def column(self, name: str, type: str = "text") -> sql.SQL:
         """Return SQL for a column of `t` that not every layout has, or NULL without it."""
@@ -165,7 +168,7 @@ def read_layout(tx: Transaction) -> Layout:
     schema, schemas = found[NODES].schema, found[NODES].schemas
     tables = {table.name: table for table in catalog.describe(tx, [(schema, name) for name in found]).values()}
     names = [name for name in (NODES, SECRETS) if name in tables]
-    chunks = dict(tx.rows(query("hypertables", schema=schema, names=names))) if _TIMESCALE in schemas else {}
+    hypertables = {row.name: row for row in tx.rows(_hypertables(schema))} if _TIMESCALE in schemas else {}
     nodes = {}
     for name in names:
         if missing := [column for column in _NEEDED if column not in tables[name].columns]:
@@ -175,9 +178,22 @@ def read_layout(tx: Transaction) -> Layout:
             if (payload := table.columns.get("payload")) and payload.type in ("json", "text"):
                 raise Unavailable(f"{table}.payload has the type {payload.type}. idadmin needs memQL's jsonb.")
         indexes = frozenset(found[name].index_prefixes)
-        nodes[name] = NodeTable(tables[name], indexes, heartbeats, name in chunks, chunks.get(name))
+        hypertable, has_partitions = hypertables.get(name), found[name].has_range_partitions
+        nodes[name] = NodeTable(
+            tables[name],
+            indexes,
+            heartbeats,
+            is_hypertable=hypertable is not None,
+            chunked=has_partitions or hypertable is not None,
+            prunes_writes=hypertable.prunes_writes if hypertable else has_partitions,
+            compressed=hypertable.compressed if hypertable else None,
+        )
     readable = frozenset(name for name in found if found[name].readable)
     return Layout(schema, nodes, tables, readable, journal.SCHEMA in schemas, _TIMESCALE in schemas)
+
+
+def _hypertables(schema: str) -> sql.SQL:
+    return query("hypertables", schema=schema, names=[NODES, SECRETS])
 
 
 def unread_tables(tx: Transaction, layout: Layout) -> dict[str, str]:
@@ -205,8 +221,13 @@ class CheckedLayout:
         self._last: tuple[set[object], Layout] | None = None
 
     def read(self, tx: Transaction) -> Layout:
-        version, last = set(tx.rows(_CATALOG_VERSION)), self._last
-        # Compressing a chunk does not change the catalog version.
-        if last is None or last[0] != version or last[1].has_timescale:
+        last = self._last
+        checks = [_CATALOG_VERSION, *([_hypertables(last[1].schema)] if last and last[1].has_timescale else [])]
+        version: set[object] = {row for rows in tx.each(*checks) for row in rows}
+        if last is None or last[0] != version:
             self._last = last = version, read_layout(tx)
         return last[1]
+
+    def latest(self, tx: Transaction) -> Layout:
+        """Return the layout without checking it again."""
+        return self._last[1] if self._last else self.read(tx)

@@ -4,6 +4,7 @@ SELECT n.nspname::text AS schema, c.relname::text AS name,
        ARRAY(SELECT (SELECT attname::text FROM pg_attribute WHERE attrelid = c.oid AND attnum = indkey[0]) || ','
                     || coalesce((SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND attnum = indkey[1]), '')
              FROM pg_index WHERE indrelid = c.oid AND indisvalid AND indpred IS NULL) AS index_prefixes,
+       coalesce(pg_get_partkeydef(c.oid) = 'RANGE ("createdAt")', false) AS has_range_partitions,
        ARRAY(SELECT nspname::text FROM pg_namespace WHERE nspname = ANY ({schemas}::name[])) AS schemas
 FROM (SELECT relnamespace FROM pg_class
       WHERE relname = 'MemoryNodes' AND relkind IN ('r', 'p') AND relpersistence <> 't'
@@ -28,11 +29,16 @@ SELECT oid, ARRAY(SELECT c.xmin UNION ALL SELECT xmin FROM pg_attribute WHERE at
 FROM pg_class c WHERE (relname = ANY ({names}::name[]) OR relname LIKE 'node\_vectors%') AND relkind IN ('r', 'p')
 UNION ALL SELECT oid, '' FROM pg_namespace WHERE nspname = ANY ({schemas}::name[]);
 
--- hypertables: list the tables that have chunks, with the timestamps that their compressed chunks cover.
+-- hypertables: list them, with the timestamps that their compressed chunks cover.
+-- Before TimescaleDB 2.29, which brought the setting, an UPDATE or DELETE locks every chunk whatever its bounds.
 SELECT hypertable_name::text AS name,
-       (range_agg(tstzrange(range_start, range_end)) FILTER (WHERE is_compressed))::text AS compressed
-FROM timescaledb_information.chunks
-WHERE hypertable_schema = {schema} AND hypertable_name = ANY ({names}::name[]) GROUP BY 1;
+       coalesce(current_setting('timescaledb.enable_hypertable_expansion_for_dml', true) = 'on', false) AS prunes_writes,
+       CASE WHEN compression_enabled THEN (
+           SELECT range_agg(tstzrange(range_start, range_end))::text FROM timescaledb_information.chunks
+           WHERE hypertable_schema = h.hypertable_schema AND hypertable_name = h.hypertable_name AND is_compressed
+       ) END AS compressed
+FROM timescaledb_information.hypertables h
+WHERE hypertable_schema = {schema} AND hypertable_name = ANY ({names}::name[]);
 
 -- any_partition: true for every row `t`. Listing the values lets a lookup by id use a key that starts with `partition`.
 t.partition = ANY (ARRAY(

@@ -13,7 +13,7 @@ from idadmin.stores.memql.repair.statements import moves_of
 from idadmin.stores.memql.repair.wording import named
 from idadmin.stores.memql.schema.tables import HEARTBEATS
 from idadmin.stores.memql.undo.part import UndoPart
-from idadmin.stores.postgres import Queries, Transaction, compose
+from idadmin.stores.postgres import Queries, Query, Transaction, compose
 from idadmin.stores.types import Entry
 from idadmin.text.phrases import counted, instant
 
@@ -35,19 +35,25 @@ def _undo_table(tx: Transaction, entry: Entry, referrer: ReferencingTable, part:
     partition = ["partition"] if "partition" in table.columns else []
     saved = images.saved(table, entry.id, LABEL, ["id", "createdAt", "createdBy", "payload", *partition])
     keys = [tuple(row) for row in tx.rows(images.saved(table, entry.id, LABEL, ["id", "createdAt"]))]
-    originals = _originals(saved, _trace(tx, entry, referrer, keys, part))
+    trace = _trace(tx, entry, referrer, keys, part)
+    originals = _originals(saved, trace)
     same_partition = sql.SQL("t.partition = was.partition" if partition else "true")
-    shared = {**referrer.sql_args, "originals": originals, "same_partition": same_partition, "olds": olds, "new": new}
-    rows = tx.rows(query("rewritten", forward=forward("was.payload", olds, new), **shared))
+    shared = {"originals": originals, "same_partition": same_partition, "olds": olds, "new": new}
+
+    def during(times: list[datetime], name: str, **arguments: object) -> Query:
+        return referrer.during(times, lambda part: query(name, **part.sql_args, **shared, **arguments))
+
+    expected = forward("was.payload", olds, new)
+    rows = tx.rows(during([at for _, (_, at) in trace], "rewritten", forward=expected))
     for row in rows:
         if row.changed or obstacle(row):
             what = f"is now {obstacle(row)}" if not row.changed else "has changed since"
             part.later.append(f"The rewritten reference in {named([row.id])} at {instant(row.at)} {what}.")
             break
-    if count := sum(not obstacle(row) for row in rows):
-        restore = query("restore", payload=backward(olds, new), **shared)
+    if times := [row.at for row in rows if not obstacle(row)]:
+        count, restore = len(times), during(times, "restore", payload=backward(olds, new))
         title = f"Restore the references in {counted(count, 'row')} of {table.name}"
-        lock = step(f"Lock the rewritten rows of {table.name}", query("lock", **shared), count)
+        lock = step(f"Lock the rewritten rows of {table.name}", during(times, "lock"), count)
         part.steps += [lock, step(title, restore, count)]
         part.done["restore the references in", "row"] += count
     return compose('(t.id, t."createdAt") IN (SELECT now_id, now_at FROM {})', originals)

@@ -14,7 +14,7 @@ from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.repair.statements import COLLAPSED, COPY, VersionSteps, lock_rows, moves_of
 from idadmin.stores.memql.repair.wording import named
 from idadmin.stores.memql.undo.part import UndoPart
-from idadmin.stores.postgres import Queries, compose
+from idadmin.stores.postgres import Queries, Query, compose
 from idadmin.stores.types import Entry
 from idadmin.text.phrases import counted, instant
 
@@ -40,16 +40,15 @@ class _VersionUndo:
         self._versions = versions = VersionSteps(judge.place)
         self._newest = datetime.fromisoformat(entry.undo_data["newest"])
         self._copy = copy = entry.undo_data["copy"]
-        self._query = partial(query, **judge.place.sql_args, moves=moves_of(versions.table, entry.id))
-        self._free = self._is_free("old_id", "old_at")
+        self._moves = moves_of(versions.table, entry.id)
         self.part = UndoPart()
         self.gains: Counter[str] = Counter()
         self._edited = query("edited", images=images.saved(versions.table, entry.id, COPY, ["payload"]))
         original = {"copied_id": copy and copy["id"], "copied_at": copy and copy["last_version"]}
         found = judge.tx.each(
-            self._query("moved", free=self._free, **original),
-            self._query("copy", edited=self._edited, is_at=self._is_at(self._newest)),
-            *(self._count(versions.up_to(id, self._newest)) for id in entry.addresses),
+            versions.nodes.in_all_chunks(self._on_moves("moved", versions, **original)),
+            query("copy", **versions.sql_args, edited=self._edited, is_at=self._is_at(self._newest)),
+            *(self._count_older(id) for id in entry.addresses),
         )
         self._moved: list[Any] = found[0]
         self._stored_copy: list[Any] = found[1] if copy else []
@@ -84,17 +83,20 @@ class _VersionUndo:
             return
         versions, table = self._versions, self._versions.table
         known = [name for name in table.written if name in self._entry.undo_data["collapsed"]]
-        repeats = query(
-            "repeats",
-            images=images.saved(table, self._entry.id, COLLAPSED, known),
-            gone=self._is_free(compose("{}", self._target).as_string(), 't."createdAt"'),
-            free=self._is_free("t.id", 't."createdAt"'),
-        )
+        saved = images.saved(table, self._entry.id, COLLAPSED, known)
+
+        def repeats(part: VersionSteps) -> sql.SQL:
+            gone = _is_free(part, compose("{}", self._target), 't."createdAt"')
+            return query("repeats", images=saved, gone=gone, free=_is_free(part, sql.SQL("t.id"), 't."createdAt"'))
+
+        def repeats_of(id: str, part: VersionSteps) -> sql.SQL:
+            return compose("{} AND t.id = {}", repeats(part), id)
+
         defaults = dict.fromkeys(name for name in table.written if name not in known)
-        for id, rows in self._judge.tx.rows(query("count_repeats", repeats=repeats)):
-            source = compose("{} AND t.id = {}", repeats, id)
+        counting = versions.nodes.in_all_chunks(query("count_repeats", repeats=repeats(versions)))
+        for id, rows, days in self._judge.tx.rows(counting):
             title = f"Restore {counted(rows, 'repeated version')}"
-            self.part.steps += versions.insert(title, source, id, rows, defaults)
+            self.part.steps += versions.insert(title, partial(repeats_of, id), id, rows, defaults, days)
             self.part.done["restore", "repeated version"] += rows
             self.gains[id] += rows
 
@@ -116,27 +118,32 @@ class _VersionUndo:
         why = "The appended copy was edited" if edited else "The original of the appended copy is gone"
         self.part.notes.append(f"{why}, so {named([owner])} keeps the copy.")
         if owner != self._target:
-            self.part.steps.append(versions.move(self._target, owner, 1, is_copy))
+            self.part.steps.append(versions.move(self._target, owner, 1, [self._newest], lambda _: is_copy))
             self._count_back(owner, 1)
 
     def move_back(self) -> None:
         versions, steps = self._versions, self.part.steps
+
+        def unshifting(part: VersionSteps) -> sql.SQL:
+            gone = _is_free(part, sql.SQL("new_id"), "new_at")
+            return images.save_moves(part.table, self._on_moves("unshifting", part, gone=gone))
+
         if shifted := sum(row.shifted for row in self._moved):
-            mapping = self._query("unshifting", free=self._free, gone=self._is_free("new_id", "new_at"))
+            days = [day for row in self._moved for day in row.shift_days or ()]
             title = f"Find the old timestamp of {counted(shifted, 'version')}"
-            steps.append(step(title, images.save_moves(versions.table, mapping), shifted))
+            steps.append(step(title, versions.during(days, unshifting), shifted))
         for row in self._moved:
             if row.shifted:
-                steps += versions.shift(row.id, row.shifted)
+                steps += versions.shift(row.id, row.shifted, row.shift_days)
             if row.plain:
-                where = self._query("returning", old=row.id, free=self._free)
-                steps.append(versions.move(self._target, row.id, row.plain, where))
+                where = partial(self._on_moves, "returning", old=row.id)
+                steps.append(versions.move(self._target, row.id, row.plain, row.days, where))
             self._count_back(row.id, row.shifted + row.plain)
 
     def check(self) -> None:
         for id, older in self._older.items():
             expected = older + self.gains[id]
-            count = self._count(self._versions.up_to(id, self._newest), expected)
+            count = self._count_older(id, expected)
             self.part.last.append(step(f"Check that {id} has {counted(expected, 'version')}", count, 1))
 
     def _has_original(self) -> bool:
@@ -145,10 +152,19 @@ class _VersionUndo:
             return True
         is_at = self._is_at(datetime.fromisoformat(self._copy["last_version"]))
         stays = self._copy["id"] == self._target or self._copy["collapsed"]
-        return bool(stays and self._judge.tx.rows(self._count(is_at))[0].rows)
+        return bool(stays and self._judge.tx.rows(self._count(is_at, None))[0].rows)
 
-    def _count(self, where: sql.Composable, expected: int | None = None) -> sql.SQL:
-        return self._query("count", where=where, expected=expected)
+    def _on_moves(self, name: str, part: VersionSteps, **arguments: object) -> sql.SQL:
+        free = _is_free(part, sql.SQL("old_id"), "old_at")
+        return query(name, **part.sql_args, moves=self._moves, free=free, **arguments)
+
+    def _count(self, where: sql.Composable, expected: str | None) -> sql.SQL:
+        return query("count", **self._versions.sql_args, where=where, expected=expected)
+
+    def _count_older(self, id: str, expected: int | None = None) -> Query:
+        """The number goes as a text, so that one prepared statement serves for any."""
+        count = self._count(self._versions.up_to(id, self._newest), None if expected is None else str(expected))
+        return self._versions.nodes.in_all_chunks(count)
 
     def _count_back(self, id: str, rows: int) -> None:
         self.part.done["move back", "version"] += rows
@@ -158,5 +174,6 @@ class _VersionUndo:
     def _is_at(self, at: datetime) -> sql.SQL:
         return self._versions.is_at(self._target, at)
 
-    def _is_free(self, id: str, at: str) -> sql.SQL:
-        return self._query("is_free", id=sql.SQL(id), at=sql.SQL(at))
+
+def _is_free(part: VersionSteps, id: sql.Composable, at: str) -> sql.SQL:
+    return query("is_free", **part.sql_args, id=id, at=sql.SQL(at))

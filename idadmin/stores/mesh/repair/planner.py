@@ -44,6 +44,9 @@ class MeshPlanner:
     def lock(self, tx: Transaction, targets: Sequence[Target]) -> None:
         tx.queue(BY_KEY, *(statements.lock(*target) for target in sorted(targets)))
 
+    def prepares(self, tx: Transaction) -> bool:
+        return False
+
     def read(self, tx: Transaction, repair: Repair, lock: Lock | None) -> RepairContext:
         if lock:
             lock([Target(self._place(tx, repair), repair.address)])
