@@ -18,6 +18,7 @@ EXEMPT_CONCEPT, EXEMPT_ID = "system.migration", "system.timescaledb.status"
 NAMED_BY_CLUSTER = ("v1:cluster:", "v1:platform:moduleReadiness")
 USER_CONCEPT = "v1:identity:user"
 UUID = "[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}"
+GENERATED = f"^(?:{UUID}|[0-9a-f]{{32,}})$"
 
 # Most severe first: an id with several faults is reported under the first of them.
 ERRORS = (

@@ -1,8 +1,9 @@
 """Search for pasted text through the indexes on the id."""
 
+import re
 from collections.abc import Sequence
 
-from idadmin.identity.memql.ids import ENGINE_PREFIXES, common_spellings, find_flaw, parse, spellings
+from idadmin.identity.memql.ids import ENGINE_PREFIXES, GENERATED, common_spellings, find_flaw, parse, spellings
 from idadmin.stores import PAGE_SIZE
 from idadmin.stores.memql.browse.node import rows_of
 from idadmin.stores.memql.judge import evidence
@@ -23,7 +24,7 @@ def search(tx: Transaction, lookup: IdLookup, readings: Sequence[str]) -> Hits:
     """Find the ids that a reading spells, or else those that start with one in any letter case."""
     layout = lookup.layout(tx)
     concepts = [(nodes, lookup.concepts(tx, nodes)) for nodes in layout.open]
-    for look in (_by_spelling, _by_prefix):
+    for look in (_by_generated_id, _by_spelling, _by_prefix):
         found = {nodes: look(tx, nodes, known, readings) for nodes, known in concepts}
         if rows := [row for nodes, matches in found.items() for row in judged_rows(tx, lookup, nodes, matches)]:
             ranks = {reading: rank for rank, reading in enumerate(readings)}
@@ -48,6 +49,13 @@ def describe_id(text: str) -> list[Fact]:
     if flaw and flaw.rule == "colon-in-short-id":
         facts["Or else"] = f"It is a valid id if its concept is {text.rpartition(':')[0]}."
     return [Fact(name, value) for name, value in facts.items() if value]
+
+
+def _by_generated_id(tx: Transaction, nodes: NodeTable, concepts: list[str], readings: Sequence[str]) -> list[NodeId]:
+    """Try a UUID or hash in its canonical form only, which takes a fifth of the lookups. The judge finds the others."""
+    generated = [text for text in readings if re.fullmatch(GENERATED, text)]
+    forms = [f"{concept}:{text}" for text in generated for concept in concepts]
+    return _stored(tx, nodes, [*readings, *forms]) if forms else []
 
 
 def _by_spelling(tx: Transaction, nodes: NodeTable, concepts: list[str], readings: Sequence[str]) -> list[NodeId]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from idadmin.identity.memql.ids import UUID
+from idadmin.identity.memql.ids import GENERATED
 from idadmin.stores.memql.judge.stored import lookup_args
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.schema.id_lookup import ids_after, some_rows, stored
@@ -18,7 +18,6 @@ FIRST_ROWS = 5 * SAMPLE
 EXAMPLES = 50
 MOST_CONCEPTS = 5
 ALWAYS_FULL = "replyId"
-GENERATED = f"^(?:{UUID}|[0-9a-f]{{32,}})$"
 
 
 def bare_references(tx: Transaction, place: Place, fields: Collection[str] | None = None) -> list[Fault]:
