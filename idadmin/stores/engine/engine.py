@@ -168,7 +168,8 @@ class PostgresEngine(Engine):
             if plan_id and (earlier := _entry(tx, plan_id)):
                 earlier.check_repeat(request)
                 return Applied(earlier, None)
-            if self._planner.prepares(tx):
+            # The items of a batch follow closely on one another, so each sort needs it once.
+            if self._planner.prepares(tx) and (not addresses or tx.is_first((type(request), bool(request.references)))):
                 self._rehearse(tx, request)
             plan = self._plan(tx, request, lock=True)
             if plan_id is not None and plan.id != plan_id:

@@ -1,12 +1,13 @@
 """Transactions on a store. Driver errors become StoreErrors here and nowhere else."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from itertools import chain, islice
 from typing import Any, NamedTuple, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import psycopg
 from psycopg import errors, sql
@@ -66,6 +67,7 @@ PRIMARY_KEY = re.compile(r"_pkey\d*$")  # Only a writer can take a key that a pl
 INSTANT = ("BEGIN", "SET ", "COMMIT", "SAVEPOINT", "ROLLBACK", "RELEASE", "DO ")
 PASSING = (errors.LockNotAvailable, errors.DeadlockDetected, errors.SerializationFailure)
 UNSUPPORTED = (errors.FeatureNotSupported, errors.ObjectNotInPrerequisiteState, errors.UndefinedFunction)
+_DONE: WeakKeyDictionary[Connection, set[Hashable]] = WeakKeyDictionary()
 
 
 class Result(NamedTuple):
@@ -93,6 +95,13 @@ class Transaction:
         assert "READ ONLY" in self._opening
         self._ending = ["COMMIT"]
         return self
+
+    def is_first(self, work: Hashable) -> bool:
+        """Whether this connection is asked about this work for the first time."""
+        done = _DONE.setdefault(self._connection, set())
+        is_new = work not in done
+        done.add(work)
+        return is_new
 
     def rows(self, query: Query) -> list[Any]:
         return self.run(query)[0].rows

@@ -17,8 +17,9 @@ from tests.tools.benchmark.product import timed
 from tests.tools.benchmark.repairs import APPLY
 
 WRITERS_LOCK = "SELECT pg_advisory_xact_lock(1296387415, hashtext(%s))"
-REPORT_LOCKS = """DO $$ BEGIN RAISE NOTICE '%', (SELECT count(DISTINCT (locktype, relation, objid)) FROM pg_locks
-                                                 WHERE pid = pg_backend_pid()); END $$"""
+REPORT_LOCKS = """DO $$ BEGIN RAISE NOTICE '%', (
+    SELECT count(DISTINCT (locktype, relation, objid)) FROM pg_locks WHERE pid = pg_backend_pid()
+       AND NOT EXISTS (SELECT FROM pg_prepared_statements WHERE prepare_time = statement_timestamp())); END $$"""
 # Every thousandth node has a legacy id and a referrer, and the node after it is a duplicate.
 REKEYS = [f"default:{LEGACY_CONCEPT}:{UUID(digest(n))}" for n in (7, 1007, 2007)]
 MERGES = [f"v1:domain0:entity8:{UUID(digest(n))}" for n in (8, 1008, 2008)]
@@ -38,7 +39,7 @@ def longest_wait(installed, url):
 
 
 def locks_and_memory(url):
-    """The most objects that one transaction has locked at once, in the second round of pages, repairs and undos."""
+    """The most objects that one transaction has locked at once, in pages, repairs and undos. First uses are left out."""
     counts, texts, run = [], connection._texts, connection.Transaction.run
 
     def note(notice):

@@ -30,10 +30,10 @@ def measure(databases, nodes, weeks=100, timescale=True):
             return within(work, chunked, baseline, "plain", times)
         return beside(work, chunked, baseline, "plain")
 
-    first, times, admin_time = page_times(databases, shape, plain)
+    first, times, beside_admin = page_times(databases, shape, plain)
     for work, pair in times.items():
         yield compared(work.capitalize(), *pair, PAGES.get(work))
-    concept = "One concept", times["one concept"][0], admin_time, "admin"
+    concept = "One concept", *beside_admin, "admin"
     yield faster(*concept, 5) if has_targets else beside(*concept)
     yield beside("… its first load on a new connection", *first, "plain")
 
@@ -60,8 +60,9 @@ def page_times(databases, *shapes):
         first = [Page(site, f"/stores/memql/browse/?path={CONCEPT}", ROW, PAGE_SIZE).load() for site in sites]
         pages = [memql_pages(site) | ordinary_node(site) for site in sites]
         times = {work: medians(*(each[work] for each in pages)) for work in (*PAGES, *OTHER_PAGES)}
-    with admin.stock_admin(databases.url(shapes[0])) as site:
-        return first, times, medians(Page(site, f"{admin.LIST}?concept={CONCEPT}", ADMIN_ROW, PAGE_SIZE), requests=5)[0]
+        stock = stack.enter_context(admin.stock_admin(databases.url(shapes[0])))
+        listing = Page(stock, f"{admin.LIST}?concept={CONCEPT}", ADMIN_ROW, PAGE_SIZE)
+        return first, times, medians(pages[0]["one concept"], listing)
 
 
 def ordinary_node(site):

@@ -78,7 +78,8 @@ class _TableAudit:
         if by_id := self._rules - CONTENT_RULES:
             found += [Check(scope, by_id, partial(self._ids, part, parts), weight) for part in range(parts)]
         if by_content := self._rules & CONTENT_RULES:
-            found.append(Check(scope, by_content, self._contents, weight))
+            # It goes first, beside the scans, so that each connection prepares only its own half of the statements.
+            found.append(Check(scope, by_content, self._contents, weight + 1))
         return found or [Check(scope, frozenset(), lambda: iter(()), 0)]
 
     def _ids(self, part: int, parts: int) -> Iterator[Piece[Fault]]:

@@ -6,7 +6,7 @@ from typing import Any
 from idadmin.identity.memql.ids import GENERATED
 from idadmin.stores.memql.judge.stored import lookup_args
 from idadmin.stores.memql.rules import RULES
-from idadmin.stores.memql.schema.id_lookup import ids_after, some_rows, stored
+from idadmin.stores.memql.schema.id_lookup import ids_after, stored
 from idadmin.stores.memql.schema.tables import Place
 from idadmin.stores.postgres import Queries, Transaction
 from idadmin.stores.types import Fault
@@ -14,19 +14,21 @@ from idadmin.stores.types import Fault
 query = Queries(__file__, "warning_rules.sql")
 
 SAMPLE = 500
-FIRST_ROWS = 5 * SAMPLE
+MOST_ROWS = 20 * SAMPLE
 EXAMPLES = 50
 MOST_CONCEPTS = 5
 ALWAYS_FULL = "replyId"
 
 
 def bare_references(tx: Transaction, place: Place, fields: Collection[str] | None = None) -> list[Fault]:
-    ids = ids_after(tx, place, None, SAMPLE)
+    if not (ids := ids_after(tx, place, None, SAMPLE)):
+        return []
     strings = query(
         "strings",
         **lookup_args(place),
         ids=ids,
-        first_rows=some_rows(place, FIRST_ROWS if place.nodes.has_concept_index else 0),
+        last=ids[-1],
+        most=MOST_ROWS if place.nodes.has_concept_index else 0,
         fields=None if fields is None else list(fields),
         generated=GENERATED,
         examples=EXAMPLES,

@@ -1,8 +1,10 @@
 -- strings: sample the strings that could be ids in the top-level fields of some nodes' current payloads.
--- The concept's first rows hold the whole history of most, which saves a lookup in every chunk for each.
-WITH near AS MATERIALIZED (SELECT id, "createdAt", "createdBy", payload FROM {first_rows} r),
+-- Unless the histories are long, one scan reads them whole, which saves a lookup in every chunk for each.
+WITH near AS MATERIALIZED (
+    SELECT id, "createdAt", "createdBy", payload FROM {table} WHERE concept = {concept} AND id <= {last} LIMIT {most}
+),
 whole AS MATERIALIZED (
-    SELECT DISTINCT ON (id COLLATE "C") * FROM near WHERE id = ANY ({ids}::text[]) AND id <> (SELECT max(id) FROM near)
+    SELECT DISTINCT ON (id COLLATE "C") * FROM near WHERE (SELECT count(*) FROM near) < {most}
     ORDER BY id COLLATE "C", "createdAt" DESC
 ),
 sampled AS (

@@ -127,10 +127,11 @@ class Rewrites:
     def _steps(self, name: str, new: str, count: int) -> list[Step]:
         referrer, times = self._tables[name], self._times(name)
         table, payload = referrer.table, forward("t.payload", self.olds, new)
+        any_id = compose("ANY ({}::text[])", sorted(self._ranges[name].ids))
 
         def where(part: ReferencingTable) -> sql.SQL:
             obstacles = part.is_retired, part.sql_args["compressed"], self._spared.get(name, FALSE)
-            return compose("{} AND NOT {} AND NOT {} AND NOT {}", self._referring(name, part), *obstacles)
+            return compose("{} AND NOT {} AND NOT {} AND NOT {}", self._referring(name, part, any_id), *obstacles)
 
         rewrite = partial(query, "rewrite", table=table.sql, olds=self.olds, new=new, payload=payload)
         statements: dict[str, Callable[[ReferencingTable], sql.SQL]] = {
@@ -161,18 +162,19 @@ class Rewrites:
                         self._ranges[name].follow(entry.addresses, first)
                         self._ranges[name].timestamps.append(LAST_INSTANT)
 
-    def _referring(self, name: str, referrer: ReferencingTable) -> sql.SQL:
+    def _referring(self, name: str, referrer: ReferencingTable, id: sql.Composable) -> sql.SQL:
         span = self._ranges[name]
         tests = " || ".join(f"@ == {json.dumps(old, ensure_ascii=False)}" for old in self.olds)
         path = f"strict $.** ? ({tests})"
-        rows = {"ids": sorted(span.ids), "first": bound(min(span.timestamps)), "last": bound(max(span.timestamps))}
+        rows = {"id": id, "first": bound(min(span.timestamps)), "last": bound(max(span.timestamps))}
         return query("referring", **referrer.sql_args, **rows, olds=self.olds, path=path)
 
     def _referrers(self, name: str) -> Query:
         referrer = self._tables[name]
         partition = sql.SQL("t.partition" if "partition" in referrer.table.columns else "NULL")
-        conditions = {"referring": self._referring(name, referrer), "spared": self._spared.get(name, FALSE)}
-        found = query("referrers", **referrer.sql_args, **conditions, olds=self.olds, partition=partition)
+        referring = self._referring(name, referrer, sql.SQL("wanted"))
+        rows = {"ids": sorted(self._ranges[name].ids), "referring": referring, "spared": self._spared.get(name, FALSE)}
+        found = query("referrers", **referrer.sql_args, **rows, olds=self.olds, partition=partition)
         return referrer.in_all_chunks(found)
 
 

@@ -18,15 +18,17 @@
 ) SELECT document -> 0 FROM edits ORDER BY n DESC LIMIT 1);
 
 -- referring: true for the versions of some nodes, between two timestamps, that refer to an old id.
-{partition_filter}t.id = ANY ({ids}::text[]) AND t."createdAt" BETWEEN {first} AND {last}
+{partition_filter}t.id = {id} AND t."createdAt" BETWEEN {first} AND {last}
   AND (t."createdBy" = ANY ({olds}::text[]) OR t.payload @? {path}::jsonpath);
 
 -- referrers: list those rows as they are now, once for each old id in them.
+-- It looks each node up by itself, or a generic plan would read everything between the timestamps.
 SELECT old, t.id, t."createdAt" AS at, t.concept, {partition} AS partition, t."createdBy" = old AS is_author, is_whole,
        {is_retired} AS is_retired, {compressed} AS compressed, {spared} AS spared
-FROM {table} t, unnest({olds}::text[]) old,
+FROM unnest({ids}::text[]) wanted, LATERAL (SELECT * FROM {table} t WHERE {referring} OFFSET 0) t,
+     unnest({olds}::text[]) old,
      jsonb_path_exists(t.payload, 'strict $.** ? (@ == $old)', jsonb_build_object('old', old)) is_whole
-WHERE {referring} AND (is_whole OR t."createdBy" = old) ORDER BY t.id, t."createdAt";
+WHERE is_whole OR t."createdBy" = old ORDER BY t.id, t."createdAt";
 
 -- rewrite: replace the old ids in those rows by the new one.
 UPDATE {table} t SET "createdBy" = CASE WHEN "createdBy" = ANY ({olds}::text[]) THEN {new} ELSE "createdBy" END,

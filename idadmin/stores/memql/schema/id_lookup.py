@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Collection, Mapping
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
 from typing import Generic, NamedTuple, TypeVar
 
@@ -24,6 +25,7 @@ PROBE_STEPS = 100
 COMPRESSED_STEPS = 10
 SPELLINGS_SECONDS = 60
 READS_PER_REUSE = 10  # Known spellings are cached for this many times as long as they took to read.
+OVERLAP = timedelta(minutes=5)  # For late commits, and clocks that differ.
 _FROM, _AFTER = sql.SQL(">="), sql.SQL(">")
 T = TypeVar("T")
 
@@ -106,8 +108,8 @@ class IdLookup:
     ) -> SpellingSet:
         """Read the spellings from the concept's own ids, since no rule predicts a tenant's name or a glued id.
 
-        A small concept is read every time. A large one is cached, and for a page is read only in part; a probe of the
-        index then adds the spellings that are new since. It skips the usual ones if the caller `guesses` those.
+        A small concept is read every time. A large one is cached, and for a page is read only in part. The newest
+        rows or a probe of the index then add new spellings. The probe skips the usual ones if the caller `guesses` those.
         """
         known = self._spellings.get(str(place))
         if known is None or not known.is_usable(thorough, reuse_seconds):
@@ -125,10 +127,14 @@ class IdLookup:
             self._spellings.put(str(place), known)
             if thorough:
                 return SpellingSet((known.speller,), exact=True)
-        new = probe_spellings(tx, place.nodes, place.concept if place.nodes.has_concept_index else None, not guesses)
         if thorough and place.nodes.is_indexed_by("createdAt"):
-            recent = query("recent_rows", **place.sql_args, seconds=2 * SPELLINGS_SECONDS)
-            new += [Affixes(*row) for row in tx.rows(_irregular_affixes(place, recent))]
+            since = datetime.now(UTC) - timedelta(seconds=time.monotonic() - known.began) - OVERLAP
+            recent = query("recent_rows", **place.sql_args, since=since)
+            new = [Affixes(*row) for row in tx.rows(_irregular_affixes(place, recent))]
+        else:
+            new = probe_spellings(
+                tx, place.nodes, place.concept if place.nodes.has_concept_index else None, not guesses
+            )
         return SpellingSet((known.speller, Speller(place.concept, new)), exact=False)
 
 
@@ -186,7 +192,7 @@ def worth_looking_up(tx: Transaction, place: Place, ids: Collection[str]) -> Col
 
 def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> Query:
     """Return a query for the `id` and `concept` of those of `ids` that are stored."""
-    return nodes.in_all_chunks(query("stored", **nodes.sql_args, ids=list(ids), cap=cap))
+    return nodes.in_all_chunks(query("stored" if cap else "ever_stored", **nodes.sql_args, ids=list(ids), cap=cap))
 
 
 def some_rows(place: Place, limit: int | None) -> sql.SQL:

@@ -59,8 +59,8 @@ WHERE {from_end} OR id <= {last} ORDER BY id DESC LIMIT {limit};
 -- some_rows: up to {limit} rows of a concept.
 (SELECT * FROM {table} WHERE concept = {concept} {order} LIMIT {limit});
 
--- recent_rows: a concept's rows with a timestamp in the last {seconds}, or later.
-(SELECT * FROM {table} WHERE "createdAt" > now() - interval '{seconds} seconds' AND concept = {unindexed_concept});
+-- recent_rows: a concept's rows with a timestamp after {since}.
+(SELECT * FROM {table} WHERE "createdAt" > {since} AND concept = {unindexed_concept});
 
 -- count_rows: count some rows and, with `samples`, list their schemas.
 SELECT coalesce(sum(rows), 0)::int AS rows, array_remove(array_agg(schema::text), NULL) AS schemas
@@ -75,6 +75,9 @@ SELECT wanted AS id, concept FROM unnest({ids}::text[]) wanted,
 LATERAL (SELECT DISTINCT concept
          FROM (SELECT concept FROM {rows} r WHERE {is_wanted} ORDER BY id, "createdAt" DESC LIMIT {cap}) newest
          ORDER BY concept) found;
+
+-- ever_stored: the same with the concepts of all their versions, which takes one scan.
+SELECT DISTINCT id, concept FROM {rows} r WHERE id = ANY ({ids}::text[]) ORDER BY id, concept;
 
 -- irregular: true for every id but a concept, a colon and a short id that has no colon and ends in plain characters.
 -- Plain is 33 to 127; BETWEEN would work each character out twice.

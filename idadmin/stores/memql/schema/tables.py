@@ -222,7 +222,9 @@ class CheckedLayout:
 
     def read(self, tx: Transaction) -> Layout:
         last = self._last
-        checks = [_CATALOG_VERSION, *([_hypertables(last[1].schema)] if last and last[1].has_timescale else [])]
+        checks: list[Query] = [_CATALOG_VERSION]
+        if last and last[1].has_timescale:
+            checks.append(prepared(_hypertables(last[1].schema), scans=True))
         version: set[object] = {row for rows in tx.each(*checks) for row in rows}
         if last is None or last[0] != version:
             self._last = last = version, read_layout(tx)
