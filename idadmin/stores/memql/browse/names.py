@@ -2,7 +2,7 @@
 
 import re
 
-from idadmin.content import Content
+from idadmin.content.masking import Masker
 from idadmin.stores.memql.browse.content import marked_content
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.judge.stored import CurrentRow
@@ -19,14 +19,14 @@ def name_of(judge: Judge, current: CurrentRow) -> str:
     """Return the name of a row that the judge has read. It is masked if any known schema of the concept marks it."""
     if not current.name:
         return ""
-    if current.schema not in judge.marks:
-        judge.marks = _read_marks(judge)
+    if current.schema not in judge.maskers:
+        judge.maskers = _read_maskers(judge)
     field, name = current.name
-    return masked_name(field, name, judge.marks[current.schema])
+    return masked_name(field, name, judge.maskers[current.schema])
 
 
-def _read_marks(judge: Judge) -> dict[str | None, Content]:
-    """Map each row's stored schema to an empty content with all the marks that apply to the row."""
+def _read_maskers(judge: Judge) -> dict[str | None, Masker]:
+    """Map each row's stored schema to a masker with all the marks that apply to the row."""
     lookup, place = judge.lookup, judge.place
     own = {row.schema for row in judge.current_rows.values()}
     used = sorted(filter(None, {*own, *lookup.sampled_schemas.get(str(place), ())}))
@@ -34,7 +34,7 @@ def _read_marks(judge: Judge) -> dict[str | None, Content]:
     known = {*used, *shared.values(), *(lookup.marking_schemas.get(str(place)) or ())}
     marking = {schema for schema in known if _MARK.search(schema)}
     # A reference that stays unresolved masks everything.
-    return {schema: marked_content(place, None, {shared.get(schema or "", schema), *marking}) for schema in own}
+    return {each: Masker(marked_content(place, None, {shared.get(each or "", each), *marking})) for each in own}
 
 
 def _shared(judge: Judge, used: list[str]) -> dict[str, str]:

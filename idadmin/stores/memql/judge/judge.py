@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from idadmin.content import Content
+from idadmin.content.masking import Masker
 from idadmin.identity.memql.ids import ERRORS, canonical_id, spellings
 from idadmin.stores.memql.judge import evidence, stored
 from idadmin.stores.memql.judge.preconditions import MergeInputs
@@ -70,7 +70,7 @@ class Judge:
         self._spelling_set: SpellingSet | None = None
         self.current_rows: dict[str, stored.CurrentRow] = {}
         self.histories: dict[str, stored.IdHistory] = {}
-        self.marks: dict[str | None, Content] = {}  # By stored schema, for masking the names of the current rows.
+        self.maskers: dict[str | None, Masker] = {}  # By stored schema, for the names of the current rows.
 
     @property
     def spelling_set(self) -> SpellingSet:

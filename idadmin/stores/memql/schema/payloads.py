@@ -32,8 +32,8 @@ def display_name(payload: sql.Composable = PAYLOAD) -> sql.SQL:
     return compose("({} ->> {})", payload, name_field(payload))
 
 
-def masked_name(field: str, name: str, content: Content) -> str:
-    """Return a name as this content shows it in that field. Only the content's marks count, not its text."""
-    shown = Masker(content).mask({field: name})
+def masked_name(field: str, name: str, content: Content | Masker) -> str:
+    """Return a name as this content shows it in that field. For many names, pass the content's masker."""
+    shown = (content if isinstance(content, Masker) else Masker(content)).mask({field: name})
     value = shown[field] if isinstance(shown, dict) else shown
     return value.shown if isinstance(value, Masked) else name
