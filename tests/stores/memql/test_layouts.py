@@ -2,7 +2,9 @@
 
 import pytest
 
+from idadmin.stores.cursors import pack
 from idadmin.stores.errors import Refused, StoreError
+from idadmin.stores.types.nodes import Browse
 from tests.stores.memql.helpers import A1, AGENT, AGENTS, LAYOUTS, OLD, TASK
 from tests.support.stores import day
 
@@ -67,6 +69,8 @@ def test_rows_in_compressed_chunks_are_never_changed(world):
     for at in (1, 10):
         world.write(T1, at, {"agent": OLD}, TASK)
     assert len(world.children(AGENT)) == 2
+    backwards = world.store.browse(Browse(AGENT, before=pack("MemoryNodes", "z")))
+    assert {child.label for child in backwards.children} == {"a1", "cold"}
     assert "decompress_chunk" in refusal(world, f"default:{AGENT}:cold")
     applied = world.repair(A1)
     assert [found.how for found in applied.plan.references.dangling] == ["whole string, in a compressed chunk"]

@@ -141,6 +141,14 @@ def test_a_forbidden_table_becomes_a_note(mesh_db):
     assert "provider.threads" in " ".join(listing.notes)
 
 
+def test_a_node_whose_table_cannot_be_read_is_not_listed_as_deleted(mesh_db):
+    mesh_db.save("Acme", "kept", 1, {})
+    login = mesh_db.role("USAGE ON SCHEMA acme", "SELECT ON acme.mesh_node_history")
+    with closing(opened(mesh_db, login.url)) as store:
+        listing = store.browse(Browse("Acme", deleted=True))
+    assert (listing.children, listing.partial) == ((), True)
+
+
 def test_a_partition_with_an_odd_name_is_found_as_soon_as_it_exists(mesh_db, own_store):
     listed(own_store, "")
     mesh_db.add_partition('né.w-"x"')
