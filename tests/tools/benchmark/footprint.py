@@ -39,7 +39,7 @@ def longest_wait(installed, url):
 
 
 def locks_and_memory(url):
-    """The most objects that one transaction has locked at once, in pages, repairs and undos. First uses are left out."""
+    """The most objects that a page, a repair or an undo has locked at once, apart from first uses."""
     counts, texts, run = [], connection._texts, connection.Transaction.run
 
     def note(notice):

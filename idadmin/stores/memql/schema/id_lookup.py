@@ -109,7 +109,7 @@ class IdLookup:
         """Read the spellings from the concept's own ids, since no rule predicts a tenant's name or a glued id.
 
         A small concept is read every time. A large one is cached, and for a page is read only in part. The newest
-        rows or a probe of the index then add new spellings. The probe skips the usual ones if the caller `guesses` those.
+        rows or a probe of the index then add new spellings. The probe skips those that the caller `guesses`.
         """
         known = self._spellings.get(str(place))
         if known is None or not known.is_usable(thorough, reuse_seconds):
