@@ -6,7 +6,8 @@ from textwrap import indent
 import typer
 
 from idadmin.cli.output import REFUSED, say, section, show, table
-from idadmin.content import diff
+from idadmin.content import DiffRow, diff
+from idadmin.content.word_diff import Hunk
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores.types import CONTENT_FROM, NEEDS, TO, Choice, Plan, Reference, Row
 from idadmin.text.escape import visible
@@ -85,10 +86,21 @@ def _differences(plan: Plan) -> Iterator[str]:
         if kept and row.content and row.key != plan.key(CONTENT_FROM):
             compared = diff(row.content, kept)
             for change in [change for run in compared.runs if not run.equal for change in run.rows][:LISTED]:
-                old, new = (side.text if side else "nothing" for side in (change.left, change.right))
-                yield f"{write_key(row.key)} {change.path}: {old} -> {new}"
+                yield from (f"{write_key(row.key)} {change.path}: {line}" for line in _edits(change))
             if compared.changes > LISTED:
                 yield f"… and {compared.changes - LISTED:,} more"
+
+
+def _edits(change: DiffRow) -> Iterator[str]:
+    """Yield both values or, of a long text, each passage that was edited."""
+    if len(change.passages) < 2:
+        yield " -> ".join(side.text if side else "nothing" for side in (change.left, change.right))
+        return
+    hunks = [passage.sides for passage in change.passages if isinstance(passage, Hunk)]
+    yield from (f"…{old}… -> …{new}…" for old, new in hunks[:LISTED])
+    if len(hunks) > LISTED:
+        yield f"… and {len(hunks) - LISTED:,} more passages"
+    yield from change.notes
 
 
 def _columns(plan: Plan) -> Iterator[str]:

@@ -5,13 +5,25 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Any, ClassVar
 
-from idadmin.content import Content
 from idadmin.stores.config import StoreConfig
+from idadmin.stores.cursors import ForeignVersion
 from idadmin.stores.errors import Refused
 from idadmin.stores.types.engine import Engine, Journal
 from idadmin.stores.types.faults import Check, Fault, Key, Piece, Rule
 from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Browse, Diagnosis, Fact, History, Hits, Link, Listing, Node, Scan
+from idadmin.stores.types.nodes import (
+    Browse,
+    Diagnosis,
+    Fact,
+    History,
+    Hits,
+    Link,
+    Listing,
+    Node,
+    Scan,
+    Snapshot,
+    Version,
+)
 from idadmin.stores.types.plans import Action, Amendment, Reference
 
 
@@ -47,12 +59,24 @@ class Store(ABC):
     def node(self, address: str, place: str | None = None) -> Node:
         """The node in that place, or else in the likeliest one. Raises NotFound, or PartlyRead if it cannot tell."""
 
-    def history(self, node: Node, after: str = "") -> History:
+    def history(self, node: Node, cursor: str = "", backwards: bool = False) -> History:
+        """The page that starts at the cursor or, going backwards or past the oldest version, ends there."""
         return History()
 
-    @abstractmethod
-    def content(self, place: str, ref: str) -> Content:
-        """The content of a Row or a Version. Raises NotFound."""
+    def seek(self, node: Node, target: int | datetime) -> str:
+        """The cursor of the version with this number or the next below it, or of the newest one at this time."""
+        return ""
+
+    def snapshots(self, node: Node, refs: Sequence[str]) -> list[Snapshot]:
+        """Read rows or versions of this node. Raises NotFound, also for the ref of another node."""
+        rows = {row.ref: row for row in node.rows}
+        if not rows.keys() >= set(refs):
+            raise ForeignVersion
+        return [Snapshot.of(rows[ref]) for ref in refs]
+
+    def describe(self, node: Node, ref: str) -> Version:
+        """Enough of a version to name it, and to tell whether it follows another."""
+        return self.snapshots(node, [ref])[0].version
 
     @abstractmethod
     def search(self, readings: Sequence[str]) -> Hits:
@@ -108,6 +132,10 @@ class Store(ABC):
     def possible_keys(self, address: str) -> Sequence[Key] | None:
         """The keys that a node at this address can have. None: any that the rules allow, so the operator types it."""
         return None
+
+    def split_moved(self, recorded: Sequence[str]) -> tuple[Key, str]:
+        """Read one side of a move in the journal: the node's key, and which of its versions, in words."""
+        return tuple(recorded), ""
 
     def find_references(self, ids: Collection[str], since: datetime | None = None) -> Iterator[Piece[Reference]]:
         """Every mention of these ids, or those in rows dated `since` or later, in short reads and under no lock."""

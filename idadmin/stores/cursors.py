@@ -4,13 +4,18 @@ import json
 from datetime import datetime
 from typing import Any
 
-from idadmin.stores.errors import BadInput
+from idadmin.stores.errors import BadInput, NotFound
 from idadmin.stores.limits import UNSTORABLE
 
 
 class DamagedLink(BadInput):
     def __init__(self) -> None:
         super().__init__("This link is damaged, and names no page of this store. Start again from the first page.")
+
+
+class ForeignVersion(NotFound):
+    def __init__(self) -> None:
+        super().__init__("This link names a version that is not one of this node's. A repair may have moved it.")
 
 
 def pack(*parts: object) -> str:

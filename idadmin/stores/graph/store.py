@@ -3,10 +3,8 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from idadmin.content import Content
 from idadmin.stores import AUDIT_SECONDS, Store, StoreConfig, check_text
 from idadmin.stores.graph.audit.checks import make_checks
-from idadmin.stores.graph.browse.content import read_content
 from idadmin.stores.graph.browse.folder import list_folder
 from idadmin.stores.graph.browse.node import read_node
 from idadmin.stores.graph.browse.search import parse_id, scan_ids, search_ids
@@ -47,9 +45,6 @@ class GraphStore(Store):
 
     def node(self, address: str, place: str | None = None) -> Node:
         return read_node(self._layout, check_text(address), place)
-
-    def content(self, place: str, ref: str) -> Content:
-        return read_content(self._layout.label(place), check_text(ref, "element id"))
 
     def search(self, readings: Sequence[str]) -> Hits:
         return search_ids(self._layout, readings)

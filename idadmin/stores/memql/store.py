@@ -3,12 +3,11 @@
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 
-from idadmin.content import Content
 from idadmin.stores import StoreConfig, check_text
 from idadmin.stores.memql.audit import checks
-from idadmin.stores.memql.browse import folder, search
-from idadmin.stores.memql.browse.content import read_content
-from idadmin.stores.memql.browse.node import read_history, read_node
+from idadmin.stores.memql.browse import folder, history, search
+from idadmin.stores.memql.browse.content import describe, read_snapshots
+from idadmin.stores.memql.browse.node import read_node
 from idadmin.stores.memql.judge.judge import NODE, Judge
 from idadmin.stores.memql.repair import find_references, later_references
 from idadmin.stores.memql.repair.actions import ACTIONS
@@ -22,9 +21,9 @@ from idadmin.stores.memql.undo.planner import plan_undo
 from idadmin.stores.postgres import Database, Transaction
 from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
-from idadmin.stores.types.faults import Check, Fault, Piece
+from idadmin.stores.types.faults import Check, Fault, Key, Piece
 from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Listing, Node, Scan
+from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Listing, Node, Scan, Snapshot, Version
 from idadmin.stores.types.plans import Amendment, Plan, Reference, Undo
 
 
@@ -50,16 +49,20 @@ class MemqlStore(PostgresStore):
         with page_read(self.reader) as tx:
             return read_node(tx, self._lookup, check_text(address), place and check_text(place, "place"))
 
-    def history(self, node: Node, after: str = "") -> History:
+    def history(self, node: Node, cursor: str = "", backwards: bool = False) -> History:
         with page_read(self.reader) as tx:
-            return read_history(tx, self._lookup, node, after)
+            return history.read_history(tx, self._lookup, node, cursor, backwards)
 
-    def content(self, place: str, ref: str) -> Content:
+    def seek(self, node: Node, target: int | datetime) -> str:
+        return history.seek(target)
+
+    def snapshots(self, node: Node, refs: Sequence[str]) -> list[Snapshot]:
         with page_read(self.reader) as tx:
             layout = self._lookup.layout(tx)
-            return read_content(
-                Judge(tx.last(), self._lookup, layout, layout.place(check_text(place, "place")), NODE), ref
-            )
+            return read_snapshots(Judge(tx.last(), self._lookup, layout, layout.place(node.place), NODE), node, refs)
+
+    def describe(self, node: Node, ref: str) -> Version:
+        return describe(node, ref)
 
     def search(self, readings: Sequence[str]) -> Hits:
         with page_read(self.reader) as tx:
@@ -91,6 +94,9 @@ class MemqlStore(PostgresStore):
     def find_references(self, ids: Collection[str], since: datetime | None = None) -> Iterator[Piece[Reference]]:
         # A replica that lags would miss new references, and report rewritten ones as left over.
         return find_references.find_references(self.database(primary=True), ids, since)
+
+    def split_moved(self, recorded: Sequence[str]) -> tuple[Key, str]:
+        return tuple(recorded[:1]), "".join(f"version of {timestamp}" for timestamp in recorded[1:])
 
     def follow_references(self, entry: Entry, found: Sequence[Reference]) -> Amendment:
         return later_references.follow(self.engine, entry, found)

@@ -1,18 +1,20 @@
 """The Store of a mesh. Checks its arguments, and delegates."""
 
 from collections.abc import Collection, Sequence
+from datetime import datetime
 
-from idadmin.content import Content
 from idadmin.identity.mesh import NODE_TABLE, keys_of
 from idadmin.stores import StoreConfig, check_text
 from idadmin.stores.mesh.audit.checks import checks, examine
 from idadmin.stores.mesh.browse import search
-from idadmin.stores.mesh.browse.content import read_content
+from idadmin.stores.mesh.browse.content import read_snapshots
 from idadmin.stores.mesh.browse.folder import FolderPage, crumbs
-from idadmin.stores.mesh.browse.node import read_history, read_node
+from idadmin.stores.mesh.browse.history import NodeHistory
+from idadmin.stores.mesh.browse.node import read_node
 from idadmin.stores.mesh.repair.actions import ACTIONS
 from idadmin.stores.mesh.repair.merge import ONLY_COPIES
 from idadmin.stores.mesh.repair.planner import MeshPlanner
+from idadmin.stores.mesh.repair.version_collisions import split_run
 from idadmin.stores.mesh.rules import RULES
 from idadmin.stores.mesh.schema import doctor
 from idadmin.stores.mesh.schema.partitions import PartitionCache
@@ -24,7 +26,7 @@ from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
 from idadmin.stores.types.faults import Check, Fault, Key
 from idadmin.stores.types.journal import Entry
-from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Link, Listing, Node, Scan
+from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Link, Listing, Node, Scan, Snapshot
 from idadmin.stores.types.plans import Plan, Undo
 
 
@@ -57,14 +59,15 @@ class MeshStore(PostgresStore):
         check_text(place or "", "place")
         return read_node(Reader(self.reader), self._partitions, check_text(address), place or None)
 
-    def history(self, node: Node, after: str = "") -> History:
-        reader = Reader(self.reader)
-        layout = self._layout_with(reader, node.place)
-        return read_history(reader, layout, layout.place(node.place), node.address, after)
+    def history(self, node: Node, cursor: str = "", backwards: bool = False) -> History:
+        return self._history(node).page(cursor, backwards)
 
-    def content(self, place: str, ref: str) -> Content:
+    def seek(self, node: Node, target: int | datetime) -> str:
+        return self._history(node).seek(target)
+
+    def snapshots(self, node: Node, refs: Sequence[str]) -> list[Snapshot]:
         reader = Reader(self.reader)
-        return read_content(reader, self._layout_with(reader, place).place(place), ref)
+        return read_snapshots(reader, self._layout_with(reader, node.place).place(node.place), node.address, refs)
 
     def search(self, readings: Sequence[str]) -> Hits:
         return search.search(Reader(self.reader), self._partitions, [check_text(text, "search") for text in readings])
@@ -78,6 +81,9 @@ class MeshStore(PostgresStore):
 
     def possible_keys(self, address: str) -> Sequence[Key]:
         return keys_of(check_text(address))
+
+    def split_moved(self, recorded: Sequence[str]) -> tuple[Key, str]:
+        return split_run(recorded)
 
     def checks(self, rules: Collection[str]) -> list[Check]:
         return checks(Reader(self.reader, background=True), self._partitions, rules)
@@ -94,6 +100,11 @@ class MeshStore(PostgresStore):
 
     def survey(self, tx: Transaction) -> Survey:
         return doctor.survey(tx)
+
+    def _history(self, node: Node) -> NodeHistory:
+        reader = Reader(self.reader)
+        layout = self._layout_with(reader, node.place)
+        return NodeHistory(reader, layout, layout.place(node.place), node.address)
 
     def _layout_with(self, reader: Reader, place: str) -> Layout:
         return self._partitions.covering(reader, [split_place(check_text(place, "place"))[0]]).layout

@@ -1,12 +1,14 @@
 """What browsing a store gives: folders, rows, histories and search results."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
-from idadmin.content import Content
+from idadmin.content import Columns, Content
 from idadmin.content.texts import masked
 from idadmin.stores.types.faults import Fault, Key
+
+NO_COLUMNS = Columns()
 
 
 class Fact(NamedTuple):
@@ -26,7 +28,7 @@ class Row:
     place: str
     address: str
     key: Key
-    ref: str = ""  # Names this row's content to `Store.content`.
+    ref: str = ""  # Names this row to `Store.snapshots`.
     name: str = ""
     type: str = ""
     version: str = ""  # As shown: a number, or a capped count of versions.
@@ -37,6 +39,7 @@ class Row:
     flaw: tuple[int, int] | None = None  # The offending span of the key's last part.
     # Only on a node's own page and in a plan:
     content: Content | None = None
+    columns: Columns = NO_COLUMNS  # Where the page compares several rows.
     facts: tuple[Fact, ...] = ()  # Masked by the store, which knows those that are addresses.
 
     def __post_init__(self) -> None:
@@ -91,15 +94,44 @@ class Node:
 @dataclass(frozen=True)
 class Version:
     key: Key
-    ref: str  # Names this version's content to `Store.content`.
+    ref: str  # Names this version to `Store.snapshots`.
     number: str  # Empty where a store tells versions apart by time alone.
     written: datetime | None
     author: str = ""
     collides: bool = False  # Another key has a version with this number, or at this instant.
     note: str = ""
+    is_current: bool = False  # It is the key's live row.
+    earlier: str = ""  # In a page of history: the ref of the key's version before this one.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "author", masked(self.author))
+
+    @property
+    def order(self) -> tuple[datetime, int, bool, str]:
+        """Sorts versions of different keys from old to new."""
+        return self.written or datetime.min.replace(tzinfo=UTC), int(self.number or 0), self.is_current, self.ref
+
+    def follows(self, other: "Version") -> bool:
+        """Within one key the numbers decide, since times can be equal or wrong."""
+        if self.key != other.key:
+            return self.order > other.order
+        mine, theirs = ((each.is_current, int(each.number or 0), each.order) for each in (self, other))
+        return mine > theirs
+
+
+class Snapshot(NamedTuple):
+    """All that a store holds of one version."""
+
+    version: Version
+    content: Content
+    columns: Columns = NO_COLUMNS
+
+    @classmethod
+    def of(cls, row: Row) -> "Snapshot":
+        """Return the snapshot of a row on a node's page."""
+        number = "" if row.live else row.version
+        version = Version(row.key, row.ref, number, row.written, row.author, is_current=row.live)
+        return cls(version, row.content or Content(None), row.columns)
 
 
 @dataclass(frozen=True)
@@ -108,6 +140,7 @@ class History:
 
     versions: tuple[Version, ...] = ()
     next: str = ""
+    previous: str = ""  # Going backwards from here gives the newer versions.
 
 
 @dataclass(frozen=True)

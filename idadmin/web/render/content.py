@@ -1,23 +1,74 @@
 """Rendered content as HTML. A payload can have 50,000 lines, too many for a template loop."""
 
+import re
 from html import escape
+from typing import NamedTuple
 
 from django.utils.safestring import SafeString
 
-from idadmin.content import DiffRun, Rendered, Token
+from idadmin.content import MASK, Diff, DiffRow, DiffRun, Rendered, Token
+from idadmin.content.word_diff import Fold, Passage
+from idadmin.text.phrases import counted
+
+_ESCAPE = re.compile(r"\\.")
+_LINE_END = '<span class="line-end">\\n</span>\n'
 
 
 def content_lines(rendered: Rendered) -> SafeString:
     return SafeString("\n".join([line.indent + "".join(map(_token, line.tokens)) for line in rendered.lines]))
 
 
+class Comparison(NamedTuple):
+    """The diff of two contents and, if they are versions of a node, of their other columns."""
+
+    content: Diff
+    columns: Diff | None = None
+
+    @property
+    def sections(self) -> list[tuple[str, Diff]]:
+        return [("Columns", self.columns), ("Content", self.content)] if self.columns else [("", self.content)]
+
+    @property
+    def changes(self) -> int:
+        return sum(diff.changes for _, diff in self.sections)
+
+    @property
+    def is_partial(self) -> bool:
+        return any(diff.unread for _, diff in self.sections)
+
+
 def diff_rows(run: DiffRun) -> SafeString:
-    return SafeString(
-        "".join(
-            f'<tr class="{change}"><th scope="row">{_path(path)}</th>{_side("left", left)}{_side("right", right)}</tr>'
-            for change, path, left, right in run.rows
-        )
-    )
+    return SafeString("".join(map(_row, run.rows)))
+
+
+def _row(row: DiffRow) -> str:
+    """A text takes a line for each of its passages, so that both sides of an edit stand side by side."""
+    lines = [_passage(each, is_whole=len(row.passages) == 1) for each in row.passages]
+    lines = lines or [_side("left", row.left) + _side("right", row.right)]
+    lines += [f'<td class="note" colspan="2">{escape(note)}</td>' for note in row.notes]
+    lines[0] = f'<th scope="row" rowspan="{len(lines)}">{_path(row.path)}</th>{lines[0]}'
+    return "".join(f'<tr class="{row.change}">{line}</tr>' for line in lines)
+
+
+def _passage(passage: Passage, is_whole: bool) -> str:
+    if isinstance(passage, Fold):
+        label = counted(passage.words, "unchanged word")
+        if not passage.text:
+            return f'<td class="note" colspan="2">{label}</td>'
+        text = f"<bdi>{_text(passage.text)}</bdi>"
+        return f'<td class="fold" colspan="2"><details><summary>{label}</summary>{text}</details></td>'
+    cells, quote = [], '"' * is_whole
+    for side, tag in (("left", "del"), ("right", "ins")):
+        parts = [(_text(getattr(piece, side)), piece.is_edit) for piece in passage.pieces]
+        marked = "".join(f"<{tag}>{text}</{tag}>" if is_edit and text else text for text, is_edit in parts)
+        cells.append(f'<td class="{side}"><bdi>{quote}{marked}{quote}</bdi></td>')
+    return "".join(cells)
+
+
+def _text(escaped: str) -> str:
+    """Break the line where the text does, and colour its masks."""
+    text = _ESCAPE.sub(lambda found: _LINE_END if found[0] == r"\n" else found[0], escape(escaped, quote=False))
+    return text.replace(MASK, f'<span class="t-masked">{MASK}</span>')
 
 
 def _path(path: str) -> str:

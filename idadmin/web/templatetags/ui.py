@@ -17,7 +17,7 @@ from idadmin.text.escape import visible
 from idadmin.text.phrases import write_key
 from idadmin.web.middleware import CARRIED
 from idadmin.web.render import folder_rows, links, markup
-from idadmin.web.render.content import content_lines, diff_rows
+from idadmin.web.render.content import Comparison, content_lines, diff_rows
 from idadmin.web.render.history_graph import Lanes
 
 register = template.Library()
@@ -44,7 +44,7 @@ register.simple_tag(links.entry_url)
 
 @register.filter
 def version_name(version: Version) -> str:
-    return "Current row" if version.note == "current" and not version.number else f"Version {version.number}".strip()
+    return "Current row" if version.is_current else f"Version {version.number}".strip()
 
 
 @register.simple_tag
@@ -71,7 +71,7 @@ def content(stored: Content | Rendered) -> dict[str, Any]:
 
 @register.inclusion_tag("parts/diff.html", name="diff")
 def diff_table(left: Content, right: Content, left_label: str = "Before", right_label: str = "After") -> dict[str, Any]:
-    return {"diff": diff(left, right), "left_label": left_label, "right_label": right_label}
+    return {"comparison": Comparison(diff(left, right)), "left_label": left_label, "right_label": right_label}
 
 
 @register.inclusion_tag("parts/row.html")

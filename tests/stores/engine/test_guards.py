@@ -25,7 +25,7 @@ def look_at_everything(store, repair):
     plan = store.engine.preview(repair)
     store.browse(Browse(plan.faults[0].folder))
     store.history(store.node(repair.address, plan.place))
-    store.content(plan.place, plan.summary.before[0].ref)
+    store.snapshots(store.node(repair.address, plan.place), [plan.summary.before[0].ref])
     store.search([repair.address])
     store.scan([repair.address])
     store.examine(plan.place, addresses(plan), primary=True)

@@ -17,7 +17,7 @@ def test_a_node_shows_its_properties_both_digests_and_its_edges(graph_db, store)
     node = store.node(edited["id"])
     [row] = node.rows
     assert json.loads(row.content.text) == edited
-    assert store.content(row.place, row.ref) == row.content
+    assert store.snapshots(store.node(row.address), [row.ref])[0].content == row.content
     assert dict(row.facts)["Digest in its id"] == edited["id"][-16:]
     assert dict(row.facts)["Digest of its content"] == decision("edit")["id"][-16:]
     edges = [value for name, value in row.facts if name == "Edge"]

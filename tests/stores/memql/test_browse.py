@@ -98,7 +98,7 @@ def test_history_pages_through_all_keys_and_marks_shared_instants(plain):
         after = page.next
     assert len({version.ref for version in versions}) == len(versions) == 131
     assert sum(version.collides for version in versions) == 122
-    assert plain.store.content(AGENTS, versions[0].ref).text == "70"
+    assert plain.store.snapshots(node, [versions[0].ref])[0].content.text == "70"
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_a_damaged_cursor_or_ref_is_refused(plain, text):
     for read in (
         lambda: plain.store.browse(Browse(AGENT, text)),
         lambda: plain.store.history(plain.store.node(A1), text),
-        lambda: plain.store.content(AGENTS, text),
+        lambda: plain.store.snapshots(plain.store.node(A1), [text]),
         lambda: plain.store.scan(["a"], text),
     ):
         with pytest.raises(BadInput):

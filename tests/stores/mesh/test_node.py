@@ -2,6 +2,7 @@ from contextlib import closing
 
 import pytest
 
+from idadmin.stores import pack
 from idadmin.stores.errors import NotFound, Refused
 from tests.stores.mesh.helpers import (
     FLAT,
@@ -24,12 +25,12 @@ def test_a_node_has_every_key_with_its_content_and_history(db, store):
     node = store.node(PATH)
     assert (node.place, node.folder, [row.key for row in node.rows]) == (MODELS, SPLIT[0], [FLAT, SPLIT])
     assert ("State", "active") in node.rows[0].facts
-    assert store.content(MODELS, node.rows[1].ref) == node.rows[1].content
+    assert store.snapshots(node, [node.rows[1].ref])[0].content == node.rows[1].content
     versions = store.history(store.node(PATH, MODELS)).versions
     assert [(each.key, each.number, each.collides) for each in versions] == [
         *((SPLIT, "4", False), (SPLIT, "3", False), (SPLIT, "1", True), (FLAT, "2", False), (FLAT, "1", True))
     ]
-    assert '"day": 3' in store.content(MODELS, versions[2].ref).text
+    assert '"day": 3' in store.snapshots(node, [versions[2].ref])[0].content.text
 
 
 def test_history_pages_give_every_version_once(db, store):
@@ -65,7 +66,7 @@ def test_what_is_not_stored_is_not_found(db, store):
         with pytest.raises(NotFound):
             store.node(address, place)
     with pytest.raises(NotFound):
-        store.content(MODELS, '["pg_catalog","a","b",1]')
+        store.snapshots(store.node(PATH), [pack("pg_catalog", *FLAT, 1)])
     with pytest.raises(Refused):
         store.history(store.node(PATH, MODELS), '[{"0.19":"x"}]')
 

@@ -4,16 +4,6 @@ import json
 from collections.abc import Mapping
 
 from idadmin.content import Content
-from idadmin.stores import NotFound
-from idadmin.stores.graph.judge.stored import EventReader
-from idadmin.stores.graph.schema.tables import Label
-
-
-def read_content(label: Label, element: str) -> Content:
-    found = EventReader(label).properties([element])
-    if element not in found:
-        raise NotFound("This event is no longer in the store.")
-    return content_of(found[element])
 
 
 def content_of(properties: Mapping[str, object]) -> Content:

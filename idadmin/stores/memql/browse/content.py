@@ -8,17 +8,17 @@ from typing import Any
 
 from psycopg import sql
 
-from idadmin.content import Content
+from idadmin.content import Columns, Content
 from idadmin.content.masking import Masker
 from idadmin.content.partial import parse_start
 from idadmin.content.texts import masked
 from idadmin.content.values import Masked, Value, parse
-from idadmin.stores import NotFound, unpack
+from idadmin.stores import ForeignVersion, NotFound, unpack
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.schema.id_lookup import SMALL_CONCEPT, some_rows
 from idadmin.stores.memql.schema.tables import SCHEMAS, SECRETS, Place
-from idadmin.stores.postgres import Queries
-from idadmin.stores.types import Fact, Link, Row
+from idadmin.stores.postgres import Queries, Table, compose, joined
+from idadmin.stores.types import Fact, Link, Node, Row, Snapshot, Version
 
 query = Queries(__file__, "content.sql")
 
@@ -29,6 +29,8 @@ FULL_ID = re.compile(r"(?:[\w.-]{1,100}[:-])?v[0-9]+:[\w-]+:[\w-]+:\S{1,500}")
 PAYLOAD = sql.SQL("t.payload")
 MOST_VERSIONS = 100  # Of one id, when looking for its schemas or for a reference that is not masked.
 FEW_ROWS = 200  # The schemas of a concept with fewer rows are read every time.
+# A version's heading shows these.
+_IN_HEADING = frozenset({"id", "createdAt", "createdBy", "concept"})
 _NO_SCHEMAS = sql.SQL("(SELECT NULL AS document, NULL AS fingerprint)")
 
 
@@ -36,10 +38,26 @@ def read_content(judge: Judge, ref: str, payload: sql.Composable = PAYLOAD) -> C
     return _versions(judge, [ref], payload)[0][1]
 
 
+def describe(node: Node, ref: str, author: str | None = "") -> Version:
+    """Return the version that a ref names, if it is one of this node's."""
+    id, written, _ = unpack(ref, str, datetime, str)
+    if not (rows := [row for row in node.rows if row.address == id]):
+        raise ForeignVersion
+    return Version((id,), ref, "", written, author or "", is_current=any(row.ref == ref for row in rows))
+
+
+def read_snapshots(judge: Judge, node: Node, refs: Sequence[str]) -> list[Snapshot]:
+    versions = [describe(node, ref) for ref in refs]
+    return [
+        Snapshot(replace(version, author=stored.author or ""), content, _columns(judge.place, stored))
+        for version, (stored, content) in zip(versions, _versions(judge, refs, PAYLOAD), strict=True)
+    ]
+
+
 def with_contents(judge: Judge, rows: Sequence[Row]) -> tuple[Row, ...]:
     found = _versions(judge, [row.ref for row in rows], PAYLOAD)
     return tuple(
-        replace(row, content=content, facts=(*row.facts, *_provenance(stored)))
+        replace(row, content=content, columns=_columns(judge.place, stored), facts=(*row.facts, *_provenance(stored)))
         for row, (stored, content) in zip(rows, found, strict=True)
     )
 
@@ -84,11 +102,24 @@ def _strings(value: Value, path: str) -> Iterator[tuple[str, str]]:
 def _versions(judge: Judge, refs: Sequence[str], payload: sql.Composable) -> list[tuple[Any, Content]]:
     keys = [unpack(ref, str, datetime, str) for ref in refs]
     shared = {**_sql_args(judge), "payload": payload, "provenance": judge.place.nodes.column("provenance", "jsonb")}
+    nodes = judge.place.nodes
+    shared |= {"columns": _other_columns(nodes.table), "heartbeat_columns": _other_columns(nodes.heartbeats)}
     queries = [query("content", **shared, id=id, at=at, in_partition=partition) for id, at, partition in keys]
     schemas, found = _with_schemas(judge, [id for id, _, _ in keys], queries)
     if not all(found):
         raise NotFound("That version is no longer stored. It was repaired or pruned, or a later heartbeat replaced it.")
     return [(rows[0], _content(judge.place, rows[0], schemas)) for rows in found]
+
+
+def _other_columns(table: Table | None) -> sql.SQL:
+    """Return SQL for the name and JSON text of each column that neither the heading nor the content shows."""
+    names = [name for name in (table.columns if table else ()) if name not in {*_IN_HEADING, "payload"}]
+    pairs = (compose("[{}, coalesce(to_json({})::text, 'null')]", name, sql.Identifier("t", name)) for name in names)
+    return compose("ARRAY[{}]::text[]", joined(pairs))
+
+
+def _columns(place: Place, row: Any) -> Columns:
+    return Columns(dict(row.columns), place.nodes.name == SECRETS, SECRET_FIELDS_OF.get(place.concept, SECRET_FIELDS))
 
 
 def _with_schemas(judge: Judge, ids: list[str], queries: list[sql.SQL]) -> tuple[set[str], list[list[Any]]]:

@@ -1,10 +1,11 @@
--- content: read the version (or else the heartbeat) of an id at a timestamp, with its schema.
-SELECT payload, provenance ->> 'kind' AS kind, provenance ->> 'name' AS name, {own_schema}
+-- content: read the version (or else the heartbeat) of an id at a timestamp, with its schema and other columns.
+SELECT payload, author, columns, provenance ->> 'kind' AS kind, provenance ->> 'name' AS name, {own_schema}
 FROM (
-    SELECT {payload} AS payload, {schema} AS schema, {provenance} AS provenance, false AS is_heartbeat FROM {rows} t
+    SELECT {payload} AS payload, {schema} AS schema, {provenance} AS provenance, "createdBy" AS author,
+           {columns} AS columns, false AS is_heartbeat FROM {rows} t
     WHERE id = {id} AND "createdAt" = {at} AND concept = {unindexed_concept} AND coalesce({partition}, '') = {in_partition}
     UNION ALL
-    SELECT {payload}, {schema}, NULL, true FROM {heartbeats} t
+    SELECT {payload}, {schema}, NULL, "createdBy", {heartbeat_columns}, true FROM {heartbeats} t
     WHERE id = {id} AND "createdAt" = {at} AND concept = {unindexed_concept}
     ORDER BY is_heartbeat LIMIT 1
 ) found;

@@ -1,22 +1,18 @@
-"""A node as pages show it: a row for each key, their content, and their history."""
+"""A node as pages show it: a row for each key, with its content."""
 
-from collections import Counter
 from dataclasses import replace
-from datetime import datetime
 from itertools import islice
 
 from idadmin.content import MASK
 from idadmin.identity.memql.ids import canonical_id, short_id
-from idadmin.stores import PAGE_SIZE, not_found, pack, unpack
+from idadmin.stores import PAGE_SIZE, not_found, pack
 from idadmin.stores.memql.browse.content import FULL_ID, links_in, with_contents
 from idadmin.stores.memql.judge.judge import NODE, IdGroup, Judge
 from idadmin.stores.memql.judge.locate import occurrences
 from idadmin.stores.memql.judge.stored import CurrentRow
 from idadmin.stores.memql.schema.id_lookup import IdLookup
-from idadmin.stores.postgres import Queries, Transaction
-from idadmin.stores.types import Fact, Fault, History, Link, Node, Row, Version
-
-query = Queries(__file__, "node.sql")
+from idadmin.stores.postgres import Transaction
+from idadmin.stores.types import Fact, Fault, Link, Node, Row
 
 
 def read_node(tx: Transaction, lookup: IdLookup, address: str, place: str | None) -> Node:
@@ -36,31 +32,6 @@ def read_node(tx: Transaction, lookup: IdLookup, address: str, place: str | None
     places = tuple(dict.fromkeys(str(each.place) for each, _ in (*found, *chosen)))
     links = _links(group, rows)
     return Node(address, str(judge.place), places, judge.place.concept, rows, group.faults, links, layout.notes)
-
-
-def read_history(tx: Transaction, lookup: IdLookup, node: Node, after: str) -> History:
-    before = unpack(after, datetime)[0] if after else None
-    place = lookup.layout(tx).place(node.place)
-    ids = [row.address for row in node.rows]
-    rows = tx.last().rows(query("history", **place.sql_args, ids=ids, before=before, limit=PAGE_SIZE + 1))
-    oldest = rows[:PAGE_SIZE][-1].written if rows else None
-    page = [row for row in rows if row.written >= oldest]
-    per_timestamp = Counter(row.written for row in page if not row.is_heartbeat)
-    versions = tuple(
-        Version(
-            key=(row.id,),
-            ref=pack(row.id, row.written, row.partition),
-            number="",
-            written=row.written,
-            author=row.author or "",
-            collides=not row.is_heartbeat and per_timestamp[row.written] > 1,
-            note="heartbeat" if row.is_heartbeat else row.partition and f"partition {row.partition}",
-        )
-        for row in page
-    )
-    # One key's rows in several partitions can use up its limit on the page, and hide that it has older ones.
-    more = len(rows) > len(page) or any(count > PAGE_SIZE for count in Counter(row.id for row in page).values())
-    return History(versions, pack(page[-1].written) if more else "")
 
 
 def _facts(current: CurrentRow) -> tuple[Fact, ...]:

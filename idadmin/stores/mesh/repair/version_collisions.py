@@ -58,6 +58,14 @@ class Numbering:
     runs: sql.Composable | None = None  # Selects the mapping for the journal.
 
 
+def split_run(recorded: Sequence[str]) -> tuple[tuple[str, ...], str]:
+    """The journal records a live row by its key, and a run of history by its key and its first and last number."""
+    if not (numbers := [int(number) for number in recorded[2:]]):
+        return tuple(recorded), "live row"
+    first, last = numbers
+    return tuple(recorded[:2]), f"version {first}" if first == last else f"versions {first} to {last}"
+
+
 def number(db: QueryRunner, node: StoredNode, target: Key, *, keep_numbers: bool, large: bool) -> Numbering:
     """Work out what a merge into `target` does to every version at the path."""
     if not node.keeps_history:

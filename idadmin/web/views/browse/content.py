@@ -11,13 +11,13 @@ from django.utils.text import slugify
 from idadmin.accounts.reveals import record_reveal
 from idadmin.accounts.roles import may_reveal
 from idadmin.config.stores import get_store
-from idadmin.content import Content, Rendered, as_json, render
-from idadmin.stores.types import Version
+from idadmin.content import Rendered, as_json, render
+from idadmin.stores.types import Snapshot, Version
 from idadmin.web import params
 from idadmin.web.access import get_or_post
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render.page import render_page
-from idadmin.web.views.browse.history import NodeContext, VersionRef
+from idadmin.web.views.browse.history import NodeContext
 
 _FILE_NAME_LENGTH = 80
 Masking = Literal["none", "masked", "revealable", "revealed"]
@@ -32,26 +32,27 @@ class ContentCard(NamedTuple):
 
 @dataclass(frozen=True)
 class ContentPage(NodeContext):
-    """One version's content. A fragment has no heading, and so no `version`."""
+    """One version: its content, and the name and masked text of each other column."""
 
     content: ContentCard
-    version: Version | None = None
+    version: Version
+    columns: list[tuple[str, str | None]]
 
 
 @get_or_post
 def show_content(request: HttpRequest, name: str) -> HttpResponse:
-    about, version = get_node(request, name), get_version(request, "ref", "page")
-    card = content_card(request, about, version, read_content(request, about, version))
-    if wants_fragment(request):
-        return render_page(request, "browse/content_card.html", ContentPage(about.store, about.node, card))
-    page = ContentPage(about.store, about.node, card, about.describe(version))
-    return render_page(request, "browse/content.html", page)
+    about = get_node(request, name)
+    [stored] = read_snapshots(request, about, "ref")
+    card = content_card(request, about, stored)
+    page = ContentPage(about.store, about.node, card, stored.version, stored.columns.shown())
+    return render_page(request, "browse/content_card.html" if wants_fragment(request) else "browse/content.html", page)
 
 
 @get_or_post
 def download_content(request: HttpRequest, name: str) -> HttpResponse:
     about = get_node(request, name)
-    text = as_json(read_content(request, about, get_version(request, "ref", "page")), reveals(request))
+    [stored] = read_snapshots(request, about, "ref")
+    text = as_json(stored.content, reveals(request))
     stem = slugify(about.node.address.replace(about.store.separator, " "))[-_FILE_NAME_LENGTH:] or "content"
     headers = {"Content-Disposition": content_disposition_header(True, f"{stem}.json")}
     return HttpResponse(text.encode(errors="backslashreplace"), "application/json", headers=headers)
@@ -60,10 +61,6 @@ def download_content(request: HttpRequest, name: str) -> HttpResponse:
 def get_node(request: HttpRequest, name: str) -> NodeContext:
     store = get_store(name)
     return NodeContext(store, store.node(params.address(request), params.text(request, "place") or None))
-
-
-def get_version(request: HttpRequest, name: str, page: str = "") -> VersionRef:
-    return VersionRef(params.token(request, name), params.token(request, page or f"{name}_page"))
 
 
 def reveals(request: HttpRequest) -> bool:
@@ -78,18 +75,18 @@ def masking(request: HttpRequest, has_secrets: bool) -> Masking:
     return "revealable" if may_reveal(request.user) else "masked"
 
 
-def read_content(request: HttpRequest, about: NodeContext, version: VersionRef) -> Content:
-    """Read a version's content, after checking and recording a request to reveal it."""
+def read_snapshots(request: HttpRequest, about: NodeContext, *names: str) -> list[Snapshot]:
+    """Read the versions that these parameters name, after checking and recording a request to reveal them."""
     if reveals(request) and not may_reveal(request.user):
         raise PermissionDenied("Revealing masked values takes a permission, which an admin can give you.")
-    stored = about.store.content(about.node.place, version.ref)
-    if reveals(request):
-        # Only the ref says for certain what was read: a link can pair it with any address.
-        record_reveal(request.user, about.store.name, about.node.place, f"{about.node.address} ({version.ref})")
+    refs = [params.token(request, name) for name in names]
+    stored = about.store.snapshots(about.node, refs)
+    for ref in refs if reveals(request) else ():
+        record_reveal(request.user, about.store.name, about.node.place, f"{about.node.address} ({ref})")
     return stored
 
 
-def content_card(request: HttpRequest, about: NodeContext, version: VersionRef, stored: Content) -> ContentCard:
-    rendered = render(stored, reveals(request))
-    urls = about.content_url(version), about.content_url(version, "download")
+def content_card(request: HttpRequest, about: NodeContext, stored: Snapshot) -> ContentCard:
+    rendered, ref = render(stored.content, reveals(request)), stored.version.ref
+    urls = about.content_url(ref), about.content_url(ref, "download")
     return ContentCard(rendered, masking(request, bool(rendered.masked)), *urls)

@@ -9,15 +9,15 @@ from django.views.decorators.http import require_safe
 from idadmin.config.stores import get_store
 from idadmin.findings.models import Finding, finding_id
 from idadmin.stores import PAGE_SIZE, NotFound, PartlyRead, Store, StoreError
-from idadmin.stores.types import NEEDS, Entry, Fact, Fault, Row
+from idadmin.stores.types import NEEDS, Entry, Fact, Fault, Row, Snapshot
 from idadmin.web import params
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render import links
 from idadmin.web.render.history_graph import Lanes
 from idadmin.web.render.page import render_page
-from idadmin.web.views.browse.content import ContentCard, content_card, get_node, get_version
-from idadmin.web.views.browse.diff import DiffCard, diff_card, diff_side
-from idadmin.web.views.browse.history import HistoryCard, NodeContext, VersionRef, history_card
+from idadmin.web.views.browse.content import ContentCard, content_card, get_node
+from idadmin.web.views.browse.diff import DiffCard, diff_card
+from idadmin.web.views.browse.history import HistoryCard, NodeContext, history_card
 
 MOST_HOPS = 20
 
@@ -39,7 +39,7 @@ class NodePage(NodeContext):
     def keys(self) -> list[tuple[Row, str, str]]:
         """Each row, its lane's colour and the URL of its content."""
         lanes = Lanes([row.key for row in self.node.rows])
-        return [(row, lanes.colour(row.key), self.content_url(VersionRef(row.ref))) for row in self.node.rows]
+        return [(row, lanes.colour(row.key), self.content_url(row.ref)) for row in self.node.rows]
 
     @property
     def action(self) -> str:
@@ -73,9 +73,8 @@ def show_node(request: HttpRequest, name: str) -> HttpResponse:
             raise
         return _show_missing(request, store, address, error)
 
-    pick, after = get_version(request, "pick") if "pick" in request.GET else None, params.token(request, "after")
     try:
-        page = NodePage(store, about.node, history_card(about, after, pick))
+        page = NodePage(store, about.node, history_card(request, about))
     except StoreError as error:
         page = NodePage(store, about.node, HistoryCard(problem=str(error)))
     if wants_fragment(request):
@@ -106,11 +105,10 @@ def _with_faults(page: NodePage) -> NodePage:
 
 
 def _with_content(request: HttpRequest, page: NodePage) -> NodePage:
-    filled = [(VersionRef(row.ref), row.content) for row in page.node.rows if row.content]
+    filled = [Snapshot.of(row) for row in page.node.rows if row.content]
     if len(filled) == 1:
-        return replace(page, content=content_card(request, page, *filled[0]))
-    sides = [diff_side(page, *each) for each in filled]
-    return replace(page, diffs=[diff_card(request, page, sides[0], other) for other in sides[1:]])
+        return replace(page, content=content_card(request, page, filled[0]))
+    return replace(page, diffs=[diff_card(request, page, filled[0], other) for other in filled[1:]])
 
 
 def _show_missing(request: HttpRequest, store: Store, address: str, missing: StoreError) -> HttpResponse:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -18,11 +19,21 @@ from idadmin.repairs import references
 from idadmin.repairs.models import Batch
 from idadmin.repairs.recheck import WATCH
 from idadmin.stores import PAGE_SIZE, NotFound, Store, StoreError, check_text
-from idadmin.stores.types import Entry, Fault
+from idadmin.stores.types import Entry, Fault, Key
 from idadmin.web.access import operator_required
 from idadmin.web.render import links
 from idadmin.web.render.markdown import markdown
 from idadmin.web.render.page import render_page
+
+
+class KeyMove(NamedTuple):
+    """A row, or a run of versions, that got another key or other numbers. One that was set aside has no `new`."""
+
+    table: str
+    old: Key
+    old_versions: str
+    new: Key = ()
+    new_versions: str = ""
 
 
 @dataclass(frozen=True)
@@ -34,7 +45,7 @@ class EntryPage:
     watched_until: datetime | None
     search: Job | None  # For references, after the commit.
     left: references.Leftovers | None
-    moves: list[tuple[str, list[str], list[str]]]  # The first keys that it changed: table, old and new.
+    moves: list[KeyMove]  # The first that it made.
     more_moves: bool
     batch_known: bool  # This installation has the entry's batch.
     markdown: str
@@ -62,7 +73,7 @@ def show_entry(request: HttpRequest, name: str, id: str) -> HttpResponse:
         watched_until=entry.at + WATCH if entry.at + WATCH > timezone.now() else None,
         search=search,
         left=references.Leftovers.of(search),
-        moves=moves[:PAGE_SIZE],
+        moves=[_read_move(store, *move) for move in moves[:PAGE_SIZE]],
         more_moves=len(moves) > PAGE_SIZE,
         batch_known=Batch.objects.filter(id=entry.batch).exists(),
         markdown=markdown(store.name, entry, request.build_absolute_uri(request.path)),
@@ -74,6 +85,10 @@ def show_entry(request: HttpRequest, name: str, id: str) -> HttpResponse:
     except StoreError as error:
         page = replace(page, unchecked=str(error))
     return render_page(request, "repairs/entry.html", page)
+
+
+def _read_move(store: Store, table: str, old: list[str], new: list[str]) -> KeyMove:
+    return KeyMove(table, *store.split_moved(old), *(store.split_moved(new) if new else ((), "")))
 
 
 @require_POST
