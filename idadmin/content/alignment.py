@@ -5,6 +5,7 @@ once in each. What the budget leaves unmatched counts as replaced, which is coar
 """
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
 from operator import eq
 from typing import NamedTuple
 
@@ -119,7 +120,7 @@ class _Search:
             if anchors := unique_lcs(_windows(left, width), _windows(right, width)):
                 known = set(anchors)
                 cuts = [(0, 0), *((x, y) for x, y in anchors if (x - 1, y - 1) not in known), (len(one), len(other))]
-                return [(one[x:to_x], other[y:to_y]) for (x, y), (to_x, to_y) in zip(cuts, cuts[1:], strict=False)]
+                return [(one[x:to_x], other[y:to_y]) for (x, y), (to_x, to_y) in pairwise(cuts)]
         return []
 
 

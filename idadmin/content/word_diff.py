@@ -11,7 +11,7 @@ from idadmin.text.escape import quoted
 _CONTEXT = 60
 _SHORTEST_FOLD = 80
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"  # These scripts have no spaces, so each character is a word.
-_WORD = re.compile(rf"[^\W{_UNSPACED}]+(?:['’.,]\d+|['’]\w+)*|{MASK}|.", re.DOTALL)
+_WORD = re.compile(rf"[^\W{_UNSPACED}]+(?:[.,]\d+|['’-]\w+)*+|{MASK}|.", re.DOTALL)
 
 
 class Piece(NamedTuple):

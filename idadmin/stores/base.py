@@ -133,7 +133,7 @@ class Store(ABC):
         """The keys that a node at this address can have. None: any that the rules allow, so the operator types it."""
         return None
 
-    def split_moved(self, recorded: Sequence[str]) -> tuple[Key, str]:
+    def split_moved(self, table: str, recorded: Sequence[str]) -> tuple[Key, str]:
         """Read one side of a move in the journal: the node's key, and which of its versions, in words."""
         return tuple(recorded), ""
 

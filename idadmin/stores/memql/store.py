@@ -9,7 +9,7 @@ from idadmin.stores.memql.browse import folder, history, search
 from idadmin.stores.memql.browse.content import describe, read_snapshots
 from idadmin.stores.memql.browse.node import read_node
 from idadmin.stores.memql.judge.judge import NODE, Judge
-from idadmin.stores.memql.repair import find_references, later_references
+from idadmin.stores.memql.repair import find_references, later_references, statements
 from idadmin.stores.memql.repair.actions import ACTIONS
 from idadmin.stores.memql.repair.planner import MemqlPlanner
 from idadmin.stores.memql.rules import RULES
@@ -95,8 +95,8 @@ class MemqlStore(PostgresStore):
         # A replica that lags would miss new references, and report rewritten ones as left over.
         return find_references.find_references(self.database(primary=True), ids, since)
 
-    def split_moved(self, recorded: Sequence[str]) -> tuple[Key, str]:
-        return tuple(recorded[:1]), "".join(f"version of {timestamp}" for timestamp in recorded[1:])
+    def split_moved(self, table: str, recorded: Sequence[str]) -> tuple[Key, str]:
+        return statements.split_moved(table, recorded)
 
     def follow_references(self, entry: Entry, found: Sequence[Reference]) -> Amendment:
         return later_references.follow(self.engine, entry, found)

@@ -82,7 +82,7 @@ class MeshStore(PostgresStore):
     def possible_keys(self, address: str) -> Sequence[Key]:
         return keys_of(check_text(address))
 
-    def split_moved(self, recorded: Sequence[str]) -> tuple[Key, str]:
+    def split_moved(self, table: str, recorded: Sequence[str]) -> tuple[Key, str]:
         return split_run(recorded)
 
     def checks(self, rules: Collection[str]) -> list[Check]:

@@ -59,7 +59,7 @@ def _passage(passage: Passage, is_whole: bool) -> str:
         return f'<td class="fold" colspan="2"><details><summary>{label}</summary>{text}</details></td>'
     cells, quote = [], '"' * is_whole
     for side, tag in (("left", "del"), ("right", "ins")):
-        parts = [(_text(getattr(piece, side)), piece.is_edit) for piece in passage.pieces]
+        parts = [(_text(getattr(piece, side)), piece.is_edit and len(passage.pieces) > 1) for piece in passage.pieces]
         marked = "".join(f"<{tag}>{text}</{tag}>" if is_edit and text else text for text, is_edit in parts)
         cells.append(f'<td class="{side}"><bdi>{quote}{marked}{quote}</bdi></td>')
     return "".join(cells)

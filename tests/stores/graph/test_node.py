@@ -17,7 +17,9 @@ def test_a_node_shows_its_properties_both_digests_and_its_edges(graph_db, store)
     node = store.node(edited["id"])
     [row] = node.rows
     assert json.loads(row.content.text) == edited
-    assert store.snapshots(store.node(row.address), [row.ref])[0].content == row.content
+    assert store.snapshots(node, [row.ref])[0].content == row.content
+    with pytest.raises(NotFound):
+        store.snapshots(node, ["junk"])
     assert dict(row.facts)["Digest in its id"] == edited["id"][-16:]
     assert dict(row.facts)["Digest of its content"] == decision("edit")["id"][-16:]
     edges = [value for name, value in row.facts if name == "Edge"]
@@ -75,7 +77,5 @@ def test_what_is_not_stored_is_not_found(store):
     for address in ("x", "", "element:junk", "element:#999:999", decision("a")["id"], "9" * 19):
         with pytest.raises(NotFound):
             store.node(address)
-    with pytest.raises(NotFound):
-        store.content("Decision", "junk")
     with pytest.raises(BadInput, match="4,096"):
         store.node("x" * 4097)

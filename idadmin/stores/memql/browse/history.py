@@ -16,10 +16,12 @@ query = Queries(__file__, "history.sql")
 
 def read_history(tx: Transaction, lookup: IdLookup, node: Node, cursor: str, backwards: bool) -> History:
     at = unpack(cursor, datetime)[0] if cursor else None
-    place = lookup.layout(tx).place(node.place).sql_args
-    wanted = ("older", "newer") if at else ("older",)
-    sides = joined((query("side", **place, side=query(side, at=at), limit=WINDOW) for side in wanted), " UNION ALL ")
-    rows = tx.last().rows(query("history", **place, ids=[row.address for row in node.rows], sides=sides))
+    place = lookup.layout(tx).place(node.place)
+    wanted = ("older", "newer") if at else ("newest",)
+    sides = (query("side", **place.sql_args, side=query(side, at=at), limit=WINDOW) for side in wanted)
+    ids = [row.address for row in node.rows]
+    nearby = query("history", **place.sql_args, ids=ids, sides=joined(sides, " UNION ALL "))
+    rows = tx.last().rows(place.nodes.in_all_chunks(nearby))
     per_timestamp = Counter(row.written for row in rows if not row.is_heartbeat)
     versions = [
         replace(

@@ -9,8 +9,11 @@ SELECT found.* FROM unnest({ids}::text[]) wanted, LATERAL (
 (SELECT id, "createdAt" AS written, "createdBy" AS author, coalesce({partition}, '') AS partition, false AS is_heartbeat
  FROM {rows} t WHERE {is_wanted} AND concept = {unindexed_concept} AND {side} FETCH FIRST {limit} ROWS WITH TIES);
 
--- older: (fragment) up to the timestamp, if there is one.
-({at}::timestamptz IS NULL OR "createdAt" <= {at}) ORDER BY id, "createdAt" DESC;
+-- newest: (fragment) without a timestamp.
+true ORDER BY id, "createdAt" DESC;
+
+-- older: (fragment) up to the timestamp.
+"createdAt" <= {at} ORDER BY id, "createdAt" DESC;
 
 -- newer: (fragment) after the timestamp. The whole order is reversed, so that the same index serves.
 "createdAt" > {at} ORDER BY id DESC, "createdAt";

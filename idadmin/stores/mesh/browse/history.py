@@ -57,9 +57,8 @@ class NodeHistory:
         if any(row.version == target for row in self._unsaved):
             return ""
         results = self._reader.each(*(self._versions(name, "older", start=target, limit=1) for name in self._streams))
-        found = [
-            (row.version, row.written, name) for name, rows in zip(self._streams, results, strict=True) for row in rows
-        ]
+        by_stream = zip(self._streams, results, strict=True)
+        found = [(row.version, row.written, name) for name, rows in by_stream for row in rows]
         if not found:
             return pack({})
         number, written, name = max(found, key=lambda each: (each[0], each[1] or FIRST_INSTANT))

@@ -88,7 +88,7 @@ def show_entry(request: HttpRequest, name: str, id: str) -> HttpResponse:
 
 
 def _read_move(store: Store, table: str, old: list[str], new: list[str]) -> KeyMove:
-    return KeyMove(table, *store.split_moved(old), *(store.split_moved(new) if new else ((), "")))
+    return KeyMove(table, *store.split_moved(table, old), *(store.split_moved(table, new) if new else ((), "")))
 
 
 @require_POST
