@@ -5,6 +5,7 @@ once in each. What the budget leaves unmatched counts as replaced, which is coar
 """
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from operator import eq
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from patiencediff import unique_lcs
 
 _EDITS_AT_ONCE = 40
 _MOST_SPLITS = 3
-_SPARE_STEPS = 100_000
+_MOST_IN_PLACE = 50_000
 _ITEMS_PER_STEP = 64  # Slices are compared that much faster than the search moves.
 # A run of items can be unique where no single one is, and is less often so by chance.
 _ANCHOR_WIDTHS = (8, 1, 24)
@@ -35,11 +36,19 @@ class _Match(NamedTuple):
     size: int
 
 
-def align(left: Items, right: Items) -> list[Stretch]:
+@dataclass
+class Budget:
+    """The steps of exact search that are left. The texts of one diff share a budget, and so do its lists."""
+
+    steps: int = 200_000
+
+
+def align(left: Items, right: Items, budget: Budget) -> list[Stretch]:
     """Cover both sequences, in order, with stretches that are equal and unequal in turn."""
-    matches = list(_Search(left, right).matches(range(len(left)), range(len(right)), _MOST_SPLITS))
+    matches = list(_Search(left, right, budget).matches(range(len(left)), range(len(right)), _MOST_SPLITS))
     # Among repeated items, a change in place would otherwise come out as an insertion here and a deletion there.
-    if len(left) == len(right) and sum(map(eq, left, right)) >= sum(match.size for match in matches):
+    is_same_size = len(left) == len(right) <= _MOST_IN_PLACE
+    if is_same_size and sum(map(eq, left, right)) >= sum(match.size for match in matches):
         matches = [_Match(at, at, 1) for at, same in enumerate(map(eq, left, right)) if same]
     stretches: list[Stretch] = []
     x = y = 0
@@ -54,9 +63,8 @@ def align(left: Items, right: Items) -> list[Stretch]:
 
 
 class _Search:
-    def __init__(self, left: Items, right: Items) -> None:
-        self._left, self._right = left, right
-        self._steps = _SPARE_STEPS + len(left) + len(right)
+    def __init__(self, left: Items, right: Items, budget: Budget) -> None:
+        self._left, self._right, self._budget = left, right, budget
 
     def matches(self, one: range, other: range, splits: int) -> Iterator[_Match]:
         start = self._run(one, other)
@@ -69,7 +77,7 @@ class _Search:
         yield _Match(one.stop - end, other.stop - end, end)
 
     def _between(self, one: range, other: range, splits: int) -> Iterator[_Match]:
-        while one and other and self._steps > 0:
+        while one and other and (splits or self._budget.steps > 0):
             path, x, y = self._furthest_path(one, other)
             if splits and x < len(one) and y < len(other) and (parts := self._split(one, other)):
                 for part in parts:
@@ -92,21 +100,21 @@ class _Search:
     def _furthest_path(self, one: range, other: range) -> tuple[list[_Match], int, int]:
         """Return the matches on the way that leads furthest with a few edits, and how far that is on each side."""
         ends: dict[int, tuple[int, tuple[_Match, ...]]] = {0: (0, ())}  # By diagonal, which is x - y.
-        for _ in range(_EDITS_AT_ONCE):
+        for _ in range(_EDITS_AT_ONCE if self._budget.steps > 0 else 0):
             moved: dict[int, tuple[int, tuple[_Match, ...]]] = {}
             for diagonal, (x, path) in ends.items():
                 y = x - diagonal
                 if x < len(one) and y < len(other) and self._left[one[x]] == self._right[other[y]]:
                     size = self._run(one[x:], other[y:])
                     path, x, y = (*path, _Match(one[x], other[y], size)), x + size, y + size
-                    self._steps -= 2 + size // _ITEMS_PER_STEP
+                    self._budget.steps -= 2 + size // _ITEMS_PER_STEP
                 if (x, y) == (len(one), len(other)):
                     return list(path), x, y
                 for to, to_x, is_open in ((diagonal + 1, x + 1, x < len(one)), (diagonal - 1, x, y < len(other))):
                     if is_open and (to not in moved or moved[to][0] < to_x):
                         moved[to] = to_x, path
             ends = moved
-            self._steps -= len(ends)
+            self._budget.steps -= len(ends)
         # Of ways that lead equally far, the one that heads for the end of both sides.
         goal = len(one) - len(other)
         diagonal = max(ends, key=lambda each: 2 * ends[each][0] - each - abs(goal - each))
@@ -116,7 +124,7 @@ class _Search:
     def _split(self, one: range, other: range) -> list[tuple[range, range]]:
         """Cut both ranges before each run of anchors."""
         left, right = self._left[one.start : one.stop], self._right[other.start : other.stop]
-        for width in _ANCHOR_WIDTHS:
+        for width in () if set(left).isdisjoint(right) else _ANCHOR_WIDTHS:
             if anchors := unique_lcs(_windows(left, width), _windows(right, width)):
                 known = set(anchors)
                 cuts = [(0, 0), *((x, y) for x, y in anchors if (x - 1, y - 1) not in known), (len(one), len(other))]

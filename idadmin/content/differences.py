@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from idadmin.content.alignment import Budget
 from idadmin.content.diff_rows import LONGEST_VALUE, DiffRow, TextChange, compare
 from idadmin.content.list_diff import ItemMatcher
 from idadmin.content.masking import Masker
@@ -52,7 +53,7 @@ def diff(left: Content, right: Content, reveal: bool = False, root: str = "$") -
     if not reveal:
         one, other = masker.mask(one), masker.mask(other)
     page = _Page()
-    for found in compare(root, one, other, ItemMatcher()):
+    for found in compare(root, one, other, ItemMatcher(Budget())):
         page.add(found)
     return Diff(page.runs, masker.count > 0, page.cut or page.unread > 0, page.unread)
 
@@ -63,6 +64,7 @@ class _Page:
     def __init__(self) -> None:
         self.runs: list[DiffRun] = []
         self.cut, self.unread = False, 0
+        self._budget = Budget()
         self._rows_left = dict.fromkeys((True, False), MOST_ROWS)
         self._room = dict.fromkeys((True, False), MOST_CHARACTERS)
 
@@ -90,7 +92,7 @@ class _Page:
         self._room[equal] -= len(row.path)
 
     def _by_word(self, row: DiffRow, text: TextChange) -> DiffRow:
-        pieces, notes = edits(text.left, text.right), []
+        pieces, notes = edits(text.left, text.right, self._budget), []
         if text.is_start:
             self.cut = True
             notes.append("The rest of this text is too large to compare.")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import zip_longest
 
-from idadmin.content.alignment import align
+from idadmin.content.alignment import Budget, align
 from idadmin.content.values import Long, Masked, Value
 
 Pair = tuple[int | None, int | None]  # An item's position on each side. None: that side lacks it.
@@ -14,7 +14,8 @@ _MOST_FEATURES = 200
 class ItemMatcher:
     """Serves the lists of one diff, and remembers fingerprints so that nested lists are read only once."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
         self._known: dict[int, int] = {}
 
     def pairs(self, left: Sequence[Value], right: Sequence[Value]) -> Iterator[Pair]:
@@ -22,12 +23,13 @@ class ItemMatcher:
         if min(len(left), len(right)) == 0 or len(left) == len(right) == 1:
             yield from zip_longest(range(len(left)), range(len(right)))
             return
-        for equal, one, other in align([*map(self._fingerprint, left)], [*map(self._fingerprint, right)]):
+        prints = [*map(self._fingerprint, left)], [*map(self._fingerprint, right)]
+        for equal, one, other in align(*prints, self._budget):
             if equal or not (one and other) or len(one) == len(other) == 1:
                 yield from zip_longest(one, other)
                 continue
             origins = self._origins([left[at] for at in one], [right[at] for at in other])
-            for _, here, there in align(list(range(len(one))), origins):
+            for _, here, there in align(list(range(len(one))), origins, self._budget):
                 yield from zip_longest(one[here.start : here.stop], other[there.start : there.stop])
 
     def _origins(self, left: list[Value], right: list[Value]) -> list[int | None]:

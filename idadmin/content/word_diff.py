@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from idadmin.content.alignment import align
+from idadmin.content.alignment import Budget, align
 from idadmin.content.values import MASK
 from idadmin.text.escape import quoted
 
@@ -45,11 +45,11 @@ class Fold(NamedTuple):
 Passage = Hunk | Fold
 
 
-def edits(left: str, right: str) -> list[Piece]:
+def edits(left: str, right: str, budget: Budget) -> list[Piece]:
     """Split both texts into unchanged parts and edits, in turn."""
     one, other = _WORD.findall(left), _WORD.findall(right)
     groups: list[list[Piece]] = []
-    for _, here, there in align(one, other):
+    for _, here, there in align(one, other, budget):
         piece = _hiding(Piece("".join(one[here.start : here.stop]), "".join(other[there.start : there.stop])))
         if piece.is_edit and len(groups) > 1 and groups[-1] == [Piece(" ", " ")] and groups[-2][0].is_edit:
             space = groups.pop()  # Neighbouring words make one edit.

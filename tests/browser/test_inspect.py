@@ -53,6 +53,19 @@ def test_two_versions_are_chosen_compared_and_revealed(page, check_axe):
     expect(page.get_by_role("row", name="$.apiKey")).not_to_contain_text("private")
 
 
+def test_a_jump_leads_to_a_version_and_back_leaves_it(page, check_axe):
+    page.goto(f"/stores/portal/node/?path={TWINS}")
+    page.keyboard.press("g")
+    page.keyboard.type("2026-01-02 12:00")
+    page.keyboard.press("Enter")
+    expect(page.locator("tr[aria-current]")).to_contain_text("v2")
+    check_axe()
+    page.get_by_role("link", name="Newer").click()
+    expect(page.get_by_role("link", name="Select")).to_have_count(3)
+    page.go_back()
+    expect(page.get_by_role("link", name="Select")).to_have_count(2)
+
+
 def test_awkward_ids_survive_links_the_filter_and_the_clipboard(page, check_axe):
     page.goto(f"/stores/portal/browse/?path={quote(FOLDER)}")
     check_axe()

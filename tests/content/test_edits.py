@@ -7,7 +7,7 @@ import time
 import pytest
 
 from idadmin.content import MASK, Content, diff
-from idadmin.content.alignment import align
+from idadmin.content.alignment import Budget, align
 from idadmin.content.word_diff import Fold, Hunk, edits
 from tests.content.test_large import differences, small_pages  # noqa: F401
 from tests.content.test_texts import TEXTS
@@ -29,7 +29,7 @@ def test_an_alignment_covers_both_sides_and_matches_only_what_is_equal():
     for _ in range(300):
         kinds = source.choice([1, 2, 5, 1000])
         left, right = ([source.randrange(kinds) for _ in range(source.choice([0, 1, 9, 200]))] for _ in "lr")
-        found = align(left, right)
+        found = align(left, right, Budget(source.choice([0, 100, 10**6])))
         assert [at for each in found for at in each.left] == list(range(len(left)))
         assert [at for each in found for at in each.right] == list(range(len(right)))
         assert all([left[at] for at in one] == [right[at] for at in other] for equal, one, other in found if equal)
@@ -54,7 +54,7 @@ def test_edits_are_found_in_a_text_that_repeats_its_words(vocabulary):
     source = random.Random(1)
     words = [f"w{source.randrange(vocabulary)}" for _ in range(5000)]
     changed = ["edit" if at % 100 == 50 else word for at, word in enumerate(words)]
-    found = [piece for piece in edits(" ".join(words), " ".join(["new", *changed])) if piece.is_edit]
+    found = [piece for piece in edits(" ".join(words), " ".join(["new", *changed]), Budget()) if piece.is_edit]
     assert sum(piece.right.count("edit") for piece in found) == 50
     assert sum(len(piece.left.split()) + len(piece.right.split()) for piece in found) <= 101
 
@@ -138,7 +138,7 @@ AWKWARD = {
 def test_the_time_of_an_alignment_stays_near_linear(shape):
     def seconds(size):
         sides, start = AWKWARD[shape](size, random.Random(1)), time.process_time()
-        align(*sides)
+        align(*sides, Budget())
         return time.process_time() - start
 
     assert seconds(200_000) < 30 * seconds(20_000)

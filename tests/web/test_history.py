@@ -110,6 +110,12 @@ def test_numbers_decide_which_of_two_versions_is_older(viewer, mesh, written):
     assert "$.n 1 59" in visit(viewer, fragment(viewer, picked.link("Older")).links("Compare")[-1]).text
 
 
+def test_a_number_is_found_among_keys_whose_versions_share_one_timestamp(viewer, mesh):
+    fill(mesh, ["Acme", "a/b"], 1, 5, START)
+    fill(mesh, ["Acme/a", "b"], 100, 200, START)
+    assert '"n": 3 ' in marked(viewer, fragment(viewer, "/stores/portal/node/?path=Acme/a/b&at=v3"))
+
+
 def test_two_ids_at_one_instant_are_compared_the_same_way_whichever_is_picked(viewer, memql, memql_db):
     for id in (BUSY, f"default:{BUSY}"):
         append(memql_db, id, 1, 1)

@@ -5,7 +5,7 @@ highest number that each may still show.
 """
 
 import heapq
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from psycopg import sql
@@ -62,7 +62,7 @@ class NodeHistory:
         if not found:
             return pack({})
         number, written, name = max(found, key=lambda each: (each[0], each[1] or FIRST_INSTANT))
-        others = self._starts_at(written or FIRST_INSTANT) if len(self._streams) > 1 else {}
+        others = self._starts_at(written - timedelta.resolution) if written and len(self._streams) > 1 else {}
         return pack(others | {name: number})
 
     def _starts_at(self, time: datetime) -> dict[str, int]:
