@@ -110,7 +110,7 @@ class _Page:
         return row._replace(passages=tuple(map(self._emptied, passages(kept))), notes=tuple(notes))
 
     def _fitting(self, pieces: list[Piece]) -> list[Piece]:
-        kept = []
+        kept: list[Piece] = []
         for piece in pieces:
             if not piece.is_edit:
                 self._room[False] -= 2 * min(len(piece.left), _LEAD_IN)
