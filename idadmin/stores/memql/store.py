@@ -5,7 +5,7 @@ from datetime import datetime
 
 from idadmin.stores import StoreConfig, check_text
 from idadmin.stores.memql.audit import checks
-from idadmin.stores.memql.browse import folder, history, search
+from idadmin.stores.memql.browse import folder, history, links, scans, search
 from idadmin.stores.memql.browse.content import describe, read_snapshots
 from idadmin.stores.memql.browse.node import read_node
 from idadmin.stores.memql.judge.judge import NODE, Judge
@@ -23,6 +23,7 @@ from idadmin.stores.postgres.doctor import Survey
 from idadmin.stores.postgres.store import PostgresStore
 from idadmin.stores.types.faults import Check, Fault, Key, Piece
 from idadmin.stores.types.journal import Entry
+from idadmin.stores.types.lookups import Lookup
 from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Listing, Node, Scan, Snapshot, Version
 from idadmin.stores.types.plans import Amendment, Plan, Reference, Undo
 
@@ -31,7 +32,9 @@ class MemqlStore(PostgresStore):
     kind = "memql"
     marker = NODES
     separator = ":"
+    keeps_deleted = True
     has_references = True
+    finds_referrers = True
     rules = tuple(RULES.values())
     actions = ACTIONS
 
@@ -70,14 +73,20 @@ class MemqlStore(PostgresStore):
 
     def scan(self, readings: Sequence[str], after: str = "") -> Scan:
         with page_read(self.reader) as tx:
-            return search.scan(tx, self._lookup, [check_text(text, "search") for text in readings], after)
+            return scans.scan(tx, self._lookup, [check_text(text, "search") for text in readings], after)
 
     def parse(self, text: str) -> list[Fact]:
         return search.describe_id(check_text(text, "search"))
 
+    def look_up(self, texts: Sequence[str]) -> Lookup:
+        if not (ids := links.full_ids(texts)):
+            return Lookup()
+        with page_read(self.reader) as tx:
+            return links.look_up(tx, self._lookup, ids)
+
     def referrers(self, address: str, after: str = "") -> Scan:
         with page_read(self.reader) as tx:
-            return search.referrers(tx, self._lookup, check_text(address), after)
+            return scans.referrers(tx, self._lookup, check_text(address), after)
 
     def checks(self, rules: Collection[str]) -> list[Check]:
         return checks.checks(self.reader, self._lookup, rules)

@@ -1,21 +1,26 @@
 """Rendered content as HTML. A payload can have 50,000 lines, too many for a template loop."""
 
 import re
+from collections.abc import Sequence
 from html import escape
 from typing import NamedTuple
 
 from django.utils.safestring import SafeString
 
 from idadmin.content import MASK, Diff, DiffRow, DiffRun, Rendered, Token
+from idadmin.content.tokens import token_of
 from idadmin.content.word_diff import Fold, Passage
 from idadmin.text.phrases import counted
+from idadmin.web.render.references import NamedAddress
 
 _ESCAPE = re.compile(r"\\.")
 _LINE_END = '<span class="line-end">\\n</span>\n'
 
 
-def content_lines(rendered: Rendered) -> SafeString:
-    return SafeString("\n".join([line.indent + "".join(map(_token, line.tokens)) for line in rendered.lines]))
+def content_lines(rendered: Rendered, named: Sequence[NamedAddress] = ()) -> SafeString:
+    links = {token_of(each.address): _link(each) for each in named}
+    draw = (lambda token: links.get(token) or _token(token)) if links else _token
+    return SafeString("\n".join([line.indent + "".join(map(draw, line.tokens)) for line in rendered.lines]))
 
 
 class Comparison(NamedTuple):
@@ -69,6 +74,13 @@ def _text(escaped: str) -> str:
     """Break the line where the text does, and colour its masks."""
     text = _ESCAPE.sub(lambda found: _LINE_END if found[0] == r"\n" else found[0], escape(escaped, quote=False))
     return text.replace(MASK, f'<span class="t-masked">{MASK}</span>')
+
+
+def _link(named: NamedAddress) -> str:
+    """The style sheet draws the mark, so that it is not copied with the content."""
+    mark = named.mark
+    marked = f' class="{mark.style}" data-mark="{mark.label}" title="{mark.meaning}"' if mark else ""
+    return f'<a href="{escape(named.url)}"{marked}>{_token(token_of(named.address))}</a>'
 
 
 def _path(path: str) -> str:
