@@ -22,7 +22,7 @@ MESH_PAGES = {
     browse_url("portal"): (0, 7),
     browse_url("portal", "Provider/Router/vendor"): (4, 7),
     browse_url("portal", "Provider/Router/vendor") + "&problems=1": (0, 14),
-    node_url("portal", PATH): (9, 6),
+    node_url("portal", PATH): (10, 6),
     repair_url("portal", PATH): (8, 5),
     f"/search/?q={PATH}": (6, 5),
 }
