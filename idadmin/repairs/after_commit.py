@@ -8,13 +8,12 @@ from django.utils import timezone
 
 from idadmin.findings import record
 from idadmin.findings.models import Activity, Finding, Status, finding_id
-from idadmin.findings.writes import NOT_IGNORED, changing, transition
+from idadmin.findings.writes import NOT_IGNORED, changing
 from idadmin.repairs.models import Item
 from idadmin.stores import Store
 from idadmin.stores.types import Entry, Fault, Plan, Target
 from idadmin.text.escape import visible
 
-SETTLE_EVERY = 25  # A batch and its undo note and recheck this many entries at once.
 LOGGED_IF_SET = ("batch", "undoes", "approved_by", "override")
 
 log = logging.getLogger("idadmin.repairs")
@@ -42,17 +41,21 @@ def after_repair(store: Store, plan: Plan | None, entry: Entry) -> list[Fault]:
             mark_repaired([(finding_id(store.name, fault), entry)])
         else:
             # What the repair leaves of the fault was never gone, so only the recheck may resolve it.
-            _repair_note(finding_id(store.name, fault), entry).save()
+            _note(finding_id(store.name, fault), entry).save()
     findings = Finding.objects.filter(id__in=[finding_id(store.name, fault) for fault in plan.faults])
     return record.recheck(store, findings, targets([entry]))
 
 
 def mark_repaired(mended: Sequence[tuple[str, Entry]]) -> None:
     """Each pair is a finding's id and the entry of its repair."""
-    ids = [id_ for id_, _ in mended]
+    _mark(mended, Status.RESOLVED)
+
+
+def _mark(pairs: Sequence[tuple[str, Entry]], status: str) -> None:
+    ids = [id_ for id_, _ in pairs]
     with changing():
-        Finding.objects.filter(id__in=ids).update(status=Status.RESOLVED, changed=timezone.now(), **NOT_IGNORED)
-        Activity.objects.bulk_create(_repair_note(id_, entry) for id_, entry in mended)
+        Finding.objects.filter(id__in=ids).update(status=status, changed=timezone.now(), **NOT_IGNORED)
+        Activity.objects.bulk_create(_note(id_, entry) for id_, entry in pairs)
 
 
 def after_undo(store: Store, undos: Sequence[Entry]) -> list[Fault]:
@@ -62,9 +65,7 @@ def after_undo(store: Store, undos: Sequence[Entry]) -> list[Fault]:
     noted = set(Activity.objects.filter(entry__in=[undo.id for undo in undos]).values_list("entry", flat=True))
     pairs = list(mended.values_list("finding_id", "entry"))
     with transaction.atomic():
-        for id_, undo in ((id_, repairs[repair]) for id_, repair in pairs if repairs[repair].id not in noted):
-            note = Activity(by=undo.by, verb="undone", text=undo.reason, entry=undo.id)
-            transition(Finding.objects.filter(id=id_), Status.OPEN, note)
+        _mark([(id_, repairs[repair]) for id_, repair in pairs if repairs[repair].id not in noted], Status.OPEN)
         Item.objects.filter(entry__in=list(repairs)).update(outcome=Item.Outcome.UNDONE)
     return record.recheck(store, Finding.objects.filter(id__in=[id_ for id_, _ in pairs]), targets(undos))
 
@@ -74,8 +75,9 @@ def _mends(plan: Plan, fault: Fault) -> bool:
     return set(fault.keys) <= {row.key for row in plan.summary.before} and fault.target in (None, plan.key())
 
 
-def _repair_note(finding: str, entry: Entry) -> Activity:
-    return Activity(finding_id=finding, by=entry.by, verb="repaired", text=entry.reason, entry=entry.id)
+def _note(finding: str, entry: Entry) -> Activity:
+    verb = "repaired" if entry.is_repair else "undone"
+    return Activity(finding_id=finding, by=entry.by, verb=verb, text=entry.reason, entry=entry.id)
 
 
 def targets(entries: Sequence[Entry]) -> list[Target]:

@@ -9,12 +9,11 @@ from idadmin.jobs.models import LEASE, Job
 from idadmin.jobs.running import Run, Stopped
 from idadmin.repairs import after_commit
 from idadmin.repairs.approvals import Consent
-from idadmin.repairs.batch import outcomes, undo
-from idadmin.repairs.batch import run as batch_run
+from idadmin.repairs.batch import outcomes, runner, undo
 from idadmin.stores.errors import BadInput, NothingToDo, Refused
 from idadmin.stores.types.journal import Signature
 from idadmin.stores.types.plans import Repair, Undo
-from tests.repairs.helpers import prepared, run, run_undo, start
+from tests.repairs.helpers import COUNTING_TURNS, prepared, run, run_undo, start
 from tests.support.forms import work
 from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy, model, statuses, stray
 from tests.support.repairs import operator
@@ -32,17 +31,6 @@ PUTTING_BACK = """
     END $$;
     CREATE TRIGGER put_back AFTER INSERT ON idadmin_journal.entries FOR EACH ROW EXECUTE FUNCTION put_back()
 """
-# Each repair lingers, and then notes how many have a turn.
-COUNTING_TURNS = """
-    CREATE TABLE counted (turns bigint);
-    CREATE FUNCTION count_turns() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-        PERFORM pg_sleep(0.1);
-        INSERT INTO counted SELECT count(*) FROM pg_locks JOIN pg_database d ON d.oid = database
-        WHERE classid = 1768186212 AND granted AND datname = current_database();
-        RETURN NULL;
-    END $$;
-    CREATE TRIGGER count_turns AFTER INSERT ON idadmin_journal.entries FOR EACH ROW EXECUTE FUNCTION count_turns()
-"""
 
 
 def test_a_batch_repairs_the_safe_findings_and_is_undone_as_a_whole(portal, mesh_db):
@@ -59,7 +47,7 @@ def test_a_batch_repairs_the_safe_findings_and_is_undone_as_a_whole(portal, mesh
         run(portal, batch)
     assert run_undo(portal, batch).result == {"undone": 3, "refused": []}
     journaled = [entry.address for entry in portal.journal.entries()]
-    assert (sorted(journaled[:3]), journaled) == (paths, journaled[::-1])
+    assert (sorted(journaled[:3]), sorted(journaled[3:]), journaled[2]) == (paths, paths, journaled[3])
     assert (mesh_db.checksums(), batch.tally()) == (before, {"undone": 3})
     assert statuses() == dict.fromkeys(paths, "open") | {"Acme/a/b": "new"}
     assert prepared(portal).id != batch.id
@@ -136,7 +124,7 @@ def test_repairs_that_run_at_once_miss_no_reference_and_are_undone_exactly(memql
     assert memql_db.checksums() == before
 
 
-@pytest.mark.parametrize(("rate", "most"), [(None, batch_run.AT_ONCE), (1000, 1)])
+@pytest.mark.parametrize(("rate", "most"), [(None, runner.AT_ONCE), (1000, 1)])
 def test_a_few_repairs_run_at_once_unless_a_rate_is_given(portal, mesh_db, rate, most):
     for name in "abcdefg":
         duplicate(mesh_db, name)
@@ -180,8 +168,8 @@ def interrupt_once(monkeypatch, name):
 
     original = getattr(after_commit, name)
     monkeypatch.setattr(after_commit, name, interrupt)
-    monkeypatch.setattr(after_commit, "SETTLE_EVERY", 2)
-    monkeypatch.setattr(batch_run, "SETTLE_SECONDS", 1000)
+    monkeypatch.setattr(runner, "SETTLE_EVERY", 2)
+    monkeypatch.setattr(runner, "SETTLE_SECONDS", 1000)
 
 
 def test_an_interrupted_batch_and_its_interrupted_undo_report_what_the_journal_has(portal, mesh_db, monkeypatch):
@@ -192,10 +180,11 @@ def test_an_interrupted_batch_and_its_interrupted_undo_report_what_the_journal_h
     assert run(portal, batch).status == "stopped"
     assert batch.tally()["repaired"] == len(portal.journal.entries()) >= 2
     run(portal, batch)
-    interrupt_once(monkeypatch, "transition")
-    assert run_undo(portal, batch).result["undone"] == 2
-    assert batch.tally() == {"repaired": 5, "undone": 2}
-    assert sorted(statuses().values()) == ["open"] * 2 + ["resolved"] * 5
+    interrupt_once(monkeypatch, "_mark")
+    undone = run_undo(portal, batch).result["undone"]
+    assert 2 <= undone == len(portal.journal.entries(undoing=batch.id)) < 7
+    assert batch.tally() == {"repaired": 7 - undone, "undone": undone}
+    assert sorted(statuses().values()) == ["open"] * undone + ["resolved"] * (7 - undone)
 
 
 def test_a_batch_stops_when_failures_pile_up_and_resumes_when_they_are_mended(portal, mesh_db):

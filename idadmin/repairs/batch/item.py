@@ -1,12 +1,14 @@
 """Repairs one item of a batch: it is planned again at its turn, and applied if it is still what was previewed."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import partial
 
 from idadmin.repairs import service
+from idadmin.repairs.batch.addresses import Addresses
+from idadmin.repairs.batch.runner import Task
 from idadmin.repairs.models import Item
 from idadmin.stores import Refused, Store
-from idadmin.stores.types import CONTENT_FROM, Entry, Plan, Reference, Repair, Signature
+from idadmin.stores.types import CONTENT_FROM, Plan, Reference, Repair, Signature
 
 
 def searched(store: Store, item: Item) -> list[str]:
@@ -17,22 +19,17 @@ def searched(store: Store, item: Item) -> list[str]:
 
 
 class Repairer:
-    """Repairs items. Any thread may use it."""
+    """Makes the tasks that repair items."""
 
     def __init__(self, store: Store, signature: Signature, items: Iterable[Item], follow_writes: bool) -> None:
         self._store, self._signature, self._follow_writes = store, signature, follow_writes
-        self._owners = {address: item for item in items for address in self._addresses(item)}
+        self._nodes = Addresses(map(self._addresses, items))
 
-    def repair(self, item: Item, found: tuple[Reference, ...]) -> Entry:
+    def task(self, item: Item, found: tuple[Reference, ...]) -> Task:
         request = Repair(item.address, item.place, follow_writes=self._follow_writes, references=found, shown=False)
-        check = partial(self._check, item)
-        return service.apply_item(self._store, request, self._signature, check, self._locks(item, found))
-
-    def _locks(self, item: Item, found: Collection[Reference]) -> set[str]:
-        """A referrer that is an item too may be under its old id or its new one by now."""
         referrers = {each.address for each in found if each.exact and each.old != item.target[-1]}
-        moving = [item, *(self._owners[address] for address in referrers if address in self._owners)]
-        return referrers.union(*map(self._addresses, moving))
+        locks, check = self._nodes.changed_by(self._addresses(item), referrers), partial(self._check, item)
+        return Task(locks, partial(service.apply_item, self._store, request, self._signature, check, locks))
 
     def _addresses(self, item: Item) -> set[str]:
         """Where the node is before and after its repair."""

@@ -1,16 +1,20 @@
-"""Undoes a batch from the journal alone: newest first, going on past refusals."""
+"""Undoes a batch from the journal alone: newest first and a few at once, going on past refusals."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 
 from idadmin.accounts.roles import Actor
 from idadmin.config.stores import get_store
 from idadmin.identity.digest import digest_id
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
-from idadmin.jobs.running import Run, Watcher
+from idadmin.jobs.running import Run
 from idadmin.repairs import after_commit, approvals, references, service
 from idadmin.repairs.batch import outcomes
+from idadmin.repairs.batch.addresses import Addresses
+from idadmin.repairs.batch.runner import SEARCH_SHARE, Runner, Task
 from idadmin.repairs.models import BATCH_JOB, UNDO_JOB, Batch
 from idadmin.stores import NotFound, NothingToDo, Refused, Store, StoreError, Unavailable
 from idadmin.stores.types import Entry, Signature, Undo
@@ -59,45 +63,72 @@ def start(actor: Actor, store: Store, plan: BatchUndo, consent: approvals.Consen
 
 def run_batch_undo(run: Run) -> None:
     """Leaves as its result how many were `undone`, those that were `refused`, and the `Leftovers` of references."""
-    store, batch, signature = get_store(run.job.store), run.job.subject, Signature(**run.job.params["signature"])
-    entries = [e for e in store.journal.all_entries(batch=batch) if not e.undone and e.seq <= run.job.params["newest"]]
-    run.job.result = {"undone": _catch_up(store, batch, signature), "refused": []}
-    share = 0.15 if store.has_references else 0
-    search = references.Search.run(store, {entry.address for entry in entries if entry.old_ids}, run.part(0, share))
-    with references.following(run, store, lambda: store.journal.all_entries(undoing=batch), run.part(1 - share, share)):
-        try:
-            _undo_all(run, store, entries, search, signature, run.part(share, 1 - 2 * share))
-        finally:
-            with suppress(StoreError):  # It must not hide why the undo ended.
-                run.job.result["undone"] = _catch_up(store, batch, signature)
+    UndoRun(run).perform()
 
 
-def _undo_all(
-    run: Run, store: Store, entries: list[Entry], search: references.Search, signature: Signature, report: Watcher
-) -> None:
-    result = run.job.result
-    unsettled: list[Entry] = []
-    try:
-        for done, entry in enumerate(entries):
-            report(done / len(entries), f"Undoing {done + 1:,} of {len(entries):,}")
-            search.keep_up()
-            request = Undo(entry.id, run.job.params["keep_later"], search.of([entry.address]))
+class UndoRun(Runner[Entry]):
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.store = store = get_store(run.job.store)
+        self.batch, self.signature = run.job.subject, Signature(**run.job.params["signature"])
+        repairs = store.journal.all_entries(batch=self.batch)
+        self.entries = [entry for entry in repairs if not entry.undone and entry.seq <= run.job.params["newest"]]
+        self.nodes = Addresses(entry.addresses for entry in self.entries)
+        self.refused: dict[str, str] = {}
+        self.outage: Unavailable | None = None
+        run.job.result = {"undone": self._catch_up(), "refused": []}
+        self.share = SEARCH_SHARE if store.has_references else 0
+        ids = {entry.address for entry in self.entries if entry.old_ids}
+        self.search = references.Search.run(store, ids, run.part(0, self.share))
+
+    def perform(self) -> None:
+        undos = partial(self.store.journal.all_entries, undoing=self.batch)
+        with references.following(self.run, self.store, undos, self.run.part(1 - self.share, self.share)):
             try:
-                unsettled.append(service.apply_item(store, request, signature))
-                result["undone"] += 1
-            except Unavailable:
-                raise
-            except StoreError as error:
-                result["refused"].append({"entry": entry.id, "address": entry.address, "message": str(error)})
-            if len(unsettled) >= after_commit.SETTLE_EVERY:
-                settling, unsettled = unsettled, []
-                after_commit.after_undo(store, settling)
-    finally:
-        after_commit.after_undo(store, unsettled)
+                self.apply_all(self.entries)
+            finally:
+                self.run.job.result["refused"] = [
+                    {"entry": entry.id, "address": entry.address, "message": self.refused[entry.id]}
+                    for entry in self.entries
+                    if entry.id in self.refused
+                ]
+                with suppress(StoreError):  # It must not hide why the undo ended.
+                    self.run.job.result["undone"] = self._catch_up()
 
+    def start(self, number: int, item: Entry) -> Task:
+        total = len(self.entries)
+        self.run.report(self.share + (1 - 2 * self.share) * number / total, f"Undoing {number + 1:,} of {total:,}")
+        self.search.keep_up()
+        found = self.search.of([item.address])
+        request = Undo(item.id, self.run.job.params["keep_later"], found, shown=False)
+        locks = self.nodes.changed_by(item.addresses, {each.address for each in found if each.exact})
+        undo = partial(service.apply_item, self.store, request, self.signature, addresses=locks)
+        return Task(locks, undo, is_ordered=True)
 
-def _catch_up(store: Store, batch_id: str, signature: Signature) -> int:
-    """Sync the batch's outcomes, if this installation has them, and return how many undos this job has journaled."""
-    if batch := Batch.objects.filter(id=batch_id, store=store.name).first():
-        outcomes.sync(store, batch)
-    return sum(1 for _ in store.journal.all_entries(batch=signature.batch or ""))
+    def note(self, item: Entry, result: Entry | StoreError) -> None:
+        if isinstance(result, Entry):
+            self.run.job.result["undone"] += 1
+        elif isinstance(result, Unavailable):
+            self.outage = self.outage or result
+        else:
+            self.refused[item.id] = str(result)
+
+    def save(self, noted: Sequence[tuple[Entry, Entry | None]]) -> None:
+        try:
+            after_commit.after_undo(self.store, [undo for _, undo in noted if undo])
+        except StoreError:
+            self.stop_if_troubled()  # An outage's own message may say that a commit is in doubt.
+            raise
+
+    def has_failure(self) -> bool:
+        return self.outage is not None
+
+    def stop_if_troubled(self) -> None:
+        if self.outage:
+            raise self.outage
+
+    def _catch_up(self) -> int:
+        """Sync the batch's outcomes, if this installation has them, and return how many undos the job has journaled."""
+        if batch := Batch.objects.filter(id=self.batch, store=self.store.name).first():
+            outcomes.sync(self.store, batch)
+        return sum(1 for _ in self.store.journal.all_entries(batch=self.signature.batch or ""))

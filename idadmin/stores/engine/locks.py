@@ -1,7 +1,7 @@
 """Advisory locks that keep repairs apart. The application takes none of them.
 
-A repair locks either the whole store, or some addresses. Repairs with no address in common give the same result in any
-order.
+A repair or an undo locks either the whole store, or some addresses. Those with no address in common give the same
+result in any order.
 """
 
 from collections.abc import Collection
@@ -25,4 +25,4 @@ def take(addresses: Collection[str] = ()) -> list[Query]:
 
 def cover(addresses: Collection[str], plan: Plan) -> bool:
     changed = [each.address for each in plan.targets] + [each.address for each in plan.references.rewritten]
-    return not addresses or all(address in addresses for address in changed)
+    return not addresses or all(address in addresses for address in (*changed, *plan.referrers))

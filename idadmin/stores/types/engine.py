@@ -61,7 +61,7 @@ class Engine(Protocol):
     ) -> Applied:
         """Lock, plan again, and apply that plan once, if it has the previewed id and `check` does not raise.
 
-        A repair that names all the `addresses` that it changes may run beside others.
+        A request that names all the `addresses` that it changes may run beside others.
         """
 
     def require_ready(self) -> None:

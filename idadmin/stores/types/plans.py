@@ -65,6 +65,7 @@ class Undo:
     keep_later: bool = False
     references: tuple[Reference, ...] | None = None
     large: bool = False  # Its preview may take longer than a page.
+    shown: bool = True  # As in a Repair.
 
 
 Request = Repair | Undo
@@ -164,6 +165,7 @@ class Plan:
     references: References = References()
     undo_data: dict[str, Any] = field(default_factory=dict)  # JSON for its own undo. Readers see it: no content.
     id: str = ""  # The engine sets it.
+    referrers: tuple[str, ...] = ()  # The addresses of the rows whose references an undo restores.
     last_entry: str = ""  # The journal entry that it follows at its addresses. The engine sets it.
 
     @property

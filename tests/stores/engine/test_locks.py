@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from idadmin.stores.errors import NothingToDo
-from idadmin.stores.types.plans import Repair
+from idadmin.stores.types.plans import Repair, Undo
 from tests.stores.engine.helpers import SIGNED, altered, open_at
 from tests.stores.engine.proxy import PATIENCE, is_commit, lose_answer, meanwhile
 from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy
@@ -109,6 +109,20 @@ def test_two_repairs_never_rewrite_one_referrer_at_once(rig, two, background, on
     waited, _ = during(rig, background, applying(first, BOSS), applying(second, *more))
     team = rig.db.sql("""SELECT payload -> 'team' FROM "MemoryNodes" WHERE id = %s""", [BOSS])
     assert (waited, team) == (waits_for, [([staged.plan.address for staged in two],)])
+
+
+@pytest.mark.parametrize("name", ["memql merge"])
+@pytest.mark.parametrize(("more", "waits_for"), [([BOSS], None), ([], "the store")])
+def test_an_undo_that_has_not_locked_a_referrer_runs_alone(rig, two, background, more, waits_for):
+    rig.db.append(AGENT, BOSS, {"team": two[0].request.address}, at=LONG_AGO)
+    entry = applying(rig.preview(replace(two[0].request, references=None)), BOSS)(rig.engine).entry
+
+    def undo(engine):
+        return engine.apply(Undo(entry.id), None, SIGNED, addresses=[*entry.addresses, *more])
+
+    waited, _ = during(rig, background, applying(two[1]), undo)
+    team = rig.db.sql("""SELECT payload ->> 'team' FROM "MemoryNodes" WHERE id = %s""", [BOSS])
+    assert (waited, team) == (waits_for, [(two[0].request.address,)])
 
 
 def test_a_lost_commit_of_a_repair_that_names_its_addresses_is_looked_up(rig, two):

@@ -13,4 +13,5 @@ class UndoPart:
     last: list[Step] = field(default_factory=list)  # These run once every version is back.
     done: Counter[tuple[str, str]] = field(default_factory=Counter)  # Rows, by a verb and a noun.
     later: list[str] = field(default_factory=list)  # The writes that rule out an exact undo.
+    referrers: set[str] = field(default_factory=set)  # The ids under which it looks for rewritten references.
     notes: list[str] = field(default_factory=list)

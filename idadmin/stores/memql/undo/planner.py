@@ -55,9 +55,10 @@ def plan_undo(judge: Judge, entry: Entry, request: Undo) -> Plan:
             sentence=_sentence(entry, done),
             warnings=(*(f"{write} It is kept." for write in later), *(note for part in parts for note in part.notes)),
             follow_up=(wording.CACHE,),
-            before=with_contents(judge, stored),
+            before=with_contents(judge, stored) if request.shown else tuple(stored),
             after=tuple(after),
         ),
+        referrers=tuple(sorted(references.referrers)),
     )
     restored = [id for id in entry.old_ids if counts[id]]
     if counts[entry.address] or not restored:

@@ -35,7 +35,9 @@ def _undo_table(tx: Transaction, entry: Entry, referrer: ReferencingTable, part:
     partition = ["partition"] if "partition" in table.columns else []
     saved = images.saved(table, entry.id, LABEL, ["id", "createdAt", "createdBy", "payload", *partition])
     keys = [tuple(row) for row in tx.rows(images.saved(table, entry.id, LABEL, ["id", "createdAt"]))]
-    originals = _originals(saved, _trace(tx, entry, referrer, keys, part))
+    trace = _trace(tx, entry, referrer, keys, part)
+    part.referrers.update(id for _, (id, _) in trace)
+    originals = _originals(saved, trace)
     same_partition = sql.SQL("t.partition = was.partition" if partition else "true")
     shared = {**referrer.sql_args, "originals": originals, "same_partition": same_partition, "olds": olds, "new": new}
     rows = tx.rows(query("rewritten", forward=forward("was.payload", olds, new), **shared))
