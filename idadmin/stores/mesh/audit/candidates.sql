@@ -1,10 +1,17 @@
--- shared_paths: find the paths in the next rows that another key has too. Of two such keys, one has a slash in its id, and
--- the other has the segments before such a slash in its namespace. Few of those namespaces exist, so they are tried first.
-WITH slashed AS MATERIALIZED (
+-- may_share: tell whether a small table has an id with a slash, or has turned out not to be small.
+SELECT count(*) FILTER (WHERE strpos(id, '/') > 0) > 0 OR count(*) = {rows} FROM (SELECT id FROM {table} t LIMIT {rows}) t;
+
+-- shared_paths: find the paths in the next rows that another key has too, and where those rows end.
+-- Of two such keys, one has a slash in its id, and the other has the segments before such a slash in its namespace. Few of
+-- those namespaces exist, so they are tried first.
+WITH batch AS MATERIALIZED (
+    -- A sample of the other rows counts towards the limit. That bounds the scan, and takes half as long as counting all.
+    SELECT t.namespace, t.id FROM {table} t WHERE {after} AND (strpos(t.id, '/') > 0 OR random() < 1::float / {one_in})
+    ORDER BY t.namespace, t.id LIMIT {rows}
+),
+slashed AS MATERIALIZED (
     SELECT namespace, left(id, length(id) - tail + 1) AS head, array_agg(right(id, tail - 1)) AS tails
-    FROM (SELECT DISTINCT namespace, id, strpos(reverse(id), '/') AS tail
-          FROM (SELECT t.namespace, t.id FROM {table} t WHERE {after} ORDER BY t.namespace, t.id LIMIT {rows}) t
-          WHERE strpos(id, '/') > 0) keys
+    FROM (SELECT DISTINCT namespace, id, strpos(reverse(id), '/') AS tail FROM batch WHERE strpos(id, '/') > 0) keys
     GROUP BY 1, 2
 ),
 existing AS MATERIALIZED (
@@ -14,8 +21,11 @@ existing AS MATERIALIZED (
         FROM slashed, string_to_array(head, '/') segments, generate_series(1, cardinality(segments) - 1) cut OFFSET 0
     ) other WHERE {has_namespace}
 )
-SELECT other.namespace || '/' || other.id FROM (SELECT namespace, head || unnest(tails) AS id FROM existing OFFSET 0) other
-WHERE {has_key};
+SELECT ARRAY(SELECT other.namespace || '/' || other.id
+             FROM (SELECT namespace, head || unnest(tails) AS id FROM existing OFFSET 0) other WHERE {has_key}) AS paths,
+       (SELECT sum(CASE WHEN strpos(id, '/') > 0 THEN 1 ELSE {one_in} END) FROM batch) AS read,
+       t.namespace, t.id, t.id IS NULL OR ((t.namespace, t.id) >= ({end_namespace}, {end_id})) IS TRUE AS is_last
+FROM (SELECT) always LEFT JOIN (SELECT * FROM batch OFFSET {rows} - 1) t ON true;
 
 -- faulty_rows: find the paths in the next rows that may break a rule. Each flag switches on one rule's test.
 SELECT t.path
