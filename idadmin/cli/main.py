@@ -1,5 +1,6 @@
 """The `idadmin` program. It loads only the command that was asked for, because start-up time counts."""
 
+import atexit
 import gc
 import logging
 import os
@@ -48,20 +49,22 @@ def _dispatch(name: str) -> None:
         print(f"idadmin {import_module('importlib.metadata').version('idadmin')}")
         return
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "idadmin.settings")
+    gc.disable()  # What is being imported stays, so looking for garbage in it only takes time.
+    atexit.register(gc.freeze)  # Nor is it worth looking for any at the exit.
     if name != "demo":  # The demo has a state of its own, and sets it up itself.
-        gc.disable()  # What is being imported stays, so looking for garbage in it only takes time.
         django.setup()
-        gc.freeze()
-        gc.enable()
     if name not in ("demo", "backup"):  # A backup must neither create the state nor migrate it.
         import_module("idadmin.config.migrate").prepare()
     if name in ("serve", "worker"):
         import_module("idadmin.config.state").check_writable()
-    if name in COMMANDS:
+    program = _program(name) if name in COMMANDS else None
+    gc.freeze()
+    gc.enable()
+    if program:
         if name not in ("demo", "serve", "worker"):
             logging.disable(logging.INFO)  # A command's output is its log.
             gc.set_threshold(50_000)  # An audit makes millions of objects and hardly a cycle.
-        _program(name)(sys.argv[2:], prog_name=f"idadmin {name}")
+        program(sys.argv[2:], prog_name=f"idadmin {name}")
     elif name in get_commands():
         execute_from_command_line(sys.argv)
     else:

@@ -2,6 +2,7 @@
 
 import atexit
 import fcntl
+import pkgutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import Error, connection, transaction
-from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 
 from idadmin.accounts.models import SharedKey
 from idadmin.config import state_errors
@@ -47,13 +48,20 @@ def _migration_lock() -> Iterator[None]:
 
 
 def _migrate() -> None:
-    loader = MigrationLoader(connection)
-    shipped, applied = set(loader.disk_migrations), set(loader.applied_migrations)
+    shipped, applied = set(_shipped()), set(MigrationRecorder(connection).applied_migrations())
     ours = {app.label for app in apps.get_app_configs() if app.name.startswith("idadmin.")}
     if unknown := sorted(f"{app}.{name}" for app, name in applied - shipped if app in ours):
         stop(f"The state was written by a newer release of idadmin (it has {unknown[-1]}). Upgrade idadmin.")
     if shipped - applied:  # The command is slow even when it has nothing to do.
         call_command("migrate", interactive=False, verbosity=0)
+
+
+def _shipped() -> Iterator[tuple[str, str]]:
+    """List the migrations by their files. Django's loader would import each, at every start."""
+    for app in apps.get_app_configs():
+        for module in pkgutil.iter_modules([str(Path(app.path, "migrations"))]):
+            if not (module.ispkg or module.name.startswith(("_", "~"))):
+                yield app.label, module.name
 
 
 def _share_secret_key() -> None:

@@ -4,7 +4,7 @@ import sys
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from queue import SimpleQueue
 from typing import Any
@@ -20,6 +20,7 @@ from idadmin.config import state_errors
 
 PROBE_WAIT_MS = 50
 CHECKPOINT_WAIT_MS = 2000
+LARGE_CACHE_KB = 32_000
 
 _thread = threading.local()
 
@@ -80,16 +81,25 @@ def checkpoint() -> None:
     connection.close()
 
 
-@contextmanager
-def _waiting_at_most(milliseconds: int) -> Iterator[None]:
+def large_cache() -> AbstractContextManager[None]:
+    """Let this thread's SQLite keep the indexes of many findings in memory. Its usual cache has 2 MB."""
+    return _pragma("cache_size", -LARGE_CACHE_KB)
+
+
+def _waiting_at_most(milliseconds: int) -> AbstractContextManager[None]:
     """Shorten SQLite's wait for other writers."""
+    return _pragma("busy_timeout", milliseconds)
+
+
+@contextmanager
+def _pragma(name: str, value: int) -> Iterator[None]:
     if connection.vendor != "sqlite":
         yield
         return
     with connection.cursor() as cursor:
-        (usual,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout = {milliseconds}")
+        (usual,) = cursor.execute(f"PRAGMA {name}").fetchone()
+        cursor.execute(f"PRAGMA {name} = {value}")
         try:
             yield
         finally:
-            cursor.execute(f"PRAGMA busy_timeout = {usual}")
+            cursor.execute(f"PRAGMA {name} = {usual}")

@@ -9,12 +9,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from idadmin.batching import batched
+from idadmin.config.state import large_cache
 from idadmin.config.stores import get_store
 from idadmin.findings import record, triage
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import ACTIVE, Finding, Status
 from idadmin.findings.run_checks import run_checks
-from idadmin.findings.writes import CHUNK, PER_COMMIT, changing, in_chunks, in_commits
+from idadmin.findings.writes import CHUNK, PER_COMMIT, changing, in_chunks, in_ranges
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run
@@ -51,7 +52,8 @@ def schedule(store: str, every: timedelta, throttle: int) -> None:
 
 def run_audit(run: Run) -> None:
     """Audit a store. The result has the `problems`, a replica's `lag` in seconds, and open `errors` and `warnings`."""
-    AuditRun(run, get_store(run.job.store)).perform()
+    with large_cache():
+        AuditRun(run, get_store(run.job.store)).perform()
 
 
 class AuditRun:
@@ -71,7 +73,7 @@ class AuditRun:
         self.run.report(CHECKING_SHARE, "Confirming what is gone")
         self._resolve(checks)
         self._report_dropped_scopes({check.scope for check in checks})
-        for part in in_commits(self.findings.filter(status=Status.NEW, first_seen__lt=self.started)):
+        for part in in_ranges(self.findings.filter(status=Status.NEW, first_seen__lt=self.started)):
             with changing():
                 part.update(status=Status.OPEN)
         counts = Selection(store=(self.store.name,)).facets()["severity"]

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import Any
 
+import orjson
 from django.utils import timezone
 
 from idadmin.batching import batched
@@ -59,10 +60,10 @@ def _resolve(ids: Collection[str], looked_at: datetime) -> None:
 
 def _mark_seen(found: FieldsById, seen_at: datetime) -> FieldsById:
     """Take the known findings out of `found`, and return those that are resolved or look different now."""
-    unchanged, differing = [], {}
+    unchanged, differing, resolved = [], {}, Status.RESOLVED.value
     for id_, status, digest in Finding.objects.filter(id__in=list(found)).values_list("id", "status", "sighting"):
         fields = found.pop(id_)
-        if status != Status.RESOLVED and digest == fields["sighting"]:
+        if status != resolved and digest == fields["sighting"]:
             unchanged.append(id_)
         else:
             differing[id_] = fields
@@ -74,7 +75,9 @@ def _add(store: str, found: FieldsById, seen_at: datetime, mutes: Mutes) -> None
     times = {"first_seen": seen_at, "last_seen": seen_at, "changed": seen_at}
     not_ignored = {"ignored_because": "", "ignored_until": None, "mute_id": None}
     new = {"store": store, "status": Status.NEW.value, **times, **not_ignored}
-    insert(Finding, [{"id": id_, **fields, **new, **_muted(fields, mutes)} for id_, fields in found.items()])
+    for id_, fields in found.items():
+        fields.update(new, id=id_, **_muted(fields, mutes))
+    insert(Finding, list(found.values()))
 
 
 def _revise(found: FieldsById, seen_at: datetime, may_lag: bool, mutes: Mutes) -> list[Finding]:
@@ -105,12 +108,13 @@ def _assign(finding: Finding, fields: dict[str, Any]) -> None:
 
 
 def _update(finding: Finding, fields: dict[str, Any]) -> list[Activity]:
-    gained = any(key not in finding.keys for key in fields["keys"])
+    keys = [list(key) for key in fields["keys"]]  # As JSON gives them back.
+    gained = any(key not in finding.keys for key in keys)
     if finding.status == Status.RESOLVED:
         fields, verb, text = fields | {"status": Status.REGRESSED}, "regressed", "The fault is back."
     elif finding.rule != fields["rule"]:
         verb, text = "changed", f"It was {finding.rule}, and is now {fields['rule']}."
-    elif finding.keys != fields["keys"]:
+    elif finding.keys != keys:
         verb, text = "changed", "It gained a key." if gained else "It lost a key."
     else:
         verb = text = ""
@@ -132,18 +136,19 @@ def _fields(id_: str, fault: Fault) -> dict[str, Any]:
         "severity": fault.rule.severity,
         "address": fault.address,
         "folder": fault.folder,
-        "keys": [list(key) for key in fault.keys],
-        "target": fault.target and list(fault.target),
-        "content_from": fault.content_from and list(fault.content_from),
+        "keys": fault.keys,
+        "target": fault.target,
+        "content_from": fault.content_from,
         "content_stamp": fault.content_stamp,
-        "needs": list(fault.needs),
+        "needs": fault.needs,
         "repairable": fault.repairable,
         "safe": fault.safe,
         "refusal": fault.refusal,
-        "evidence": list(fault.evidence),
+        "evidence": fault.evidence,
         "authors": sorted(fault.authors),
         "first_written": fault.first_written,
         "last_written": fault.last_written,
         "position": f"{fault.rule.severity} {fault.rule.name} {fault.address[:200]} {id_}",
     }
-    return fields | {"sighting": hashlib.sha1(repr(list(fields.values())).encode(), usedforsecurity=False).hexdigest()}
+    fields["sighting"] = hashlib.sha1(orjson.dumps(fields), usedforsecurity=False).hexdigest()
+    return fields

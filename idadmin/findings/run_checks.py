@@ -14,6 +14,7 @@ from idadmin.stores.retries import through_outage
 from idadmin.stores.types import Check, Fault, Piece
 
 THREADS = 2
+WAITING_PIECES = 24  # So that the store is read on while findings are being recorded.
 POLL_SECONDS = 0.5
 Event = tuple[Check, Piece[Fault] | Exception | None]  # None: the check is complete.
 
@@ -24,7 +25,7 @@ def run_checks(checks: Sequence[Check], throttle: int) -> Generator[Event | None
     A check that loses the store starts again when it is back. Closing does not wait for a read that hangs.
     """
     waiting = deque(sorted(checks, key=lambda check: -check.weight))
-    events: Queue[Event | None] = Queue(maxsize=4)
+    events: Queue[Event | None] = Queue(maxsize=WAITING_PIECES)
     ending = threading.Event()
 
     def pause(seconds: float) -> None:

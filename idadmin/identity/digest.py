@@ -3,8 +3,9 @@
 import hashlib
 import json
 
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
+
 
 def digest_id(prefix: str, *inputs: object) -> str:
     """Return the prefix and 16 hex digits of SHA1 over the inputs as JSON, which keeps `a|b`, `c` from `a`, `b|c`."""
-    encoded = json.dumps(inputs, sort_keys=True, separators=(",", ":"), allow_nan=False)
-    return f"{prefix}-{hashlib.sha1(encoded.encode(), usedforsecurity=False).hexdigest()[:16]}"
+    return f"{prefix}-{hashlib.sha1(_encode(inputs).encode(), usedforsecurity=False).hexdigest()[:16]}"

@@ -1,7 +1,6 @@
 """memQL's id conventions: which rule a stored id breaks, and the canonical id that follows from it."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -25,6 +24,7 @@ ERRORS = (
     *("doubled-concept", "legacy-partition", "unqualified", "padded-id"),
 )
 
+_ANY_SHORT_ID = "#"
 _CONCEPT = r"v[0-9]+(?::[A-Za-z][\w-]*){2}"
 _TENANT = "[a-z0-9-]+"
 _BUILT_IN = "|".join(BUILT_IN_PARTITIONS)
@@ -39,8 +39,7 @@ _GLUE = re.compile(
 _PARSED = re.compile(r"(?:(.*?):)??(v[0-9]+:[^:]*:[^:]*)(?::(.*))?", re.DOTALL)
 
 
-@dataclass(frozen=True, slots=True)
-class IdFlaw:
+class IdFlaw(NamedTuple):
     """The rule that one stored id breaks."""
 
     rule: str
@@ -76,7 +75,20 @@ def find_flaw(concept: str, stored_id: str, kind: str | None = None) -> IdFlaw |
 
 @lru_cache(maxsize=4096)
 def _check_irregular(concept: str, stored_id: str) -> IdFlaw:
+    """Faulty ids come by the thousand with the same front, so each front is parsed once."""
+    head, _, short = stored_id.rpartition(":")
+    if short and short == short.strip(WHITE_SPACE) and short != concept and (front := _check_front(concept, head)):
+        return IdFlaw(front.rule, f"{concept}:{short}", front.span, front.partition)
     return _IdParser(concept, stored_id).flaw()
+
+
+@lru_cache(maxsize=1024)
+def _check_front(concept: str, head: str) -> IdFlaw | None:
+    """Return the flaw of the ids with this head, if it ends in the concept and no short id can change the flaw."""
+    if not head.endswith(f":{concept}"):
+        return None
+    flaw = _IdParser(concept, f"{head}:{_ANY_SHORT_ID}").flaw()
+    return flaw if flaw.target == f"{concept}:{_ANY_SHORT_ID}" and flaw.span[1] <= len(head) + 1 else None
 
 
 def canonical_id(concept: str, stored_id: str) -> str:

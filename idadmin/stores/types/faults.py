@@ -30,7 +30,7 @@ BATCH_NEEDS = ("short-id", "tenant", "identity", "partitioned", "old-release", "
 
 
 def in_order(needs: Collection[str]) -> tuple[str, ...]:
-    return tuple(need for need in NEEDS if need in needs)
+    return tuple(need for need in NEEDS if need in needs) if needs else ()
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Rule:
     family: str = ""  # Rules of one family share a node's finding. Empty: a family of its own.
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, unsafe_hash=True)  # Never changed, but a frozen one takes five times as long to make.
 class Fault:
     """What a rule sees at one address. It holds no content, because idadmin's own state keeps it."""
 
@@ -69,7 +69,7 @@ class Fault:
     last_written: datetime | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "authors", tuple(dict.fromkeys(map(masked, self.authors))))
+        self.authors = tuple(dict.fromkeys(map(masked, self.authors)))
 
     @property
     def repairable(self) -> bool:

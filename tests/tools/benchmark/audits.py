@@ -15,7 +15,7 @@ MOST_MEMORY = 200e6
 MEMQL_ERRORS = [rule.name for rule in RULES.values() if rule.severity == "error"]
 NARROW = {
     "memql": ("`audit` of memQL, the error rules", MEMQL_ERRORS, 3),
-    "mesh": ("`audit --rule duplicate-path --rule split-history`", ["duplicate-path", "split-history"], 2),
+    "mesh": ("`audit --rule duplicate-path --rule split-history`", ["duplicate-path", "split-history"], 2.5),
 }
 
 
@@ -25,7 +25,7 @@ def measure(databases, nodes):
     yield Row("Starting a command", duration(start))
     for kind, name in (("memql", "memQL"), ("mesh", "a mesh")):
         shape = Shape(kind, nodes)
-        baseline = min(by_hand(databases, shape) for _ in range(2))
+        baseline = min(by_hand(databases, shape) for _ in range(RUNS))
         work, rules, times = NARROW[kind]
         yield faster(work, first_audit(databases, shape, rules).seconds, baseline, "by_hand.sql", times)
         whole, tenth = (first_audit(databases, each) for each in (shape, Shape(kind, nodes // 10)))

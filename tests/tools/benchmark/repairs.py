@@ -38,12 +38,10 @@ def measure(databases, nodes):
     mesh, memql = Shape("mesh", nodes), Shape("memql", nodes)
     with repairable(databases, mesh) as (url, installed):
         bare = bare_rate(url)
-        yield batch(installed, url, mesh.faults, "mesh merges", bare)
-        yield batch_undo(installed, url, mesh.faults)
+        yield from batch_and_undo(installed, url, mesh.faults, "mesh merges", bare)
         yield from large_merges(databases, installed, url, nodes // 10)
     with repairable(databases, memql) as (url, installed):
-        yield batch(installed, url, memql.faults, "memQL repairs", bare)
-        yield batch_undo(installed, url, memql.faults)
+        yield from batch_and_undo(installed, url, memql.faults, "memQL repairs", bare)
 
 
 @contextmanager
@@ -56,23 +54,28 @@ def repairable(databases, shape):
 def batch_rate(installed, url, count):
     """The rate is read from the journal, so it leaves out the audit and the searches for references."""
     done = installed.run("repair", "store", "--all", f"--limit={count}", *APPLY)
-    [(repaired, span)] = run(url, "SELECT count(*), max(at) - min(at) FROM idadmin_journal.entries")
-    assert repaired == count, done.output[-2000:]
-    return (repaired - 1) / span.total_seconds(), done
+    return journaled_rate(url, "undoes IS NULL", count, done), done
 
 
-def batch(installed, url, count, what, bare):
+def journaled_rate(url, condition, count, done):
+    [(entries, span)] = run(url, f"SELECT count(*), max(at) - min(at) FROM idadmin_journal.entries WHERE {condition}")
+    assert entries == count, done.output[-2000:]
+    return (entries - 1) / span.total_seconds()
+
+
+def batch_and_undo(installed, url, count, what, bare):
     rate, done = batch_rate(installed, url, count)
-    measured = f"{rate:.0f} a second ({duration(done.seconds)} in all)"
     work, baseline = f"`repair --all --apply`, {count:,} {what}", f"a bare loop: {bare:.0f} a second"
-    return Row(work, measured, baseline, f"{LEAST_RATE} a second", verdict(rate >= LEAST_RATE))
-
-
-def batch_undo(installed, url, count):
+    yield Row(work, pace(rate, done), baseline, f"{LEAST_RATE} a second", verdict(rate >= LEAST_RATE))
     [(id,)] = run(url, "SELECT DISTINCT batch FROM idadmin_journal.entries")
-    done = installed.run("undo", "store", id, *APPLY)
-    assert f"Undid {count:,} repairs" in done.output
-    return Row("… its `undo`", f"{count / done.seconds:.0f} a second ({duration(done.seconds)} in all)")
+    undone = installed.run("undo", "store", id, *APPLY)
+    undo_rate = journaled_rate(url, "undoes IS NOT NULL", count, undone)
+    result = verdict(undo_rate >= rate, f"{undo_rate / rate:.1f}×")
+    yield Row("… its `undo`", pace(undo_rate, undone), f"the batch: {rate:.0f} a second", "as fast", result)
+
+
+def pace(rate, done):
+    return f"{rate:.0f} a second ({duration(done.seconds)} in all)"
 
 
 def bare_rate(url):

@@ -1,9 +1,9 @@
 """The preconditions of a merge or rekey: whose content is kept, what a person must decide, and what forbids it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from operator import attrgetter
 
 from idadmin.identity.memql.ids import short_id
 from idadmin.stores.memql.judge.stored import CurrentRow, IdHistory, compared_columns
@@ -13,7 +13,7 @@ from idadmin.stores.types import in_order
 TOKEN_SUBJECTS = ("v1:cluster:node", "v1:worker:registration")  # Tokens are bound to their short ids.
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class MergeInputs:
     """The facts about a merge or rekey. A finding and its plan both use them, so they cannot disagree."""
 
@@ -24,21 +24,31 @@ class MergeInputs:
     histories: Mapping[str, IdHistory]
     derived: bool  # The target follows from the ids alone.
     chosen: CurrentRow | None = None  # The operator's choice of content.
+    # Every id with versions. Where timestamps collide, the earlier member keeps its own.
+    members: list[CurrentRow] = field(init=False)
+    # The member whose content stays current. A source's heartbeat is ignored: it must not undo a revocation.
+    kept: CurrentRow = field(init=False)
+    # Each impossible timestamp, with its id and kind of row. Matters even to a rekey: it can hide later writes.
+    impossible_times: list[tuple[str, str, datetime]] = field(init=False)
+    _all_histories: list[IdHistory] = field(init=False)
 
-    @cached_property
-    def members(self) -> list[CurrentRow]:
-        """Every id with versions. Where timestamps collide, the earlier member keeps its own."""
-        return [*filter(None, [self.existing_target]), *sorted(self.sources, key=lambda current: current.id)]
+    def __post_init__(self) -> None:
+        target, members = self.existing_target, sorted(self.sources, key=attrgetter("id"))
+        self.members = [target, *members] if target else members
+        self.kept = self.chosen or max(self.members, key=lambda m: m.written if m is target else m.last_version)
+        self._all_histories = [self.histories[member.id] for member in self.members]
+        if self.target and not target:
+            self._all_histories.append(self.histories[self.target])
+        self.impossible_times = []
+        for history in self._all_histories:
+            if history.impossible:
+                self.impossible_times.append((history.id, "version", history.impossible))
+            if history.impossible_beat:
+                self.impossible_times.append((history.id, "heartbeat", history.impossible_beat))
 
-    @cached_property
+    @property
     def last_written(self) -> CurrentRow:
         return max(self.members, key=lambda current: (current.written, not current.is_heartbeat))
-
-    @cached_property
-    def kept(self) -> CurrentRow:
-        """The member whose content stays current. A source's heartbeat is ignored: it must not undo a revocation."""
-        target = self.existing_target
-        return self.chosen or max(self.members, key=lambda each: each.written if each is target else each.last_version)
 
     @property
     def content_stamp(self) -> str:
@@ -47,36 +57,33 @@ class MergeInputs:
 
     @property
     def needs(self) -> tuple[str, ...]:
-        concept = self.place.concept
+        concept, nodes, changes_short_id = self.place.concept, self.place.nodes, self.changes_short_id
+        is_shared = drops_tenant = is_recent = differs = False
+        for source in self.sources:  # One pass, because an audit asks this of every finding.
+            is_shared |= bool(self.histories[source.id].others)
+            drops_tenant |= bool((flaw := source.flaw) and flaw.drops_tenant)
+            is_recent |= source.recent
+        if len(self.members) > 1:
+            differs = any(self.differ(each, self.kept) for each in self._candidates)
         needed = {
-            "key": not self.derived or any(self.histories[source.id].others for source in self.sources),
-            "content": self.has_lone_heartbeat or any(self.differ(each, self.kept) for each in self._candidates),
-            "columns": bool(self.columns_in_doubt),
-            "times": bool(self.impossible_times),
-            "short-id": self.changes_short_id,
-            "tenant": any(flaw.drops_tenant for source in self.sources if (flaw := source.flaw)),
+            "key": not self.derived or is_shared,
+            "content": self.has_lone_heartbeat or differs,
+            "columns": self.columns_in_doubt,
+            "times": self.impossible_times,
+            "short-id": changes_short_id,
+            "tenant": drops_tenant,
             "identity": concept.startswith("v1:identity:")
-            or self.place.nodes.name == SECRETS
-            or (concept in TOKEN_SUBJECTS and self.changes_short_id),
-            "partitioned": self.place.nodes.partitioned,
-            "still-written": any(source.recent for source in self.sources),
+            or nodes.name == SECRETS
+            or (concept in TOKEN_SUBJECTS and changes_short_id),
+            "partitioned": nodes.partitioned,
+            "still-written": is_recent,
         }
-        return in_order([need for need, is_open in needed.items() if is_open])
-
-    @property
-    def impossible_times(self) -> list[tuple[str, str, datetime]]:
-        """Each impossible timestamp, with its id and kind of row. Matters even to a rekey: it can hide later writes."""
-        return [
-            (history.id, what, at)
-            for history in self._all_histories
-            for what, at in (("version", history.impossible), ("heartbeat", history.impossible_beat))
-            if at
-        ]
+        return in_order([*filter(needed.get, needed)])
 
     @property
     def columns_in_doubt(self) -> list[str]:
         """The columns beside the payload in which the candidates for the current version differ."""
-        return self.differing_columns(self._candidates)
+        return self.differing_columns(self._candidates) if len(self.members) > 1 else []
 
     @property
     def has_lone_heartbeat(self) -> bool:
@@ -92,6 +99,8 @@ class MergeInputs:
 
     @property
     def refusal(self) -> str:
+        if not any(map(_may_obstruct, self._all_histories)):
+            return ""
         histories = [self.histories[member.id] for member in self.members]
         target = self.histories[self.target] if self.target else None
         if len(partitions := sorted({partition for history in histories for partition in history.partitions})) > 1:
@@ -131,11 +140,6 @@ class MergeInputs:
         return [name for name, each in zip(names, digests, strict=False) if len(set(each)) > 1]
 
     @property
-    def _all_histories(self) -> list[IdHistory]:
-        ids = dict.fromkeys([*(member.id for member in self.members), *filter(None, [self.target])])
-        return [self.histories[id] for id in ids]
-
-    @property
     def _candidates(self) -> list[CurrentRow]:
         """The members that could stay current. The target's heartbeat does not count as a change, so it does not
         override a change that another id got after the target's last version.
@@ -153,3 +157,8 @@ class MergeInputs:
             f"timescaledb_information.chunks WHERE hypertable_name = '{self.place.nodes.name}' AND is_compressed "
             f"AND range_end > '{first.isoformat()}' AND range_start <= '{self.last_written.written.isoformat()}';"
         )
+
+
+def _may_obstruct(history: IdHistory) -> bool:
+    """Whether a history has any of the rare things that `refusal` looks at."""
+    return bool(history.partitions or history.compressed or history.others or history.retired or history.endless)

@@ -1,7 +1,6 @@
 """Reads of what is stored under the ids of one concept. None returns content."""
 
 from collections.abc import Collection
-from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
@@ -42,7 +41,7 @@ class CurrentRow(NamedTuple):
     def flaw(self) -> IdFlaw | None:
         flaw = find_flaw(self.concept, self.id, self.kind)
         if flaw and flaw.rule == "kind-prefix" and (daily_id := self.daily_id):
-            return replace(flaw, target=daily_id)
+            return flaw._replace(target=daily_id)
         return flaw
 
     @property
