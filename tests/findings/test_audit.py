@@ -1,3 +1,4 @@
+import json
 import os
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import pytest
 from django.utils import timezone
 
 from idadmin import worker
-from idadmin.findings import audits, record
+from idadmin.findings import audits, exports, record, writes
 from idadmin.findings.models import Activity, Finding
 from idadmin.jobs import queue
 from idadmin.jobs.models import LEASE, Job
@@ -29,6 +30,21 @@ def test_a_finding_is_new_then_open_and_keeps_its_id(portal, mesh_db):
     assert (second.id, second.address, second.status) == (first.id, path, "open")
     assert second.first_seen == first.first_seen < second.last_seen
     assert not Activity.objects.exists()
+
+
+@pytest.mark.parametrize("count", [6, 7])
+def test_no_finding_is_missed_at_the_edge_of_a_statement_or_a_commit(memql, memql_db, monkeypatch, count):
+    monkeypatch.setattr(writes, "PER_COMMIT", 3)
+    monkeypatch.setattr(writes, "MOST_PARAMETERS", 2 * len(Finding._meta.fields))
+    monkeypatch.setattr(exports, "PER_QUERY", 3)
+    olds = [legacy(memql_db, f'é"%s?{number}') for number in range(count)]
+    audit(memql)
+    latest = legacy(memql_db, "latest")
+    audit(memql)
+    assert statuses() == dict.fromkeys(olds, "open") | {latest: "new"}
+    exported = list(map(json.loads, exports.as_jsonl(Finding.objects.all())))
+    assert exported == list(Finding.objects.order_by("position").values(*exports.FIELDS))
+    assert sorted(each["keys"] for each in exported) == sorted([[id]] for id in (*olds, latest))
 
 
 def test_a_fault_that_is_repaired_and_written_again_is_regressed(portal, mesh_db):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from idadmin.identity.memql import ids
 from idadmin.identity.memql.ids import WHITE_SPACE, find_flaw, parse, short_id, spellings
 
 CASES = json.loads(Path(__file__).with_name("memql_ids.json").read_text())["cases"]
@@ -114,3 +115,13 @@ def test_spellings_start_verbatim_and_all_mean_the_same_id():
     found = spellings("trainerAgent-u1", AGENT)
     assert found[0] == "trainerAgent-u1"
     assert {flaw.target for form in found if (flaw := find_flaw(AGENT, form))} == {f"{AGENT}:trainerAgent-u1"}
+
+
+@pytest.mark.parametrize("concept", [AGENT, CHUNK, "system.migration"])
+def test_ids_that_share_a_front_get_the_flaw_that_each_has_by_itself(concept):
+    chance = random.Random(1)
+    parts = [concept, concept, "default", "lab", " lab", "agent", "t-v1:identity:user", "train-x", "a1", "a1 ", "", "#"]
+    for _ in range(5000):
+        front = ":".join(chance.choices(parts, k=chance.randint(1, 3)))
+        stored = f"{front}:{concept}:{chance.choice(parts)}"
+        assert find_flaw(concept, stored) == ids._IdParser(concept, stored).flaw(), stored

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from psycopg import sql
 
@@ -58,9 +59,15 @@ def changed_since(entry: str, table: Table, key: RowKey) -> sql.SQL:
 class SavedImages:
     """How many images an entry has saved, and with which columns."""
 
-    def __init__(self, tx: Transaction, entry: str) -> None:
+    def __init__(self, tx: Transaction, entry: str, counted: list[Any] | None = None) -> None:
+        """A caller saves a round trip by having run `counting` beside its other queries."""
         self._entry = entry
-        self._found = {(row.relation, row.label): row for row in tx.rows(query("saved", entry=entry))}
+        counted = tx.rows(self.counting(entry)) if counted is None else counted
+        self._found = {(row.relation, row.label): row for row in counted}
+
+    @staticmethod
+    def counting(entry: str) -> sql.SQL:
+        return query("saved", entry=entry)
 
     def count(self, table: Table, label: str) -> int:
         return self._found[str(table), label].rows if (str(table), label) in self._found else 0

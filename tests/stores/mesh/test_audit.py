@@ -46,6 +46,20 @@ def test_the_filters_hide_nothing_that_the_rules_see(db, store, monkeypatch):
         assert audit(store, [rule]) == {fault for fault in seen if fault.rule.name == rule}
 
 
+@pytest.mark.parametrize("analyzed", [False, True])
+def test_a_shared_path_is_found_once_behind_more_rows_than_the_statistics_say(db, store, monkeypatch, analyzed):
+    monkeypatch.setattr(checks, "BATCH_ROWS", 30)
+    db.save("Acme", "a", 1, {})
+    db.sql("ANALYZE acme.mesh_nodes, acme.mesh_node_history")
+    db.sql("INSERT INTO acme.mesh_nodes (namespace, id) SELECT 'Acme', 'n' || n FROM generate_series(1, 300) n")
+    db.save("Acme", "z/z", 1, {})
+    db.save("Acme/z", "z", 2, {})
+    if analyzed:
+        db.sql("ANALYZE acme.mesh_nodes, acme.mesh_node_history")
+    pieces = [piece for check in store.checks(["duplicate-path", "split-history"]) for piece in check.run()]
+    assert [fault.address for piece in pieces for fault in piece.found] == ["Acme/z/z"]
+
+
 def test_every_node_table_has_a_check_even_if_it_is_empty(store):
     assert len({check.scope for check in store.checks(["lost-node"])}) == 4 * 8 + 1
 

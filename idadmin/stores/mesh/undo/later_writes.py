@@ -18,7 +18,7 @@ query = Queries(__file__, "later_writes.sql")
 
 
 class ChangesSinceRepair:
-    def __init__(self, tx: Transaction, entry: Entry) -> None:
+    def __init__(self, tx: Transaction, entry: Entry, shown: bool) -> None:
         self.entry, self.undo_data = entry, cast(UndoData, entry.undo_data)
         namespace, id_ = self.target = cast(Key, tuple(entry.target or ()))
         described = describe_place(tx, entry.place, entry.address)
@@ -27,15 +27,16 @@ class ChangesSinceRepair:
         if described.place.is_satellite and not self.undo_data["histories"]:
             described = replace(described, place=replace(described.place, histories=()))
         self.described, place = described, described.place
-        former, changed, *results = tx.each(
+        former, changed, saved, *results = tx.each(
             query("former_rows", entry=entry.id, label=BEFORE),
             changed_since(entry.id, described.table, {"namespace": namespace, "id": id_}),
-            *stored.queries(place, [entry.address], stored.Detail.SHOWN),
+            SavedImages.counting(entry.id),
+            *stored.queries(place, [entry.address], stored.Detail.SHOWN if shown else stored.Detail.LISTED),
         )
         nodes = stored.collect(place, results)
         self.node = nodes[0] if nodes else stored.StoredNode(place, entry.address, {}, {})  # As it is now.
         self.changed = [row.name for row in changed]  # The repaired row's columns that have changed.
-        self.saved = SavedImages(tx, entry.id)
+        self.saved = SavedImages(tx, entry.id, saved)
         self.former: dict[Key, Row] = {}  # The live rows before the repair.
         for row in former:
             fields = row._asdict() | {"content": Content(row.content)}

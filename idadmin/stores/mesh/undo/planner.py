@@ -32,14 +32,14 @@ def plan_undo(tx: Transaction, entry: Entry, request: Undo) -> Plan:
         key = dict(zip(("namespace", "id"), entry.target or (), strict=True))
         recorded = [{"table": split_place(entry.place), "old": key, "new": key}]
     if recorded is None:
-        return _plan_merge(tx, entry, request.keep_later)
+        return _plan_merge(tx, entry, request)
     return writes.plan_undo(tx, WRITER, entry, recorded, request.keep_later)
 
 
-def _plan_merge(tx: Transaction, entry: Entry, keep_later: bool) -> Plan:
-    changes = ChangesSinceRepair(tx, entry)
+def _plan_merge(tx: Transaction, entry: Entry, request: Undo) -> Plan:
+    changes = ChangesSinceRepair(tx, entry, request.shown)
     node, later = changes.node, changes.later_writes()
-    if later and not keep_later:
+    if later and not request.keep_later:
         raise LaterWrites(f"Since {entry.id}, {'; '.join(later)}. An exact undo would lose that.")
     if reason := refusal(node, node.live.values()):
         raise Refused(reason)
