@@ -138,7 +138,7 @@ def test_after_a_failure_the_next_repair_waits_for_those_under_way(portal, mesh_
     for name in "abcde":
         duplicate(mesh_db, name)
     batch = prepared(portal)
-    mesh_db.sql(COUNTING_TURNS)
+    mesh_db.sql(COUNTING_TURNS.replace("0.1", "0.5"))  # The failure must come first, on a busy machine too.
     mesh_db.sql(REFUSING.replace("EACH ROW", "EACH ROW WHEN (OLD.id = 'vendor/d')"))
     waiting = []
     run(portal, batch, lambda done, note: note.startswith("Repairing 5") and waiting.extend(portal.journal.entries()))
