@@ -54,13 +54,44 @@ def test_a_folder_filters_by_type(viewer, mesh):
     assert visit(viewer, FOLDER, path="Acme", type="Other").values("data-row") == []
 
 
-def test_vanished_nodes_are_shown_on_request(viewer, mesh):
+def test_deleted_nodes_have_a_list_of_their_own(viewer, mesh):
     mesh.save("Acme", "kept", 1, {})
+    mesh.save("Acme", "marked", 1, {}, state=4)
     mesh.save("Acme", "gone", 1, {})
     mesh.delete("Acme/gone")
     page = visit(viewer, FOLDER, path="Acme")
     assert not page.links("gone")
-    assert "gone vanished" in visit(viewer, page.link("Show vanished")).text
+    assert "marked deleted" in page.text
+    deleted = visit(viewer, page.link("Deleted"))
+    assert all(words in deleted.text for words in ("gone deleted", "marked deleted"))
+    assert not deleted.links("kept")
+
+
+def test_the_list_of_deleted_nodes_passes_over_pages_without_any(viewer, mesh, monkeypatch):
+    monkeypatch.setattr("idadmin.stores.mesh.browse.folder.FILTERED_LIMIT", 3)
+    monkeypatch.setattr("idadmin.web.views.browse.folder.SKIP_SECONDS", 30)
+    for number in range(9):
+        mesh.save("Acme", f"n{number}", 1, {}, state=4 if number == 8 else 2)
+    page = visit(viewer, FOLDER, path="Acme", deleted=1)
+    assert (len(page.links("n8")), page.links("Previous")) == (1, [])
+
+
+def test_a_deleted_node_is_not_called_healthy_on_its_page_and_is_marked_in_a_search(viewer, mesh, add_store, memql_db):
+    add_store("memql", memql_db)
+    mesh.save("Acme", "marked", 1, {}, state=4)
+    memql_db.append(AGENT, f"{AGENT}:a1", {"deleted": True})
+    for store, address in (("portal", "Acme/marked"), ("memql", f"{AGENT}:a1")):
+        text = visit(viewer, f"/stores/{store}/node/", path=address).text
+        assert ("This node is deleted" in text, "no fault found" in text) == (True, False)
+        assert "badge deleted" in visit(viewer, "/search/", q=address[:-1]).values("class")
+
+
+def test_a_memql_node_is_listed_by_its_name_as_text(viewer, add_store, memql_db):
+    add_store("memql", memql_db)
+    memql_db.append(AGENT, f"{AGENT}:a1", {"name": "<b>Assistant</b>"})
+    page = visit(viewer, visit(viewer, "/stores/memql/browse/").link(AGENT))
+    assert page.links("<b>Assistant</b>")
+    assert "a1 agent 1" in page.text
 
 
 def test_paging_reaches_every_node_once(viewer, mesh):

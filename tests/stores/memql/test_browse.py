@@ -3,20 +3,28 @@ from random import Random
 import pytest
 
 from idadmin.content import render
+from idadmin.content.references import shown_strings
 from idadmin.stores.errors import BadInput, Forbidden, NotFound
 from idadmin.stores.types.nodes import Browse, Link
 from tests.stores.memql.helpers import A1, AGENT, AGENTS, CHUNK, CLUSTER, OLD, USER, World
+from tests.support.paging import assert_pages_back
 from tests.support.stores import day
 
 SECRETS = "SecretMemoryNodes"
 
 
-def test_the_tree_has_a_folder_for_each_segment_of_both_tables(plain):
+def test_a_folder_lists_every_concept_below_it_in_both_tables(plain):
     plain.write(f"{CHUNK}:c1", concept=CHUNK)
     plain.write("v1:cognition:text:t1", concept="v1:cognition:text")
     plain.write("v2:vault:key:k1", concept="v2:vault:key", table=SECRETS)
     plain.write("system.timescaledb.status", concept="system.migration")
-    assert [child.path for child in plain.children("")] == ["system.migration", "v1", "v2"]
+    assert [child.path for child in plain.children("")] == [
+        "system.migration",
+        "v1:cognition:text",
+        CHUNK,
+        "v2:vault:key",
+    ]
+    assert [child.label for child in plain.children("v1")] == ["cognition:text", "cognition:text:chunk"]
     both = [(child.label, child.is_folder) for child in plain.children("v1:cognition:text")]
     assert both == [("chunk", True), ("t1", False)]
     assert plain.children("v2:vault:key")[0].rows[0].place == f"{SECRETS}/v2:vault:key"
@@ -43,6 +51,7 @@ def test_paging_shows_every_key_once_and_a_duplicates_keys_together(world, fille
     world.write(f"{AGENT}:hidden", table=SECRETS)
     shown = [sorted(row.address for row in child.rows) for child in world.children(AGENT) if child.label != "hot"]
     assert sorted(shown) == sorted([*map(sorted, stored.values()), [f"{AGENT}:hidden"]])
+    assert_pages_back(world.store, AGENT)
 
 
 def test_a_key_that_no_page_could_predict_is_still_shown(plain):
@@ -121,7 +130,8 @@ def test_marked_fields_are_masked_and_give_no_link(plain):
     payload = {"hidden": f"{USER}:private", "email": f"{USER}:mail", "team": [{"lead": f"{USER}:u1"}]}
     plain.write(A1, payload=payload, schema=schema, by=f"{USER}:u2")
     node = plain.store.node(A1)
-    assert node.links == (Link("team[0].lead", f"{USER}:u1"), Link("createdBy", f"{USER}:u2"))
+    assert node.links == (Link("createdBy", f"{USER}:u2"),)
+    assert list(shown_strings(node.rows[0].content)) == [("team[0].lead", f"{USER}:u1")]
     assert "private" not in render(node.rows[0].content).text
 
 
