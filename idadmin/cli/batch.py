@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 import typer
 from django.db import DatabaseError
 
-from idadmin.cli import options, output, plans
+from idadmin.cli import options, output, plans, results
 from idadmin.cli.audit import audit_here
 from idadmin.cli.jobs import run_here
 from idadmin.cli.output import say, section, show
@@ -21,6 +21,8 @@ from idadmin.stores import BadInput, NotFound, Store, StoreError
 from idadmin.stores.types import FOLLOWS_WRITES
 from idadmin.text.phrases import counted, write_key
 
+INCOMPLETE = "The audit could not check everything."
+
 
 def repair_all(
     store: Store,
@@ -34,6 +36,7 @@ def repair_all(
     reason: str | None,
 ) -> None:
     """Without a reason, only preview. The same command after a crash resumes its batch."""
+    results.refuse_sql()
     selection = Selection(store=(store.name,), rule=tuple(rules), prefix=prefix)
     complete, words = True, prepare.describe(selection, accept, limit, follow_writes)
     waiting = Job.objects.filter(kind=BATCH_JOB, store=store.name, status__in=Job.OPEN).values("subject")
@@ -50,14 +53,17 @@ def repair_all(
     if not batch.is_busy():
         outcomes.sync(store, batch)
     _show_batch(store, batch, with_items=not reason)
+    results.record(batch=lambda: results.of_batch(batch), message=None if complete else INCOMPLETE)
     went_well = True
     if not batch.has_work_left():
+        results.record(status="unchanged")
         say(f"There is nothing to repair. {_tally(batch)}".strip())
     elif reason:
         job = run.start(options.actor(), store, batch, Consent(batch.id, reason), rate, here=True)
         with reporting_the_journal(store, batch.id):
             went_well = _show_outcome(store, batch, run_here(job, run.run_batch))
     else:
+        results.record(status="previewed")
         say(f"Nothing was changed. To apply this list, add: --plan {batch.id} --apply --reason TEXT")
     raise typer.Exit(output.exit_status(complete=complete, clean=went_well))
 
@@ -68,6 +74,7 @@ def reporting_the_journal(store: Store, batch_id: str) -> Iterator[None]:
     try:
         yield
     except DatabaseError as error:
+        results.record(status="failed", message=after_commit.state_failure(error))
         say(after_commit.state_failure(error))
         show(_journaled(store, batch_id))
         say(f"Run the same command again to go on. To take it back: idadmin undo {store.name} {batch_id}")
@@ -117,6 +124,7 @@ def _show_batch(store: Store, batch: Batch, with_items: bool) -> None:
 
 
 def _show_outcome(store: Store, batch: Batch, job: Job) -> bool:
+    results.record_job(job, batch=lambda: results.of_batch(batch))
     if left := Leftovers.of(job):
         plans.show_leftovers(left)
     missed = batch.items.exclude(message="").order_by("id")

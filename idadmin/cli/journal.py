@@ -7,16 +7,13 @@ from typing import Annotated
 
 import typer
 
-from idadmin.cli import options, output
+from idadmin.cli import options, output, results
 from idadmin.config.stores import get_store
 from idadmin.repairs import service
 from idadmin.stores import BadInput, Store
 from idadmin.stores.types import Entry
 from idadmin.text.parse import read_date
 from idadmin.text.phrases import counted, instant
-
-FIELDS = ["id", "batch", "action", "address", "by", "at", "reason"]
-FIELDS += ["undone", "place", "undoes", "approved_by", "override"]
 
 
 class Format(StrEnum):
@@ -40,7 +37,7 @@ def journal(
         _prune(store, read_date(prune_before), reason if apply else None)
     elif format == Format.jsonl:
         for entry in store.journal.all_entries():
-            print(json.dumps({field: getattr(entry, field) for field in FIELDS} | {"at": entry.at.isoformat()}))
+            print(json.dumps(results.of_entry(entry)))
     elif store.journal.entries(limit=1):
         header = ["id", "at", "action", "state", "by", "address", "reason", "batch"]
         output.table(header, map(_row, store.journal.all_entries()))

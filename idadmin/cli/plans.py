@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-import typer
-
-from idadmin.cli.output import REFUSED, say, section, show, table
+from idadmin.cli import results
+from idadmin.cli.output import say, section, show, table
 from idadmin.content import DiffRow, diff
 from idadmin.content.word_diff import Hunk
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
+from idadmin.stores import Refused
 from idadmin.stores.types import CONTENT_FROM, NEEDS, TO, Choice, Plan, Reference, Row
 from idadmin.text.escape import visible
 from idadmin.text.phrases import counted, instant, write_key
@@ -17,7 +17,8 @@ LISTED = 20
 DANGLING, HARMLESS = "Dangling references", "Harmless matches, left alone"
 
 
-def show_plan(plan: Plan, with_sql: bool) -> None:
+def show_plan(plan: Plan) -> None:
+    results.record(plan=results.of_plan(plan))
     show(f"Plan {plan.id}: {plan.action} {plan.address} in {plan.place}, {counted(plan.rows, 'row')}")
     print()
     show(plan.summary.sentence)
@@ -35,7 +36,7 @@ def show_plan(plan: Plan, with_sql: bool) -> None:
     _references("References that are rewritten", plan.references.rewritten)
     _references(HARMLESS, plan.references.harmless)
     section("Later references", [WILL_FOLLOW] if plan.references.searched else [])
-    if with_sql:
+    if results.with_sql():
         print("\nSQL")
         for step in plan.steps:
             show(f"-- {step.title}" + ("" if step.rows is None else f" ({counted(step.rows, 'row')})"), 2)
@@ -45,6 +46,7 @@ def show_plan(plan: Plan, with_sql: bool) -> None:
 
 
 def show_leftovers(left: Leftovers) -> None:
+    results.record(references=results.of_leftovers(left))
     _references(DANGLING, left.dangling, most=None)
     if left.followed:
         print()
@@ -61,9 +63,11 @@ def _references(title: str, found: Sequence[Reference], total: int | None = None
 def end_preview(fresh: str, previewed: str | None, reason: str | None, also: str = "") -> None:
     """Refuse a plan other than the `previewed` one. Without a reason, say how to apply it."""
     if previewed and previewed != fresh:
-        say(f"{previewed} is stale, or was made with other choices. Nothing was applied. The plan is now {fresh}.")
-        raise typer.Exit(REFUSED)
+        raise Refused(
+            f"{previewed} is stale, or was made with other choices. Nothing was applied. The plan is now {fresh}."
+        )
     if not reason:
+        results.record(status="previewed")
         say(f"Nothing was changed. To apply this plan, add: {also}--plan {fresh} --apply --reason TEXT")
 
 

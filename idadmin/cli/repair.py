@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from idadmin.cli import options, single
+from idadmin.cli import options, results, single
 from idadmin.cli.batch import repair_all
 from idadmin.config.stores import get_store
 from idadmin.identity.pasted import readings
@@ -20,6 +20,7 @@ from idadmin.text.parse import read_choices
 SUGGESTED = 3
 
 
+@results.formatted
 @options.taking(PARAMETERS)
 def repair(
     name: options.StoreName,

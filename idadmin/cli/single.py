@@ -5,7 +5,7 @@ import shlex
 import typer
 from django.db import DatabaseError
 
-from idadmin.cli import options, output, plans
+from idadmin.cli import options, output, plans, results
 from idadmin.cli.jobs import progress_bar, run_here
 from idadmin.cli.output import say, show
 from idadmin.repairs import after_commit, references, service
@@ -24,7 +24,7 @@ def preview(store: Store, request: Request) -> Preview:
 def show_and_apply(store: Store, request: Request, previewed: Preview, plan_id: str | None, reason: str | None) -> None:
     """Without a reason, nothing is applied."""
     plan = previewed.plan
-    plans.show_plan(plan, with_sql=not reason)
+    plans.show_plan(plan)
     lacks_key = isinstance(request, Repair) and plan.needs and not request.key(TO)
     plans.end_preview(plan.id, plan_id, reason, f"--to {shlex.quote(write_key(plan.key() or ()))} " * bool(lacks_key))
     if reason:
@@ -34,6 +34,9 @@ def show_and_apply(store: Store, request: Request, previewed: Preview, plan_id: 
 def apply(store: Store, request: Request, consent: Consent, search: references.Search | None = None) -> None:
     outcome = service.apply(options.actor(), store, request, consent, search)
     entry = outcome.entry
+    faults = [{"rule": fault.rule.name, "address": fault.address} for fault in outcome.remaining]
+    check = {"faults": faults, "unchecked": outcome.unchecked or None}
+    results.record(status="unchanged" if outcome.repeated else "applied", entry=results.of_entry(entry), check=check)
     print()
     if outcome.repeated:
         show(f"{entry.id} was applied already, by {entry.by} at {instant(entry.at)}. It did not run again.")
@@ -59,5 +62,6 @@ def _follow(store: Store, entry: Entry) -> references.Leftovers | None:
     if left:
         plans.show_leftovers(left)
     else:
+        results.record(message=f"References may dangle. {cause}")
         say(f"It stands, but references may dangle. {cause} To search again, repeat this with --plan {entry.id}")
     return left

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from idadmin.cli import options, output, plans, single
+from idadmin.cli import options, output, plans, results, single
 from idadmin.cli.batch import reporting_the_journal
 from idadmin.cli.jobs import finished, run_here
 from idadmin.config.stores import get_store
@@ -17,6 +17,7 @@ from idadmin.stores.types import Undo
 from idadmin.text.phrases import counted
 
 
+@results.formatted
 def undo(
     name: options.StoreName,
     id: Annotated[str, typer.Argument(metavar="ID", help="A repair or a batch.")],
@@ -40,7 +41,11 @@ def _undo_repair(store: Store, request: Undo, plan_id: str | None, reason: str |
 
 
 def _undo_batch(store: Store, request: Undo, plan_id: str | None, reason: str | None) -> None:
+    results.refuse_sql()
     plan = batch_undo.preview(store, request.entry, request.keep_later)
+    repairs = [{"entry": each.id, "action": each.action, "address": each.address} for each in plan.entries]
+    fields = {"id": plan.id, "batch": plan.batch, "sentence": plan.sentence, "repairs": repairs}
+    results.record(undo=fields | {"undone": 0, "refused": []})
     output.show(f"Plan {plan.id}: {plan.sentence}")
     if not reason:
         print()
@@ -53,6 +58,7 @@ def _undo_batch(store: Store, request: Undo, plan_id: str | None, reason: str | 
         job = batch_undo.start(options.actor(), store, plan, Consent(plan.id, reason), here=True)
         job = run_here(job, batch_undo.run_batch_undo)
     refused, left = job.result.get("refused", []), Leftovers.of(job)
+    results.record_job(job, undo=fields | {"undone": job.result.get("undone", 0), "refused": refused})
     if left:
         plans.show_leftovers(left)
     output.section("Not undone", (f"{each['entry']} {each['address']}: {each['message']}" for each in refused))

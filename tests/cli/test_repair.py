@@ -25,7 +25,8 @@ def test_a_merge_is_previewed_applied_once_and_undone(idadmin, mesh_db):
     before = mesh_db.checksums()
     preview = idadmin("repair", "Portal", f" '/{path}' ")
     plan = id_in(preview)
-    assert "UPDATE" in preview.stdout
+    assert "UPDATE" not in preview.stdout
+    assert "UPDATE" in idadmin("repair", "portal", path, "--sql").stdout
     assert mesh_db.checksums() == before
     idadmin("repair", "portal", path, "--plan", plan, *APPLY)
     assert "applied already" in idadmin("repair", "portal", path, "--plan", plan, *APPLY).stdout
