@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from datetime import datetime
 from enum import StrEnum
 from functools import wraps
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -24,6 +25,7 @@ from idadmin.stores.types import CONTENT_FROM, Entry, Plan, Row
 Fields = dict[str, Any]
 ENTRY_FIELDS = ["id", "batch", "action", "address", "by", "at", "reason"]
 ENTRY_FIELDS += ["undone", "place", "undoes", "approved_by", "override"]
+STATUSES = (NothingToDo, "unchanged"), (Refused, "refused"), (StoreError, "failed")
 EMPTY = dict.fromkeys(["status", "message", "plan", "entry", "check", "batch", "undo", "references"])
 
 _document: ContextVar[Fields | None] = ContextVar("document", default=None)
@@ -87,13 +89,11 @@ def _as_json() -> Iterator[None]:
     document: Fields = EMPTY | {"status": "failed"}
     _document.set(document)
     try:
-        with open(os.devnull, "w", encoding="utf-8") as nowhere, redirect_stdout(nowhere):
+        with Path(os.devnull).open("w", encoding="utf-8") as nowhere, redirect_stdout(nowhere):
             yield
     except StoreError as error:
-        status = (
-            "unchanged" if isinstance(error, NothingToDo) else "refused" if isinstance(error, Refused) else "failed"
-        )
-        record(status=status, message=str(error))
+        status = next(status for kind, status in STATUSES if isinstance(error, kind))
+        record(status="applied" if document["status"] == "applied" else status, message=str(error))
         raise
     finally:
         json.dump(document, sys.stdout, default=datetime.isoformat)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.cli.test_repair import APPLY
-from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy, model
+from tests.support.incidents import AGENT, LONG_AGO, duplicate, legacy, stray
 
 
 @pytest.fixture
@@ -47,6 +47,6 @@ def test_a_batch_and_its_undo_list_every_item(idadmin, as_json, mesh_db):
     applied = as_json("repair", "portal", "--all", "--plan", batch, *APPLY)
     assert applied["status"] == "applied"
     assert {item["address"]: item["outcome"] for item in applied["batch"]["items"]} == dict.fromkeys(paths, "repaired")
-    model(mesh_db, "vendor/m", version=50, at=None)
+    stray(mesh_db, "m", version=50, at=None)
     undo = as_json("undo", "portal", batch, *APPLY, status=1)["undo"]
     assert (len(undo["repairs"]), undo["undone"], [each["address"] for each in undo["refused"]]) == (2, 1, paths[:1])
