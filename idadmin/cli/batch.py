@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import NoReturn
 
 import typer
 from django.db import DatabaseError
@@ -36,17 +37,16 @@ def repair_all(
     """Without a reason, only preview. The same command after a crash resumes its batch."""
     selection = Selection(store=(store.name,), rule=tuple(rules), prefix=prefix)
     complete, words = True, prepare.describe(selection, accept, limit, follow_writes)
-    waiting = Job.objects.filter(kind=BATCH_JOB, store=store.name, status__in=Job.OPEN).values("subject")
-    if batch_id:
-        batch = _previewed(store, batch_id)
-    elif reason and (unfinished := Batch.objects.filter(id__in=waiting, selection=words).first()):
-        batch = unfinished
-        say(f"Resuming {batch.id}, which has not ended.")
-    else:
+    if not (batch := earlier_batch(store, batch_id, words, applies=bool(reason))):
         complete = audit_here(store.name, _rules_to_audit(store, rules))
         batch = prepare.prepare(options.actor(), store.name, selection, accept, limit, follow_writes)
     if follow_writes and not batch.follow_writes:
         raise BadInput(f"{batch.id} was previewed without --follow-writes. Preview a batch with it.")
+    show_and_run(store, batch, reason, rate, complete)
+
+
+def show_and_run(store: Store, batch: Batch, reason: str | None, rate: float | None, complete: bool = True) -> NoReturn:
+    """Preview a batch of any action, and with a reason run it. It is not `complete` if its selection missed a place."""
     if not batch.is_busy():
         outcomes.sync(store, batch)
     _show_batch(store, batch, with_items=not reason)
@@ -84,10 +84,17 @@ def _tally(batch: Batch) -> str:
     return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) + "." * bool(counts)
 
 
-def _previewed(store: Store, batch_id: str) -> Batch:
-    if batch := Batch.objects.filter(id=batch_id, store=store.name).first():
+def earlier_batch(store: Store, batch_id: str | None, selection: str, applies: bool) -> Batch | None:
+    """Return the batch that was named, or else the one of this selection that a crash has left unfinished."""
+    if batch_id:
+        if batch := Batch.objects.filter(id=batch_id, store=store.name).first():
+            return batch
+        raise NotFound(f"{store.name} has no batch {batch_id}. Preview one without --plan.")
+    waiting = Job.objects.filter(kind=BATCH_JOB, store=store.name, status__in=Job.OPEN).values("subject")
+    if applies and (batch := Batch.objects.filter(id__in=waiting, selection=selection).first()):
+        say(f"Resuming {batch.id}, which has not ended.")
         return batch
-    raise NotFound(f"{store.name} has no batch {batch_id}. Preview one without --plan.")
+    return None
 
 
 def _rules_to_audit(store: Store, rules: list[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Approvals and batches. What was really applied stands in each store's journal."""
 
 from datetime import datetime, timedelta
+from typing import Self
 
 from django.db import models
 from django.utils import timezone
@@ -8,7 +9,7 @@ from django.utils import timezone
 from idadmin.findings.models import Status
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
-from idadmin.stores.types import FOLLOWS_WRITES
+from idadmin.stores.types import CONTENT_FROM, FOLLOWS_WRITES, Plan, Repair
 from idadmin.text.phrases import counted
 
 APPROVAL_LIFE = timedelta(hours=4)
@@ -47,7 +48,7 @@ class Batch(models.Model):
     store = models.TextField()
     contents = models.TextField(db_index=True)  # Shared by batches of the same list, such as one made after an undo.
     selection = models.TextField()  # In words.
-    exceptions = models.JSONField()  # Why findings were left out, and how many for each reason.
+    exceptions = models.JSONField()  # How many were left out for each reason. `left_out` lists them.
     follow_writes = models.BooleanField(default=False)
     by = models.TextField()
     created = models.DateTimeField(default=timezone.now)
@@ -58,7 +59,10 @@ class Batch(models.Model):
 
     @property
     def sentence(self) -> str:
-        words = f"Repair {counted(self.items.count(), 'node')} in {self.store}, each in a transaction of its own."
+        actions = self.tally("action")
+        verb = (next(iter(actions)) if len(actions) == 1 else "") or "repair"
+        nodes = counted(sum(actions.values()), "node")
+        words = f"{verb.capitalize()} {nodes} in {self.store}, each in a transaction of its own."
         return f"{words} {FOLLOWS_WRITES}" if self.follow_writes else words
 
     @property
@@ -87,11 +91,13 @@ class Batch(models.Model):
         return any(job and job.is_open for job in (self.job, self.undo_job))
 
     def tally(self, by: str = "outcome") -> dict[str, int]:
-        """Count the items by outcome or by rule."""
+        """Count the items by outcome, rule or action."""
         return dict(self.items.values_list(by).annotate(models.Count("id")).order_by(by))
 
 
 class Item(models.Model):
+    """One request of a batch, what was previewed of it, and how it ended."""
+
     class Outcome(models.TextChoices):
         PENDING = "pending"
         REPAIRED = "repaired"
@@ -100,18 +106,61 @@ class Item(models.Model):
         UNDONE = "undone"
 
     batch = models.ForeignKey(Batch, on_delete=models.CASCADE, related_name="items")
-    finding = models.ForeignKey("findings.Finding", on_delete=models.PROTECT, related_name="+", db_index=False)
-    rule = models.TextField()
+    finding = models.ForeignKey("findings.Finding", models.PROTECT, null=True, related_name="+", db_index=False)
+    rule = models.TextField()  # Without a finding, the name of its action.
+    # The request:
     place = models.TextField()
     address = models.TextField()
+    action = models.TextField(default="")  # Empty: the fault decides.
+    choices = models.JSONField(default=dict)
+    # What its plan has to have at its turn:
     keys = models.JSONField()
     target = models.JSONField()
     content_from = models.JSONField(null=True)
     content_stamp = models.TextField(default="")
+    fingerprint = models.TextField(default="")  # Empty: any.
     needs = models.JSONField()
+    # How it ended:
     outcome = models.TextField(choices=Outcome, default=Outcome.PENDING)
     message = models.TextField(default="")
     entry = models.TextField(default="", db_index=True)
+
+    def __str__(self) -> str:
+        return self.address
+
+    @classmethod
+    def of(cls, request: Repair, plan: Plan) -> Self:
+        """Make the item that applies this plan, or is skipped."""
+        target = plan.key() or ()
+        is_new = target[-1] in plan.references.searched
+        return cls(
+            rule=plan.action,
+            place=request.place or plan.place,
+            address=request.address,
+            action=plan.action,
+            choices=dict(request.choices),
+            keys=sorted({row.key for row in plan.summary.before} | (set() if is_new else {target})),
+            target=target,
+            content_from=plan.key(CONTENT_FROM) or target,
+            content_stamp=plan.content_stamp,
+            fingerprint=plan.fingerprint,
+            needs=plan.needs,
+        )
+
+    @property
+    def request(self) -> Repair:
+        choices = {name: tuple(value) if isinstance(value, list) else value for name, value in self.choices.items()}
+        return Repair(self.address, self.place, choices, self.action or None)
+
+
+class LeftOut(models.Model):
+    """Something that was selected for a batch, and is not in it."""
+
+    batch = models.ForeignKey(Batch, on_delete=models.CASCADE, related_name="left_out")
+    place = models.TextField()
+    address = models.TextField()
+    why = models.TextField()  # A few words that many share, such as "created since".
+    detail = models.TextField(default="")  # About this one alone. Masked, and no content.
 
     def __str__(self) -> str:
         return self.address

@@ -10,6 +10,8 @@ from idadmin.jobs.running import Run, Stopped
 from idadmin.repairs import after_commit
 from idadmin.repairs.approvals import Consent
 from idadmin.repairs.batch import outcomes, runner, undo
+from idadmin.repairs.batch.create import create
+from idadmin.repairs.models import Item, LeftOut
 from idadmin.stores.errors import BadInput, NothingToDo, Refused
 from idadmin.stores.types.journal import Signature
 from idadmin.stores.types.plans import Repair, Undo
@@ -51,6 +53,23 @@ def test_a_batch_repairs_the_safe_findings_and_is_undone_as_a_whole(portal, mesh
     assert (mesh_db.checksums(), batch.tally()) == (before, {"undone": 3})
     assert statuses() == dict.fromkeys(paths, "open") | {"Acme/a/b": "new"}
     assert prepared(portal).id != batch.id
+
+
+def test_a_batch_holds_requests_without_a_finding_and_applies_only_what_was_previewed(portal, mesh_db):
+    for name in "abc":
+        mesh_db.save("Acme", name, 1, {"n": 1})
+    requests = [Repair(f"Acme/{name}", action="restore") for name in "abc"]
+    mesh_db.sql("DELETE FROM acme.mesh_nodes")
+    items = [Item.of(request, portal.engine.preview(request)) for request in requests]
+    batch = create(operator(), portal, "three", items, [LeftOut(place="p", address="Acme/d", why="created since")])
+    assert (batch.sentence[:15], batch.exceptions) == ("Restore 3 nodes", {"created since": 1})
+    mesh_db.save("Acme", "c", 2, {"n": 2})
+    mesh_db.sql("DELETE FROM acme.mesh_nodes")
+    before = mesh_db.checksums()
+    assert (run(portal, batch).status, batch.tally()) == ("done", {"repaired": 2, "skipped": 1})
+    assert mesh_db.sql("SELECT id FROM acme.mesh_nodes ORDER BY id") == [("a",), ("b",)]
+    assert run_undo(portal, batch).result == {"undone": 2, "refused": []}
+    assert (mesh_db.checksums(), batch.left_out.get().address) == (before, "Acme/d")
 
 
 def test_the_same_list_is_the_same_batch_and_a_limit_shortens_it(portal, mesh_db):

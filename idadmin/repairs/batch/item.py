@@ -1,6 +1,7 @@
 """Repairs one item of a batch: it is planned again at its turn, and applied if it is still what was previewed."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from idadmin.repairs import service
@@ -8,7 +9,7 @@ from idadmin.repairs.batch.addresses import Addresses
 from idadmin.repairs.batch.runner import Task
 from idadmin.repairs.models import Item
 from idadmin.stores import Refused, Store
-from idadmin.stores.types import CONTENT_FROM, Plan, Reference, Repair, Signature
+from idadmin.stores.types import CONTENT_FROM, Plan, Reference, Signature
 
 
 def searched(store: Store, item: Item) -> list[str]:
@@ -16,6 +17,20 @@ def searched(store: Store, item: Item) -> list[str]:
     if not store.has_references:
         return []
     return [key[-1] for key in item.keys if key != item.target] + ([] if item.target in item.keys else item.target[-1:])
+
+
+def check(store: Store, item: Item, follow_writes: bool, plan: Plan) -> None:
+    """Refuse a plan that is not what was previewed."""
+    previewed = {"target": item.target, "content choice": item.content_from or item.target, "needs": item.needs}
+    now = {"target": plan.key(), "content choice": plan.key(CONTENT_FROM) or plan.key(), "needs": plan.needs}
+    changed = [name for name, value in now.items() if list(value or ()) != list(previewed[name] or ())]
+    if not set(plan.references.searched) <= set(searched(store, item)):
+        changed.append("keys")
+    is_same = plan.content_stamp == item.content_stamp and item.fingerprint in ("", plan.fingerprint)
+    if not (changed or follow_writes or is_same):
+        changed.append("content")
+    if changed:
+        raise Refused(f"Its {' and '.join(changed)} changed since the preview.")
 
 
 class Repairer:
@@ -26,23 +41,13 @@ class Repairer:
         self._nodes = Addresses(map(self._addresses, items))
 
     def task(self, item: Item, found: tuple[Reference, ...]) -> Task:
-        request = Repair(item.address, item.place, follow_writes=self._follow_writes, references=found, shown=False)
+        request = replace(item.request, follow_writes=self._follow_writes, references=found, shown=False)
         referrers = {each.address for each in found if each.exact and each.old != item.target[-1]}
-        locks, check = self._nodes.changed_by(self._addresses(item), referrers), partial(self._check, item)
-        return Task(locks, partial(service.apply_item, self._store, request, self._signature, check, locks))
+        locks = self._nodes.changed_by(self._addresses(item), referrers)
+        checked = partial(check, self._store, item, self._follow_writes)
+        return Task(locks, partial(service.apply_item, self._store, request, self._signature, checked, locks))
 
     def _addresses(self, item: Item) -> set[str]:
         """Where the node is before and after its repair."""
         ids = searched(self._store, item)
         return {item.address, *ids, *(item.target if ids else ())}
-
-    def _check(self, item: Item, plan: Plan) -> None:
-        previewed = {"target": item.target, "content choice": item.content_from, "needs": item.needs}
-        now = {"target": plan.key(), "content choice": plan.key(CONTENT_FROM) or plan.key(), "needs": plan.needs}
-        changed = [name for name, value in now.items() if list(value or ()) != (previewed[name] or [])]
-        if not set(plan.references.searched) <= set(searched(self._store, item)):
-            changed.append("keys")
-        if not (changed or self._follow_writes) and plan.content_stamp != item.content_stamp:
-            changed.append("content")
-        if changed:
-            raise Refused(f"Its {' and '.join(changed)} changed since the preview.")

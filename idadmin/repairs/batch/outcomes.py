@@ -28,11 +28,11 @@ def save(store: Store, noted: Sequence[tuple[Item, Entry | None]]) -> None:
     with transaction.atomic():
         changes = ["outcome", "message", "entry"]
         Item.objects.bulk_create(items, update_conflicts=True, unique_fields=["id"], update_fields=changes)
-        after_commit.mark_repaired([(item.finding_id, entry) for item, entry in noted if entry])
+        after_commit.mark_repaired([(item.finding_id, entry) for item, entry in noted if entry and item.finding_id])
         lost = [item.finding_id for item in items if item.message == LOST]
         resolved = Finding.objects.filter(id__in=lost, status=Status.RESOLVED)
         transition(resolved, Status.OPEN, Activity(by=SYSTEM, verb="reopened", text=LOST))
-    looked_at = [item.finding_id for item in items if item.outcome != Outcome.FAILED]
+    looked_at = [item.finding_id for item in items if item.finding_id and item.outcome != Outcome.FAILED]
     record.recheck(store, Finding.objects.filter(id__in=looked_at))
 
 
@@ -44,7 +44,7 @@ def sync(store: Store, batch: Batch) -> None:
     items = list(batch.items.all())
     entries = {entry.id: entry for entry in store.journal.all_entries(batch=batch.id)}
     unclaimed = entries.keys() - {item.entry for item in items}
-    by_address = {(entries[id].place, address): entries[id] for id in unclaimed for address in entries[id].addresses}
+    by_address = {where: entries[id] for id in unclaimed for where in _whereabouts(entries[id])}
     noted: list[tuple[Item, Entry | None]] = []
     undone = set()
     for item in items:
@@ -62,6 +62,12 @@ def sync(store: Store, batch: Batch) -> None:
     undos = (undo for undo in store.journal.all_entries(undoing=batch.id) if undo.undoes in undone) if undone else ()
     for part in batched(undos, CHUNK):
         after_commit.after_undo(store, part)
+
+
+def _whereabouts(entry: Entry) -> list[tuple[str, ...]]:
+    """A restored node may be in another place than its request named."""
+    address, place, _ = entry.undo_data.get("request", (entry.address, entry.place, None))
+    return [*entry.targets, (place, address)]
 
 
 def refresh(store: Store, shown: Sequence[Batch]) -> None:

@@ -56,8 +56,8 @@ class BatchRun(Runner[Item]):
         self.recent: deque[Item] = deque(maxlen=WINDOW)
         outcomes.sync(store, self.batch)
         self.items, self.total = list(self.batch.unfinished()), self.batch.items.count()
-        self.share = SEARCH_SHARE if store.has_references else 0
         ids = {id for item in self.items for id in searched(store, item)}
+        self.share = SEARCH_SHARE if ids else 0
         self.search = Search.run(store, ids, run.part(0, self.share))
         self.repairer = Repairer(store, Signature(**run.job.params["signature"]), self.items, self.batch.follow_writes)
 
@@ -97,7 +97,7 @@ class BatchRun(Runner[Item]):
 
     def stop_if_troubled(self) -> None:
         failures = sum(item.outcome == Item.Outcome.FAILED for item in self.recent)
-        repaired = [item.finding_id for item in self.recent if item.entry]
+        repaired = [item.finding_id for item in self.recent if item.entry and item.finding_id]
         statuses = Finding.objects.filter(id__in=repaired).values_list("status", flat=True)
         regressions = sum(status == Status.REGRESSED for status in statuses)
         if failures + regressions >= TROUBLE:
