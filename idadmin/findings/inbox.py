@@ -5,14 +5,17 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import Aggregate, Case, Count, Max, Min, Q, QuerySet, When
-from django.db.models.functions import Left
+import orjson
+from django.db.models import Aggregate, Case, Count, Max, Min, Q, QuerySet, TextField, When
+from django.db.models.functions import Cast, Left
 
 from idadmin.findings.models import ACTIVE, Finding
 from idadmin.findings.writes import cached
-from idadmin.stores import PAGE_SIZE, Store
+from idadmin.stores import PAGE_SIZE, BadInput, Store
 
 FACETS = ("status", "store", "rule", "severity", "safe")
+NO_AUTHOR = "(none)"  # As a filter, it takes the findings whose store recorded no author.
+AUTHORS = Cast("authors", TextField())
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,13 @@ class Selection:
     folder: str | None = None
     since: datetime | None = None
     ids: tuple[str, ...] = ()
+    author: str = ""  # One of those who wrote the faulty rows, in any case.
+    after: datetime | None = None  # The first or the last faulty write is at or after this time,
+    before: datetime | None = None  # and that same write is before this one.
+
+    def __post_init__(self) -> None:
+        if self.after and self.before and self.after >= self.before:
+            raise BadInput("No write can match: “after” has to be earlier than “before”.")
 
     def findings(self) -> QuerySet[Finding]:
         found = Finding.objects.filter(_facet_filter(self))
@@ -39,7 +49,15 @@ class Selection:
             found = found.filter(Q(stored=self.prefix) | Q(right=self.prefix))
         if self.ids:
             found = found.filter(id__in=self.ids)
+        if self.author:
+            found = found.alias(written_by=AUTHORS).filter(written_by__in=_lists_with(author_key(self.author)))
+        if self.after or self.before:
+            found = found.filter(self._in_period("first_written") | self._in_period("last_written"))
         return found.filter(changed__gte=self.since) if self.since else found
+
+    def _in_period(self, column: str) -> Q:
+        bounds = {f"{column}__gte": self.after, f"{column}__lt": self.before}
+        return Q(**{lookup: time for lookup, time in bounds.items() if time})
 
     def beside(self, after: str = "", before: str = "", size: int = PAGE_SIZE + 1) -> list[Finding]:
         """Return the findings just after a position, or just before one: errors first, then by rule and address."""
@@ -87,6 +105,18 @@ class Writer(NamedTuple):
     last: datetime | None
 
 
+def author_key(typed: str) -> str:
+    """Return what is left of an author's name without its case, padding and quotes."""
+    return typed.strip().strip("\"'“”").strip().casefold()
+
+
+@cached
+def _lists_with(author: str) -> list[str]:
+    """Return the stored lists of authors that have this one, as text. SQLite has no quick test for a list's member."""
+    lists = Finding.objects.values_list(AUTHORS, flat=True).distinct()
+    return [text for text in lists if author in map(author_key, orjson.loads(text) or [NO_AUTHOR])]
+
+
 def _facet_filter(selection: Selection) -> Q:
     return Q(**{f"{facet}__in": getattr(selection, facet) for facet in FACETS if getattr(selection, facet)})
 
@@ -108,7 +138,7 @@ def _grouped(selection: Selection, *columns: str, **totals: Aggregate) -> list[A
 @cached
 def _beside(selection: Selection, after: str, before: str, size: int) -> list[Finding]:
     found = selection.findings()
-    if selection.prefix or selection.since or selection.folder is not None:
+    if _without_facets(selection) != _without_facets(Selection()):
         # The index of positions lacks these columns. Find the range in one that has them, instead of reading each row.
         first, last = (end or "" for end in found.aggregate(Min("position"), Max("position")).values())
         span = max(first, after), min(last, before or last)

@@ -9,7 +9,8 @@ from django.http import HttpRequest
 from idadmin.stores import PAGE_SIZE, Refused
 from idadmin.web import params
 
-CURSORS = ("after", "before", "after_folder")
+Names = tuple[str, str]
+NAMES = ("after", "before")  # Of the cursors, unless a page has other uses for these words.
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
@@ -22,11 +23,11 @@ class Pager(NamedTuple):
     next: str = ""
 
 
-def get_cursors(request: HttpRequest) -> tuple[str, str]:
+def get_cursors(request: HttpRequest, names: Names = NAMES) -> tuple[str, str]:
     """Return `after` and `before`, of which a link has at most one."""
-    after, before = params.token(request, "after"), params.token(request, "before")
+    after, before = (params.token(request, name) for name in names)
     if after and before:
-        raise Refused("This link is damaged: it has both “after” and “before”.")
+        raise Refused(f"This link is damaged: it has both “{names[0]}” and “{names[1]}”.")
     return after, before
 
 
@@ -36,22 +37,24 @@ def get_numbers(request: HttpRequest) -> tuple[int, int]:
     return params.number(request, "after"), params.number(request, "before")
 
 
-def page_url(request: HttpRequest, **cursor: object) -> str:
+def page_url(request: HttpRequest, names: Names = NAMES, /, **cursor: object) -> str:
     """Return this page's URL with another cursor, or with none."""
     query = request.GET.copy()
-    for name in CURSORS:
+    for name in (*names, "after_folder"):
         query.pop(name, None)
     query.update({name: str(value) for name, value in cursor.items() if value})
     return f"{request.path}?{query.urlencode(safe='/:')}".removesuffix("?")
 
 
-def pager(request: HttpRequest, previous: object, next: object, newest_first: bool = False) -> Pager:
+def pager(
+    request: HttpRequest, previous: object, next: object, newest_first: bool = False, names: Names = NAMES
+) -> Pager:
     """Link to the pages at these cursors. In a list that has the newest first, the next page is `before` this one."""
-    back, on = ("after", "before") if newest_first else ("before", "after")
+    back, on = names if newest_first else names[::-1]
     return Pager(
-        first=page_url(request) if previous else "",
-        previous=page_url(request, **{back: previous}) if previous else "",
-        next=page_url(request, **{on: next}) if next else "",
+        first=page_url(request, names) if previous else "",
+        previous=page_url(request, names, **{back: previous}) if previous else "",
+        next=page_url(request, names, **{on: next}) if next else "",
     )
 
 
@@ -61,14 +64,15 @@ def cut(
     key: Callable[[T], object],
     size: int = PAGE_SIZE,
     newest_first: bool = False,
+    names: Names = NAMES,
 ) -> tuple[list[T], Pager]:
     """Return the page and its links, from up to `size + 1` rows beside the request's cursor, in the list's order."""
-    backwards, forwards = get_cursors(request)[:: 1 if newest_first else -1]
+    backwards, forwards = get_cursors(request, names)[:: 1 if newest_first else -1]
     rows, more = list(found[-size:] if backwards else found[:size]), len(found) > size
     if not rows:
-        return [], Pager(first=page_url(request) if backwards or forwards else "")
+        return [], Pager(first=page_url(request, names) if backwards or forwards else "")
     has_previous, has_next = (more, True) if backwards else (bool(forwards), more)
-    return rows, pager(request, has_previous and key(rows[0]), has_next and key(rows[-1]), newest_first)
+    return rows, pager(request, has_previous and key(rows[0]), has_next and key(rows[-1]), newest_first, names)
 
 
 def page_by_id(request: HttpRequest, rows: QuerySet[M], newest_first: bool = False) -> tuple[list[M], Pager]:

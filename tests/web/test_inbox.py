@@ -87,7 +87,7 @@ def test_the_export_streams_what_the_filters_give(found, viewer):
 def test_an_unknown_filter_or_a_bad_time_is_refused_by_name_and_changes_nothing(found, operator):
     before = statuses()
     act = {"everything": "on", "act": "ignore", "reason": "known"}
-    unknown = ("author=x", "author=", "Rule=lost-node", "before=2026-01-01", "after=2026-01-01")
+    unknown = ("writer=x", "writer=", "Rule=lost-node", "before=01-02", "after=error+a", "author=a&author=b")
     for bad in (*unknown, "since=yesterday", "prefix=a&prefix=b"):
         name = f"“{bad.partition('=')[0]}”"
         for url in map(reverse, ("inbox", "export")):
@@ -101,7 +101,7 @@ def test_an_unknown_filter_or_a_bad_time_is_refused_by_name_and_changes_nothing(
 
 def test_a_later_page_keeps_working_forms_and_links(found, operator):
     first, second, _ = Finding.objects.filter(severity="error").order_by("position")
-    page = visit(operator, "/findings/", store="portal", after=first.position)
+    page = visit(operator, "/findings/", store="portal", page_after=first.position)
     assert (first.address in page.text, second.address in page.text) == (False, True)
     assert operator.get(page.link("CSV")).status_code == 200
     for url in page.values("formaction"):

@@ -40,7 +40,7 @@ def pages_of(site, findings):
 
     return {
         "the inbox": inbox(f"{findings:,}", 1),
-        "a deep page": inbox(after="error legacy-partition default:v1:domain4"),
+        "a deep page": inbox(page_after="error legacy-partition default:v1:domain4"),
         "one rule": inbox(rule="legacy-partition", safe="yes"),
         "one folder": inbox(folder=CONCEPT),
         "a prefix": inbox(prefix=f"{CONCEPT}:"),

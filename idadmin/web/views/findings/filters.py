@@ -1,7 +1,6 @@
 """The inbox's filters, read from a URL and offered as links."""
 
 from collections.abc import Collection
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from django import forms
@@ -15,7 +14,9 @@ from idadmin.stores.registry import RULES
 from idadmin.web import params
 
 TITLES = {"status": "Status", "severity": "Severity", "safe": "Safe to repair", "store": "Store", "rule": "Rule"}
-SINGLE_VALUED = ("prefix", "folder", "since")
+SINGLE_VALUED = ("prefix", "folder", "since", "author", "after", "before")
+TIMES = ("since", "after", "before")
+CURSORS = ("page_after", "page_before")  # Here “after” and “before” are filters.
 SAFE = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
@@ -35,10 +36,6 @@ class FilterForm(forms.Form):
     rule = FacetField(RULES)
     severity = FacetField(("error", "warning"))
     safe = FacetField(SAFE)
-    since = forms.Field(required=False)
-
-    def clean_since(self) -> datetime | None:
-        return params.date(self.cleaned_data["since"] or "", "since")
 
     def clean_safe(self) -> tuple[bool, ...]:
         return tuple(SAFE[word] for word in self.cleaned_data["safe"])
@@ -61,7 +58,10 @@ def get_selection(request: HttpRequest, *also: str) -> Selection:
     given = form.cleaned_data
     given |= {"status": given["status"] or ACTIVE, "store": given["store"] or tuple(configs())}
     folder = params.text(request, "folder") if "folder" in request.GET else None  # The empty folder is the root.
-    return Selection(**given, prefix=params.text(request, "prefix"), folder=folder)
+    given |= {name: params.date(request.GET.get(name, ""), name) for name in TIMES}
+    return Selection(
+        **given, author=params.text(request, "author").strip(), prefix=params.text(request, "prefix"), folder=folder
+    )
 
 
 def _check_names(request: HttpRequest, also: Collection[str]) -> None:
@@ -87,8 +87,8 @@ def _links(request: HttpRequest, facet: str, counts: dict[Any, int]) -> list[Fac
     links = []
     for value, count in (counts | {value: 0 for value in chosen if value not in counts}).items():
         query = request.GET.copy()
-        query.pop("after", None)
-        query.pop("before", None)
+        for cursor in CURSORS:
+            query.pop(cursor, None)
         query.setlist(facet, [other for other in chosen if other != value] if value in chosen else [value])
         links.append(FacetLink(value, count, query.urlencode(), value in chosen))
     return links

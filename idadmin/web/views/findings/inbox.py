@@ -48,11 +48,13 @@ class InboxPage:
 @require_safe
 def show_inbox(request: HttpRequest) -> HttpResponse:
     """Warnings are grouped until a rule, a prefix or a folder narrows the list."""
-    selection, cursors = filters.get_selection(request, "after", "before"), _cursors(request)
+    selection, cursors = filters.get_selection(request, *filters.CURSORS), paging.get_cursors(request, filters.CURSORS)
     grouped = not (selection.rule or selection.prefix or selection.folder is not None)
     listed = replace(selection, severity=("error",)) if grouped else selection
     only_groups = grouped and selection.severity == ("warning",)
-    findings, pager = paging.cut(request, [] if only_groups else listed.beside(*cursors), attrgetter("position"))
+    findings, pager = paging.cut(
+        request, [] if only_groups else listed.beside(*cursors), attrgetter("position"), names=filters.CURSORS
+    )
     groups = inbox.warning_groups(selection) if selection.folder is None else []
     rule = RULES[selection.rule[0]] if len(selection.rule) == 1 else None
     in_one_folder = len(selection.store) == 1 and selection.folder is not None
@@ -72,7 +74,7 @@ def show_inbox(request: HttpRequest) -> HttpResponse:
         gaps=[each for each in map(coverage_of, selection.store) if not each.is_complete],
         acceptable=[(need, NEEDS[need]) for need in BATCH_NEEDS],
         store=selection.store[0] if len(selection.store) == 1 and "store" in request.GET else "",
-        carried=urlencode([pair for pair in request.GET.lists() if pair[0] not in paging.CURSORS], doseq=True),
+        carried=urlencode([pair for pair in request.GET.lists() if pair[0] not in filters.CURSORS], doseq=True),
     )
     return render_page(request, "findings/inbox.html", page)
 
@@ -87,14 +89,6 @@ def export_findings(request: HttpRequest) -> StreamingHttpResponse:
     blocks = iter(lambda: "".join(islice(lines, CHUNK)), "")
     headers = {"Content-Disposition": f'attachment; filename="findings.{name}"'}
     return StreamingHttpResponse(blocks, content_type=f"{content_type}; charset=utf-8", headers=headers)
-
-
-def _cursors(request: HttpRequest) -> tuple[str, str]:
-    """Somebody who takes `after` or `before` for a filter would otherwise be shown the wrong findings."""
-    for name in ("after", "before"):
-        if (cursor := request.GET.get(name)) and not cursor.startswith(("error ", "warning ")):
-            raise BadInput(f"“{name}” is no filter: it marks a page of the inbox. To filter by time, use “since”.")
-    return paging.get_cursors(request)
 
 
 def _safe_by_store(selection: inbox.Selection) -> dict[str, int]:
