@@ -3,6 +3,7 @@
 //   data-key="x"    the key clicks the element, or focuses it if it takes text; in a row, only in the current one
 //   data-copy       a click copies this JSON string
 //   data-stop       stops the scan whose progress line it is in
+//   data-decides    while this form differs from what the page previews, that preview cannot be signed off
 //   data-quiet      requests from here show no progress bar
 // A 4xx or 5xx reply is shown as a message.
 "use strict";
@@ -79,6 +80,15 @@ document.addEventListener("click", stop);
 // The step that was under way is dropped, so that a stopped line goes on telling what the list covers.
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.requestConfig.elt.matches(":not(.loading):has(> [data-stop])")) detail.shouldSwap = false;
+});
+
+document.addEventListener("change", ({ target }) => {
+  const form = target.closest("[data-decides]");
+  if (!form) return;
+  const differs = [...form.elements].some((each) => each.checked !== each.defaultChecked);
+  form.querySelector("button").classList.toggle("primary", differs);
+  form.querySelector("button + .help").hidden = !differs;
+  for (const button of document.querySelectorAll(".signoff button")) button.disabled = differs;
 });
 
 let waiting = 0;

@@ -9,42 +9,33 @@ from django.db import DatabaseError
 
 from idadmin.cli import options, output, plans, results
 from idadmin.cli.audit import audit_here
+from idadmin.cli.batch_preview import show_batch
 from idadmin.cli.jobs import run_here
 from idadmin.cli.output import say, section, show
-from idadmin.findings.inbox import Selection
 from idadmin.jobs.models import Job
 from idadmin.repairs import after_commit
 from idadmin.repairs.approvals import Consent
 from idadmin.repairs.batch import outcomes, prepare, run
+from idadmin.repairs.batch.terms import NEWEST, Terms
 from idadmin.repairs.models import BATCH_JOB, Batch
-from idadmin.repairs.references import WILL_FOLLOW, Leftovers
+from idadmin.repairs.references import Leftovers
 from idadmin.stores import BadInput, NotFound, Store, StoreError
-from idadmin.stores.types import FOLLOWS_WRITES
-from idadmin.text.phrases import counted, write_key
 
 INCOMPLETE = "The audit could not check everything."
 
 
-def repair_all(
-    store: Store,
-    rules: list[str],
-    prefix: str,
-    limit: int | None,
-    accept: list[str],
-    follow_writes: bool,
-    rate: float | None,
-    batch_id: str | None,
-    reason: str | None,
-) -> None:
+def repair_all(store: Store, terms: Terms, rate: float | None, batch_id: str | None, reason: str | None) -> None:
     """Without a reason, only preview. The same command after a crash resumes its batch."""
     results.refuse_sql()
-    selection = Selection(store=(store.name,), rule=tuple(rules), prefix=prefix)
-    complete, words = True, prepare.describe(selection, accept, limit, follow_writes)
-    if not (batch := earlier_batch(store, batch_id, words, applies=bool(reason))):
-        complete = audit_here(store.name, _rules_to_audit(store, rules))
-        batch = prepare.prepare(options.actor(), store.name, selection, accept, limit, follow_writes)
-    if follow_writes and not batch.follow_writes:
+    complete = True
+    if not (batch := earlier_batch(store, batch_id, terms.words, applies=bool(reason))):
+        complete = audit_here(store.name, _rules_to_audit(store, list(terms.selection.rule)))
+        batch = prepare.prepare_on(options.actor(), store, terms)
+    if terms.follow_writes and not batch.follow_writes:
         raise BadInput(f"{batch.id} was previewed without --follow-writes. Preview a batch with it.")
+    previewed = (batch.terms and Terms.from_json(batch.terms).content_from) or NEWEST
+    if terms.content_from not in ("", previewed):
+        raise BadInput(f"{batch.id} was previewed without --content-from {terms.content_from}. Preview one with it.")
     show_and_run(store, batch, reason, rate, complete)
 
 
@@ -52,7 +43,7 @@ def show_and_run(store: Store, batch: Batch, reason: str | None, rate: float | N
     """Preview a batch of any action, and with a reason run it. It is not `complete` if its selection missed a place."""
     if not batch.is_busy():
         outcomes.sync(store, batch)
-    _show_batch(store, batch, with_items=not reason)
+    show_batch(store, batch, in_full=not reason)
     results.record(batch=lambda: results.of_batch(batch), message=None if complete else INCOMPLETE)
     went_well = True
     if not batch.has_work_left():
@@ -105,29 +96,13 @@ def earlier_batch(store: Store, batch_id: str | None, selection: str, applies: b
 
 
 def _rules_to_audit(store: Store, rules: list[str]) -> list[str]:
-    """A warning is never safe, so by default a batch does not look for any."""
+    """A batch takes a warning only if its rule is named, so by default it looks for none."""
     repairable = [rule for rule in store.rules if rule.repair]
     if others := set(rules) - {rule.name for rule in repairable}:
         raise BadInput(f"{store.name} has no repair for {', '.join(sorted(others))}.")
     if not repairable:
         raise BadInput(f"idadmin does not repair a {store.kind} store.")
     return rules or [rule.name for rule in repairable if rule.severity == "error"]
-
-
-def _show_batch(store: Store, batch: Batch, with_items: bool) -> None:
-    by_rule = batch.tally("rule")
-    show(f"Batch {batch.id}: {counted(sum(by_rule.values()), 'repair')} in {batch.store} ({batch.selection})")
-    section("Content", [FOLLOWS_WRITES] if batch.follow_writes else [])
-    section("Later references", [WILL_FOLLOW] if store.has_references and by_rule else [])
-    section("Taken", (f"{count:,} {rule}" for rule, count in by_rule.items()))
-    section("Left out", (f"{counted(count, 'finding')} ({why})" for why, count in batch.exceptions.items()))
-    if with_items and by_rule:
-        print()
-        rows = (
-            [item.place, item.address, write_key(item.target), write_key(item.content_from or item.target)]
-            for item in batch.items.order_by("id").iterator()
-        )
-        output.table(["place", "address", "key kept", "content from"], rows)
 
 
 def _show_outcome(store: Store, batch: Batch, job: Job) -> bool:

@@ -2,6 +2,7 @@
 
 import shlex
 from dataclasses import replace
+from datetime import datetime
 from typing import Annotated
 
 import typer
@@ -9,13 +10,15 @@ import typer
 from idadmin.cli import options, results, single
 from idadmin.cli.batch import repair_all
 from idadmin.config.stores import get_store
+from idadmin.findings.inbox import Selection
 from idadmin.identity.pasted import readings
 from idadmin.repairs import service
 from idadmin.repairs.approvals import Consent
+from idadmin.repairs.batch.terms import CONTENT_SOURCES, Terms
 from idadmin.stores import BadInput, NotFound, NothingToDo, Store, check_text
 from idadmin.stores.registry import PARAMETERS
-from idadmin.stores.types import BATCH_NEEDS, TO, Repair
-from idadmin.text.parse import read_choices
+from idadmin.stores.types import BATCH_NEEDS, CONTENT_FROM, TO, Repair
+from idadmin.text.parse import read_choices, read_date, required
 
 SUGGESTED = 3
 
@@ -34,6 +37,9 @@ def repair(
     every: Annotated[bool, typer.Option("--all", help="Audit, then take the safe findings as one batch.")] = False,
     rule: options.Rules = None,
     prefix: Annotated[str, typer.Option(metavar="TEXT", help="Only addresses that start with this.")] = "",
+    author: Annotated[str | None, typer.Option(metavar="NAME", help="Only faults that this author wrote.")] = None,
+    after: Annotated[str | None, typer.Option(metavar="TIME", help="Only faults written then or later.")] = None,
+    before: Annotated[str | None, typer.Option(metavar="TIME", help="Only faults written before then.")] = None,
     limit: Annotated[int | None, typer.Option(metavar="N", min=1, help="At most this many repairs.")] = None,
     accept: Annotated[list[str] | None, typer.Option(metavar="NEED", help=f"One of {', '.join(BATCH_NEEDS)}.")] = None,
     rate: Annotated[float | None, typer.Option(metavar="N", help="At most this many repairs a second.")] = None,
@@ -46,24 +52,48 @@ def repair(
     options.check_reason(apply, reason)
     if every == (address is not None):
         raise BadInput("Give either an address or --all.")
+    source = str(typed.get(CONTENT_FROM.name)).strip().lower()
+    content_from = source if source in CONTENT_SOURCES else ""
+    if content_from:
+        del typed[CONTENT_FROM.name]
+    elif every and typed.get(CONTENT_FROM.name) is not None:
+        raise BadInput(f"With --all, --content-from takes {' or '.join(CONTENT_SOURCES)}.")
     choices = read_choices(PARAMETERS, typed)
     if every and (place or action or choices or large):
-        own = ", ".join(map(options.flag_of, PARAMETERS))
+        own = ", ".join(options.flag_of(each) for each in PARAMETERS if each != CONTENT_FROM)
         raise BadInput(f"--place, --action, {own} and --large are for one address, not for --all.")
-    if not every and (rule or prefix or limit or accept or rate):
-        raise BadInput("--rule, --prefix, --limit, --accept and --rate go with --all.")
+    if not every and (rule or prefix or limit or accept or rate or (author, after, before) != (None, None, None)):
+        raise BadInput("--rule, --prefix, --author, --after, --before, --limit, --accept and --rate go with --all.")
+    if not every and content_from:
+        raise BadInput(f"--content-from {content_from} goes with --all. For one address, give the content's key.")
     store = get_store(name)
     if apply:
         service.require_ready(store)
     plan_id, why = plan and options.typed_id(plan), reason if apply else None
     if address is None:
         rules, needs = options.rule_names(rule), options.names(accept, BATCH_NEEDS, "need")
-        repair_all(store, rules, check_text(prefix, "prefix"), limit, needs, follow_writes, rate, plan_id, why)
+        selection = Selection(
+            store=(store.name,),
+            rule=tuple(rules),
+            prefix=check_text(prefix, "prefix"),
+            # An empty value, as from a shell variable that is not set, must not widen the batch.
+            author="" if author is None else required(author, "name with --author"),
+            after=_time(after, "--after"),
+            before=_time(before, "--before"),
+        )
+        repair_all(store, Terms(selection, tuple(needs), content_from, limit, follow_writes), rate, plan_id, why)
     else:
         place = place and check_text(place, "place")
         named = options.names([action] if action else [], [each.name for each in store.actions], "action")
         request = Repair(check_text(address), place, choices, next(iter(named), None), large, follow_writes)
         _repair_one(store, request, plan_id, why)
+
+
+def _time(typed: str | None, option: str) -> datetime | None:
+    try:
+        return None if typed is None else read_date(check_text(typed, "time"))
+    except BadInput as error:
+        raise BadInput(f"Cannot read the time of {option}. {error}") from None
 
 
 def _repair_one(store: Store, request: Repair, plan_id: str | None, reason: str | None) -> None:

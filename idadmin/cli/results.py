@@ -17,6 +17,7 @@ import typer
 
 from idadmin.cli.options import Command
 from idadmin.jobs.models import Job
+from idadmin.repairs.batch.changes import Changes
 from idadmin.repairs.models import Batch
 from idadmin.repairs.references import Leftovers
 from idadmin.stores import BadInput, NothingToDo, Refused, StoreError
@@ -26,7 +27,7 @@ Fields = dict[str, Any]
 ENTRY_FIELDS = ["id", "batch", "action", "address", "by", "at", "reason"]
 ENTRY_FIELDS += ["undone", "place", "undoes", "approved_by", "override"]
 STATUSES = (NothingToDo, "unchanged"), (Refused, "refused"), (StoreError, "failed")
-EMPTY = dict.fromkeys(["status", "message", "plan", "entry", "check", "batch", "undo", "references"])
+EMPTY = dict.fromkeys(["status", "message", "plan", "entry", "check", "batch", "changes", "undo", "references"])
 
 _document: ContextVar[Fields | None] = ContextVar("document", default=None)
 _with_sql = ContextVar("with_sql", default=False)
@@ -130,8 +131,18 @@ def of_batch(batch: Batch) -> Fields:
         **{name: getattr(batch, name) for name in ("id", "sentence", "selection")},
         "counts": batch.tally(),
         "left_out": batch.exceptions,
+        "left_out_items": list(batch.left_out.order_by("id").values("place", "address", "why", "detail")),
         "items": [{name: value or None for name, value in item.items()} for item in items],
         "regressed": [item.address for item in batch.regressed()],
+    }
+
+
+def of_changes(changes: Changes) -> Fields:
+    return {
+        **{name: getattr(changes, name) for name in ("total", "compared", "more_fields")},
+        "fields": [each._asdict() | {"example": each.example.address} for each in changes.fields],
+        "notes": [each._asdict() | {"example": each.example.address} for each in changes.notes],
+        "problem": changes.problem or None,
     }
 
 

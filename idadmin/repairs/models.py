@@ -48,6 +48,7 @@ class Batch(models.Model):
     store = models.TextField()
     contents = models.TextField(db_index=True)  # Shared by batches of the same list, such as one made after an undo.
     selection = models.TextField()  # In words.
+    terms = models.JSONField(null=True)  # The `Terms` of a batch of findings, to preview it again with other decisions.
     exceptions = models.JSONField()  # How many were left out for each reason. `left_out` lists them.
     follow_writes = models.BooleanField(default=False)
     by = models.TextField()
@@ -148,6 +149,16 @@ class Item(models.Model):
         )
 
     @property
+    def decided(self) -> set[str]:
+        """The needs for which it takes what its finding suggests."""
+        return set(self.needs) - self.own_needs if self.finding_id else set()
+
+    @property
+    def own_needs(self) -> set[str]:
+        """Those that its request answers, whether or not its plan has them."""
+        return {"content"} if CONTENT_FROM.name in self.choices else set()
+
+    @property
     def request(self) -> Repair:
         choices = {name: tuple(value) if isinstance(value, list) else value for name, value in self.choices.items()}
         return Repair(self.address, self.place, choices, self.action or None)
@@ -157,6 +168,7 @@ class LeftOut(models.Model):
     """Something that was selected for a batch, and is not in it."""
 
     batch = models.ForeignKey(Batch, on_delete=models.CASCADE, related_name="left_out")
+    finding = models.TextField(default="")  # Its id, if it is one.
     place = models.TextField()
     address = models.TextField()
     why = models.TextField()  # A few words that many share, such as "created since".

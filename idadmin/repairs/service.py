@@ -81,6 +81,11 @@ def authorize(actor: Actor, store: Store, consent: Consent, batch: str | None = 
     return signature
 
 
+def preview_item(store: Store, request: Repair) -> Plan:
+    """Plan one item of a batch to show it. Its references are searched for when the batch runs."""
+    return store.engine.preview(request, PAGE_SECONDS)
+
+
 def apply_item(
     store: Store,
     request: Request,

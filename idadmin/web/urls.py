@@ -5,7 +5,7 @@ from django.urls import path
 from idadmin.web.views import jobs, overview
 from idadmin.web.views.browse import content, diff, folder, node
 from idadmin.web.views.findings import detail, inbox, triage
-from idadmin.web.views.repairs import batch, index, journal_entry, preview, undo
+from idadmin.web.views.repairs import batch, batch_parts, index, journal_entry, preview, undo
 from idadmin.web.views.search import scan, search
 
 urlpatterns = [
@@ -33,6 +33,8 @@ urlpatterns = [
     path("repairs/approvals/<subject>/", index.answer_request, name="answer"),
     path("repairs/batches/", batch.prepare_batch, name="prepare"),
     path("repairs/batches/<id>/", batch.show_batch, name="batch"),
+    path("repairs/batches/<id>/changes/", batch_parts.show_changes, name="batch_changes"),
+    path("repairs/batches/<id>/again/", batch.prepare_again, name="prepare_again"),
     path("stores/<name>/repair/", preview.show_repair, name="repair"),
     path("stores/<name>/journal/<id>/", journal_entry.show_entry, name="entry"),
     path("stores/<name>/journal/<id>/references/", journal_entry.follow_references, name="follow_references"),

@@ -110,8 +110,8 @@ def test_a_tenant_is_accepted_only_where_no_other_id_has_its_target(memql, memql
     legacy(memql_db, "a2", "south", at="2024-01-01T00:00Z")
     run(memql, batch)
     assert dict(batch.items.values_list("address", "outcome")) == {alone: "repaired", joined_later: "skipped"}
-    with pytest.raises(Refused, match="cannot accept key"):
-        prepared(memql, accept=["key"])
+    with pytest.raises(Refused, match="cannot accept times"):
+        prepared(memql, accept=["times"])
 
 
 def test_ids_that_name_each_other_are_all_rewritten_and_all_restored(memql, memql_db):

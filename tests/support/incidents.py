@@ -60,3 +60,16 @@ def carry_out(store, request, by):
 def store_variables(name, db, writable=True):
     variable = f"IDADMIN_STORE_{name.upper()}"
     return {f"{variable}_URL": db.url} | ({f"{variable}_REPAIR_URL": db.url} if writable else {})
+
+
+def overwritten(db, name, by="deploy-7", at="2025-02-01T00:00Z", **broken):
+    """A duplicate whose content does not name its key, and whose stray row is newer and switched off."""
+    db.save("Acme", f"jobs/{name}", 1, {"enabled": True, "password": "first-secret"}, at=LONG_AGO, by="ana")
+    db.save("Acme/jobs", name, 2, {"enabled": False, "password": "first-secret"} | broken, at=at, by=by)
+    return f"Acme/jobs/{name}"
+
+
+def lost(db, name):
+    """A duplicate that somebody has deleted, which took both of its rows."""
+    db.delete(path := overwritten(db, name))
+    return path

@@ -34,7 +34,8 @@ def site(portal, mesh_db, admin):
     batch = prepare.prepare(operator(), "portal", Selection(store=("portal",)))
     finding = Selection().findings().get()
     ids = {"finding": finding.id, "act": finding.id, "job": job.id, "stop": job.id, "batch": batch.id}
-    ids |= {"undo_batch": batch.id, "entry": entry.id, "undo": entry.id}
+    ids |= dict.fromkeys(["undo_batch", "batch_changes", "prepare_again"], batch.id)
+    ids |= {"entry": entry.id, "undo": entry.id}
     urls = {}
     for pattern in patterns(get_resolver()):
         assert pattern.name not in (None, *urls), f"{pattern} needs a name of its own"

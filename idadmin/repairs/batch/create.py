@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from itertools import count
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -24,13 +25,14 @@ def create(
     items: Iterable[Item],
     left_out: Iterable[LeftOut] = (),
     follow_writes: bool = False,
+    terms: dict[str, Any] | None = None,
 ) -> Batch:
     """`selection` says in words what was asked for. The same items give the same batch, until that is started."""
     actor.require_operator()
     taken = sorted(items, key=lambda item: (item.place, item.address))
     fixed = FIXED if follow_writes else FIXED + STAMPS
     listed = [[getattr(item, name) for name in fixed] for item in taken]
-    contents = digest_id("list", store.name, follow_writes, listed)
+    contents = digest_id("list", store.name, follow_writes, listed or [selection, terms])
     id_, reasons, kept = _unused_id(store, contents), Counter[str](), []
     for each in left_out:
         reasons[each.why] += 1
@@ -38,7 +40,7 @@ def create(
             each.batch_id = id_
             kept.append(each)
     fields = {"selection": selection, "exceptions": dict(reasons.most_common()), "follow_writes": follow_writes}
-    fields |= {"by": actor.name, "created": timezone.now()}
+    fields |= {"terms": terms, "by": actor.name, "created": timezone.now()}
     with transaction.atomic():
         batch, created = Batch.objects.update_or_create(fields, id=id_, store=store.name, contents=contents)
         if created:

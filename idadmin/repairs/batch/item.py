@@ -21,9 +21,13 @@ def searched(store: Store, item: Item) -> list[str]:
 
 def check(store: Store, item: Item, follow_writes: bool, plan: Plan) -> None:
     """Refuse a plan that is not what was previewed."""
-    previewed = {"target": item.target, "content choice": item.content_from or item.target, "needs": item.needs}
-    now = {"target": plan.key(), "content choice": plan.key(CONTENT_FROM) or plan.key(), "needs": plan.needs}
+    previewed = {"target": item.target, "content choice": item.content_from or item.target}
+    now = {"target": plan.key(), "content choice": plan.key(CONTENT_FROM) or plan.key()}
     changed = [name for name, value in now.items() if list(value or ()) != list(previewed[name] or ())]
+    if needs := (set(plan.needs) ^ set(item.needs)) - item.own_needs:
+        changed.append(f"needs ({', '.join(sorted(needs))})")
+    if any(item.decided.intersection(fault.disputed) for fault in plan.faults if fault.target == plan.key()):
+        changed.append("evidence")
     if not set(plan.references.searched) <= set(searched(store, item)):
         changed.append("keys")
     is_same = plan.content_stamp == item.content_stamp and item.fingerprint in ("", plan.fingerprint)

@@ -66,6 +66,9 @@ class Runner(ABC, Generic[T]):
                     earlier = {future: addresses for future, (_, addresses) in self._running.items()}
                     self._running[pool.submit(_in_turn, task, earlier)] = item, task.addresses
                     self._wait_for_fewer_than(1 if interval or not number else AT_ONCE)  # The first goes alone.
+                    if interval > SETTLE_SECONDS:  # Else the item would show as pending all through the pause.
+                        self._settle()
+                        self.stop_if_troubled()
                     if number + 1 < len(items):
                         self.run.pause(started + interval - time.monotonic())
                 self._wait_for_fewer_than(1)

@@ -26,7 +26,7 @@ NEEDS = {
     "old-release": "The installed release cannot read a node whose id has a slash. Upgrade it, or keep another key.",
     "still-written": "The faulty id was written in the last 24 hours, so its writer probably still runs.",
 }
-BATCH_NEEDS = ("short-id", "tenant", "identity", "partitioned", "old-release", "still-written")
+BATCH_NEEDS = ("key", "short-id", "tenant", "identity", "partitioned", "old-release", "still-written")
 
 
 def in_order(needs: Collection[str]) -> tuple[str, ...]:
@@ -63,6 +63,7 @@ class Fault:
     content_from: Key | None = None  # The key whose content a repair keeps unless told otherwise.
     content_stamp: str = ""  # Changes with each write to that key. Empty if it is the target.
     needs: tuple[str, ...] = ()
+    disputed: tuple[str, ...] = ()  # Of "key" and "content": evidence speaks against the suggested one.
     refusal: str = ""  # Why this node cannot be repaired although its rule has a repair, and the way forward.
     authors: tuple[str, ...] = ()  # Of the faulty writes, as are the two times.
     first_written: datetime | None = None

@@ -28,7 +28,9 @@ class Parameter(NamedTuple):
 
 # Every action takes this one: naming the key is how an operator confirms a repair that is not safe.
 TO = Parameter("to", "key", "The key to keep", "The key to keep, as a JSON list.")
-CONTENT_FROM = Parameter("content_from", "key", "The content to keep", "The key whose content to keep.")
+CONTENT_FROM = Parameter(
+    "content_from", "key", "The content to keep", "The key whose content to keep. With --all: newest or kept."
+)
 
 
 class Reference(NamedTuple):

@@ -6,6 +6,8 @@ from urllib.parse import quote, urlencode
 from django.urls import reverse
 
 from idadmin.stores import Store, StoreConfig
+from idadmin.stores.types import Repair
+from idadmin.text.phrases import write_key
 
 Named = Store | StoreConfig | str
 
@@ -33,6 +35,13 @@ def node_url(store: Named, address: str, place: str | None = None) -> str:
 
 def repair_url(store: Named, address: str, place: str | None = None) -> str:
     return store_url(store, "repair", path=address, place=place or None)
+
+
+def request_url(store: Named, request: Repair) -> str:
+    """Return the URL of this request's preview."""
+    given = {name: value for name, value in request.choices.items() if value is not False}
+    choices = {name: write_key(value) if isinstance(value, tuple) else str(value) for name, value in given.items()}
+    return store_url(store, "repair", path=request.address, place=request.place, action=request.action, **choices)
 
 
 def entry_url(store: Named, entry: str) -> str:

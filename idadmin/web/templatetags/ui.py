@@ -40,6 +40,7 @@ register.simple_tag(markup.copy_button, name="copy")
 register.simple_tag(links.browse_url)
 register.simple_tag(links.node_url)
 register.simple_tag(links.repair_url)
+register.simple_tag(links.request_url)
 register.simple_tag(links.entry_url)
 
 

@@ -1,6 +1,6 @@
 """The preconditions of a merge or rekey: whose content is kept, what a person must decide, and what forbids it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from operator import attrgetter
@@ -79,6 +79,15 @@ class MergeInputs:
             "still-written": is_recent,
         }
         return in_order([*filter(needed.get, needed)])
+
+    def disputed(self, ids: Sequence[str]) -> Iterator[str]:
+        """Yield the needs that no decision for many nodes can settle. `ids` are those that the fault names."""
+        is_taken = self.existing_target is not None and self.target not in ids
+        if is_taken or any(self.histories[source.id].others for source in self.sources):
+            yield "key"
+        rivals = (each for each in self.members if each is not self.kept and self.differ(each, self.kept))
+        if self.has_lone_heartbeat or any(each.last_version >= self.kept.last_version for each in rivals):
+            yield "content"
 
     @property
     def columns_in_doubt(self) -> list[str]:

@@ -27,6 +27,14 @@ def rank_keys(db: QueryRunner, layout: Layout, nodes: Sequence[StoredNode]) -> l
     return [_rank(node, neighbours) for node in nodes]
 
 
+def is_disputed(node: StoredNode, ranking: Ranking) -> bool:
+    """Tell whether something speaks for another key, and not for the best one too. The node's own content outweighs."""
+    if node.named_keys:
+        return len(node.named_keys) > 1
+    best, *others = ranking.values()
+    return any(sign not in best for signs in others for sign in signs)
+
+
 def _rank(node: StoredNode, neighbours: dict[Key, tuple[bool, bool]]) -> Ranking:
     named, oldest = node.named_keys, _oldest(node)
     signs = {key: (key in named, key == oldest, *neighbours.get(key, (False, False))) for key in {*node.keys, *named}}

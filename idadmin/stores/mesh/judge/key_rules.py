@@ -9,7 +9,7 @@ from idadmin.identity.mesh import Key, folder_of, rebuilds_permissions
 from idadmin.stores.mesh import rules
 from idadmin.stores.mesh.judge import times
 from idadmin.stores.mesh.judge.columns import ColumnDiff, compare, conflicts
-from idadmin.stores.mesh.judge.evidence import Ranking, rank_keys
+from idadmin.stores.mesh.judge.evidence import Ranking, is_disputed, rank_keys
 from idadmin.stores.mesh.judge.preconditions import refusal
 from idadmin.stores.mesh.judge.renumbering import kept_renumbered
 from idadmin.stores.mesh.judge.stored import KeyHistory, KeyState, LiveRow, StoredNode
@@ -105,7 +105,7 @@ def _fault(
     if rule is None:
         return None
     target, latest, lift = next(iter(ranking)), node.latest, rule is rules.VERSION_BEHIND_HISTORY
-    common = {"content_from": latest.key, "refusal": refusal(node, node.current, lift=lift)}
+    common: dict[str, Any] = {"content_from": latest.key, "refusal": refusal(node, node.current, lift=lift)}
     decisions = decisions_needed(node, target, columns, old_release)
     reasons = [reason for each in decisions.values() for reason in each]
     if lift:
@@ -126,7 +126,10 @@ def _fault(
     faulty = [state for state in node.states if state.key != target]
     needs = in_order({*decisions, *(need for need, open_ in judgements.items() if open_)})
     stamp = content_stamp(latest, target)
-    return fault_at(node, rule, evidence, faulty, target=target, needs=needs, content_stamp=stamp, **common)
+    is_tied = any(state is not latest and state.written == latest.written for state in node.current)
+    doubts = {"key": is_disputed(node, ranking), "content": is_tied or "content" in decisions}
+    common |= {"content_stamp": stamp, "disputed": tuple(need for need in needs if doubts.get(need))}
+    return fault_at(node, rule, evidence, faulty, target=target, needs=needs, **common)
 
 
 def _describe_key(node: StoredNode, key: Key) -> str:

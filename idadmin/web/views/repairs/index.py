@@ -13,6 +13,7 @@ from idadmin.config.stores import configs, get_config, get_store
 from idadmin.jobs.models import Job
 from idadmin.repairs import approvals
 from idadmin.repairs.batch import outcomes
+from idadmin.repairs.batch.state import State, state_of
 from idadmin.repairs.models import Approval, Batch
 from idadmin.stores import PAGE_SIZE, StoreError, check_text
 from idadmin.stores.types import Entry
@@ -36,7 +37,7 @@ class JournalCard(NamedTuple):
 class RepairsPage:
     store: str  # Empty: all stores.
     approvals: Iterable[Approval]
-    batches: list[tuple[Batch, Job | None, dict[str, int]]]  # The latest, each with its job and its outcomes.
+    batches: list[tuple[Batch, Job | None, State, dict[str, int]]]  # The latest, with their outcomes.
     journals: list[JournalCard]
 
 
@@ -47,7 +48,7 @@ def show_repairs(request: HttpRequest) -> HttpResponse:
     where: EntryFilter = {"after": after} if after else {"before": before or None}
     latest = list(Batch.objects.filter(store__in=names).exclude(started=None).order_by("-started")[:LATEST])
     journals = [card for name in names if (card := _journal(request, name, latest, where))]
-    batches = [(batch, batch.job, batch.tally()) for batch in latest]
+    batches = [(batch, batch.job, state_of(batch), batch.tally()) for batch in latest]
     page = RepairsPage(chosen, approvals.outstanding().filter(store__in=names), batches, journals)
     return render_page(request, "repairs/repairs.html", page)
 
