@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from idadmin.findings.inbox import Selection
-from idadmin.repairs.batch import changes, prepare
+from idadmin.repairs.batch import changes, compare, prepare
 from idadmin.repairs.batch.state import state_of
 from idadmin.repairs.batch.terms import Terms
 from tests.repairs.helpers import prepared, run, run_undo
@@ -15,7 +15,7 @@ ENABLED = "SELECT namespace, id, content->'enabled' FROM acme.mesh_nodes ORDER B
 
 def summed(store, batch):
     found = changes.summarize(store, batch, 60)
-    return [*map(str, found.fields)], {note.text: note.nodes for note in found.notes if note.text != changes.WARNED}
+    return [*map(str, found.fields)], {note.text: note.nodes for note in found.notes if "Warning" not in note.text}
 
 
 def left_out(batch):
@@ -29,9 +29,9 @@ def test_one_decision_settles_key_and_content_of_duplicates_and_lost_nodes(porta
     assert left_out(prepared(portal)) == dict.fromkeys(paths, "yours to judge: key")
     batch = prepared(portal, accept=["key"], content_from=source)
     assert summed(portal, batch) == (
-        ([], {changes.COMES_BACK: 1, changes.STAYS: 2, changes.NOT_TAKEN: 2})
+        ([], {compare.COMES_BACK: 1, compare.STAYS: 2, compare.NOT_TAKEN: 3})
         if enabled
-        else (["enabled: true → false in 2 nodes"], {changes.COMES_BACK: 1})
+        else (["enabled: true → false in 3 nodes"], {compare.COMES_BACK: 1})
     )
     run(portal, batch)
     assert mesh_db.sql(ENABLED) == [("Acme", f"jobs/{name}", enabled) for name in "abc"]
@@ -44,7 +44,7 @@ def test_a_key_is_not_accepted_against_evidence_even_if_that_comes_after_the_pre
     path = overwritten(mesh_db, "a")
     batch = prepared(portal, accept=["key"])
     mesh_db.save("Acme", "jobs", 1, {})  # The other key now has a parent, which the oldest has not.
-    assert summed(portal, batch) == ([], {"Would be skipped (Its evidence changed since the preview)": 1})
+    assert summed(portal, batch) == ([], {"Would be skipped: Its evidence changed since the preview": 1})
     run(portal, batch)
     assert state_of(batch) == ("ended with 1 skipped", "warning")
     assert left_out(prepared(portal, accept=["key"])) == {path: prepare.DISPUTED["key"]}

@@ -15,7 +15,8 @@ def test_a_preview_lists_what_it_left_out_and_is_made_again_with_other_decisions
     assert f"{path} Yours to judge: key" in visit(operator, empty.link("Yours to judge")).text
     newest = post(operator, f"{empty.path}again/", accept="key")
     assert "enabled: true → false in 1 node" in newest.text
-    assert "<script>" not in newest.html and "first-secret" not in newest.html
+    assert "<script>" not in newest.html
+    assert "first-secret" not in newest.html
     kept = post(operator, f"{newest.path}again/", accept="key", content_from="kept")
     assert "true → false" not in kept.text
     checked = [each["value"] for _, each in visit(operator, kept.link(path)).elements if "checked" in each]

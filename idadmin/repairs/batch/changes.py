@@ -3,36 +3,26 @@
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import NamedTuple
 
 from idadmin.batching import batched
-from idadmin.content import Diff, diff
 from idadmin.content.partial import common_length
 from idadmin.repairs import service
+from idadmin.repairs.batch.compare import Values, compare
 from idadmin.repairs.batch.item import check
 from idadmin.repairs.models import Batch, Item
 from idadmin.stores import PAGE_SIZE, Refused, Store, StoreError, TimedOut
-from idadmin.stores.types import Plan, Row
 from idadmin.text.phrases import counted
 
 MOST_ITEMS = 5000
 MOST_FIELDS = 20
 MOST_VALUES = 3  # Lines for one field.
 LONGEST_VALUE = 80
-ABSENT = "absent"
-POSITION = re.compile(r"\[\d+(→\d+|…)?\]")
-
-COMES_BACK = "Deleted now, and brought back"
-STAYS = "The current content stays as it is"
-NOT_TAKEN = "Another key has different content, which is not taken"
-PARTLY = "Too large to compare in full"
-WARNED = "The plan has a warning"
 TOO_SLOW = "Took too long to compare"
-
-Values = tuple[str, str]  # Before and after, masked.
+PARTICULARS = re.compile(r'"(?:[^"\\]|\\.)*"|\S*[/:]\S+|[\d,]+')  # Keys, addresses and numbers.
 
 
 class Change(NamedTuple):
@@ -56,9 +46,10 @@ class Note(NamedTuple):
     text: str
     nodes: int
     example: Item
+    varies: bool = False  # Its keys and numbers are only those of the example.
 
     def __str__(self) -> str:
-        return f"{self.text}: {counted(self.nodes, 'node')}"
+        return f"{counted(self.nodes, 'node')}{' like this' * self.varies}. {self.text}."
 
 
 @dataclass(frozen=True)
@@ -108,70 +99,33 @@ class _Tally:
     def __init__(self) -> None:
         self._compared = 0
         self._fields: dict[str, dict[Values, list[Item]]] = defaultdict(lambda: defaultdict(list))
-        self._notes: dict[str, list[Item]] = defaultdict(list)
+        self._notes: dict[str, dict[Item, str]] = defaultdict(dict)  # By what is left without their particulars.
 
     def add(self, store: Store, item: Item, follow_writes: bool) -> None:
         try:
             plan = service.preview_item(store, item.request)
             check(store, item, follow_writes, plan)
         except Refused as refusal:
-            # Without its address, one refusal is the same for many.
-            notes = [f"Would be skipped ({str(refusal).replace(item.address, 'the node').removesuffix('.')})"]
+            notes = [f"Would be skipped: {refusal}"]
         except TimedOut:
             notes = [TOO_SLOW]
         else:
-            changed, notes = _compare(plan)
+            changed, notes = compare(plan)
+            notes += [f"Warning: {warning}" for warning in plan.summary.warnings]
             for name, values in changed:
                 self._fields[name][values].append(item)
         for note in notes:
-            self._notes[note].append(item)
+            self._notes[PARTICULARS.sub("", note)][item] = note
         self._compared += 1
 
     def changes(self, total: int, problem: str) -> Changes:
         nodes = Counter({name: _distinct(*values.values()) for name, values in sorted(self._fields.items())})
         fields = [line for name, _ in nodes.most_common(MOST_FIELDS) for line in _lines(name, self._fields[name])]
-        notes = sorted((Note(text, len(items), items[0]) for text, items in self._notes.items()), key=_most_nodes)
-        if rest := notes[MOST_FIELDS:]:
-            notes[MOST_FIELDS:] = [
-                Note("Other remarks", _distinct(*(self._notes[n.text] for n in rest)), rest[0].example)
-            ]
+        groups = [each for _, each in sorted(self._notes.items(), key=lambda pair: (-len(pair[1]), pair[0]))]
+        notes = [_note(each) for each in groups[:MOST_FIELDS]]
+        if rest := groups[MOST_FIELDS:]:
+            notes.append(Note("Other remarks", _distinct(*rest), next(iter(rest[0]))))
         return Changes(total, self._compared, fields, max(0, len(nodes) - MOST_FIELDS), notes, problem)
-
-
-def _compare(plan: Plan) -> tuple[set[tuple[str, Values]], list[str]]:
-    """Compare what a reader of the kept key gets now, or else of the newest key, with what they get afterwards."""
-    summary = plan.summary
-    live = [row for row in summary.before if not row.deleted]
-    live.sort(key=lambda row: (row.key == plan.key(), row.written.timestamp() if row.written else 0))
-    after = next((row for row in summary.after if row.key == plan.key()), None)
-    notes = [WARNED] if summary.warnings else []
-    if not (live and after):
-        return set(), [*notes, COMES_BACK] if after and not after.deleted else notes
-    *others, before = live
-    content, columns = _diff(before, after), before.columns.diff(after.columns)
-    changed = {*_rows(content), *((f"{name} (column)", values) for name, values in _rows(columns))}
-    for each in summary.differences:
-        values = dict(each.values)
-        if before.key in values and values[before.key] != values[each.kept]:
-            changed.add((f"{each.column} (column)", (values[before.key] or ABSENT, values[each.kept] or ABSENT)))
-    if content is None or content.cut:
-        notes.append(PARTLY)
-    elif not content.changes:
-        notes.append(STAYS)
-    if any((other := _diff(row, after)) and other.changes for row in others):
-        notes.append(NOT_TAKEN)
-    return changed, notes
-
-
-def _diff(before: Row, after: Row) -> Diff | None:
-    return diff(before.content, after.content, root="") if before.content and after.content else None
-
-
-def _rows(found: Diff | None) -> Iterator[tuple[str, Values]]:
-    for row in (row for run in (found.runs if found else ()) if not run.equal for row in run.rows):
-        if row.change != "unread":
-            before, after = (side.text if side else ABSENT for side in (row.left, row.right))
-            yield POSITION.sub("[…]", row.path) or "the whole content", (before, after)
 
 
 def _lines(name: str, by_values: dict[Values, list[Item]]) -> list[Change]:
@@ -194,9 +148,10 @@ def _shortened(values: Values) -> Values:
     return before, after
 
 
-def _distinct(*groups: list[Item]) -> int:
+def _distinct(*groups: Iterable[Item]) -> int:
     return len({item.id for items in groups for item in items})
 
 
-def _most_nodes(note: Note) -> tuple[int, str]:
-    return -note.nodes, note.text
+def _note(texts: dict[Item, str]) -> Note:
+    example, text = next(iter(texts.items()))
+    return Note(text.removesuffix("."), len(texts), example, varies=len(set(texts.values())) > 1)

@@ -18,7 +18,7 @@ def state_of(batch: Batch) -> State:
     if undo_job and undo_job.is_open:
         return State("being undone", "info")
     if job and job.is_open:
-        return State(job.state, "info")
+        return State("under way", "info")
     if Outcome.UNDONE in tally:
         return State("partly undone", "warning") if Outcome.REPAIRED in tally else State("undone", "")
     if job is None and set(tally) <= {Outcome.PENDING}:

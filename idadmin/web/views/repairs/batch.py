@@ -107,7 +107,7 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
         follow_up=outcomes.follow_up(store, batch),
         left=Leftovers.of(job),
         state=state_of(batch),
-        card=first_changes(store, batch) if can_run and batch.unfinished().exists() else None,
+        card=first_changes(request, store, batch) if can_run and batch.unfinished().exists() else None,
         lists=lists_of(request, batch),
         terms=Terms.from_json(batch.terms) if may_decide else None,
     )

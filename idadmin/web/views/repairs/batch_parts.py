@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from idadmin.accounts.roles import is_operator
 from idadmin.config.stores import get_store
-from idadmin.repairs.batch.changes import MOST_ITEMS, Changes, summarize
+from idadmin.repairs.batch.changes import Changes, summarize
 from idadmin.repairs.models import Batch, Item, LeftOut
 from idadmin.stores import PAGE_SECONDS, NotFound, Store, check_text
 from idadmin.web import paging, params
@@ -22,8 +23,8 @@ LEFT_OUT = "left out"
 
 class ChangesCard(NamedTuple):
     changes: Changes
-    goes_on: bool = False  # A longer comparison loads by itself.
-    offers_more: bool = False
+    more: str = ""  # The URL of a longer comparison, if this person may have one.
+    goes_on: bool = False  # It loads by itself.
 
 
 class Lists(NamedTuple):
@@ -54,19 +55,22 @@ def get_batch(id: str) -> Batch:
     raise NotFound("No batch has this id. A preview that is never applied is dropped after a week.")
 
 
-def first_changes(store: Store, batch: Batch) -> ChangesCard:
+def first_changes(request: HttpRequest, store: Store, batch: Batch) -> ChangesCard:
+    """Paging through the batch's lists does not set off a longer comparison each time."""
     changes = summarize(store, batch, FIRST_SECONDS)
-    return ChangesCard(changes, goes_on=not (changes.is_complete or changes.problem))
+    more = "" if changes.is_complete else reverse("batch_changes", args=[batch.id])
+    return ChangesCard(changes, more, goes_on=not (request.GET or changes.problem))
 
 
 @require_safe
 def show_changes(request: HttpRequest, id: str) -> HttpResponse:
+    """The long comparison is for operators. It follows by itself where it is likely to reach every node."""
     batch, may_wait = get_batch(id), is_operator(request.user)
     store, is_long = get_store(batch.store), may_wait and "long" in request.GET
     changes = summarize(store, batch, LONG_SECONDS if is_long else PAGE_SECONDS)
-    card = ChangesCard(
-        changes, offers_more=may_wait and not is_long and changes.compared < min(changes.total, MOST_ITEMS)
-    )
+    more = f"{request.path}?long" if may_wait and not (is_long or changes.is_complete) else ""
+    in_reach = changes.total * PAGE_SECONDS < changes.compared * LONG_SECONDS
+    card = ChangesCard(changes, more, goes_on=in_reach and not changes.problem)
     return render_page(request, "repairs/changes.html", Part(store, batch, card=card))
 
 
