@@ -123,7 +123,7 @@ class Masker:
             return self._changed(text, scrub(text, self._is_secret, is_id=is_id))
         before = self.count
         shown = self._walk(inner, _NO_MARKS, depth + 1)
-        return Masked(text, _one_line(shown)) if self.count > before else text
+        return Masked(text, one_line(shown)) if self.count > before else text
 
     def _long(self, value: Long, depth: int, is_id: bool) -> Long:
         """Mask the start of a string as the whole string would be masked."""
@@ -131,7 +131,7 @@ class Masker:
         if not _JSON_START.match(text) or isinstance(inner := parse_start(text, len(start)), Unparsed):
             return self._scrubbed_start(value, is_id)
         before = self.count
-        shown = _one_line(self._walk(inner, _NO_MARKS, depth + 1))
+        shown = one_line(self._walk(inner, _NO_MARKS, depth + 1))
         return Long(text, Masked(start, shown) if self.count > before else shown)
 
     def _scrubbed_start(self, value: Long, is_id: bool) -> Long:
@@ -152,10 +152,10 @@ def _text(value: Value) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _one_line(value: Value) -> str:
+def one_line(value: Value) -> str:
     """Serialize masked JSON, to go back into the string that held it."""
     if isinstance(value, dict):
-        return "{" + ", ".join([f"{_one_line(name)}: {_one_line(member)}" for name, member in value.items()]) + "}"
+        return "{" + ", ".join([f"{one_line(name)}: {one_line(member)}" for name, member in value.items()]) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join([_one_line(item) for item in value]) + "]"
+        return "[" + ", ".join([one_line(item) for item in value]) + "]"
     return token_of(value).text

@@ -13,6 +13,7 @@ from idadmin.stores.types.faults import Check, Fault, Key, Piece, Rule
 from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Browse, Diagnosis, Fact, History, Hits, Link, Listing, Node, Scan
 from idadmin.stores.types.plans import Action, Amendment, Reference
+from idadmin.stores.types.queries import Finder, NodeQuery
 
 
 class Store(ABC):
@@ -25,6 +26,7 @@ class Store(ABC):
     rules: ClassVar[Sequence[Rule]]
     actions: ClassVar[Sequence[Action[Any]]] = ()
     separator: ClassVar[str]  # Between the segments of a folder's path.
+    language: ClassVar[str] = "SQL"
     keeps_vanished: ClassVar[bool] = False  # History can outlive its node.
     has_references: ClassVar[bool] = False
 
@@ -71,6 +73,10 @@ class Store(ABC):
         raise Refused(
             f"idadmin does not look for references in a {self.kind} store, so it cannot tell what names this."
         )
+
+    @abstractmethod
+    def finder(self, wanted: NodeQuery, background: bool = False) -> Finder:
+        """Begin a query. In the `background`, as for an export, reads are larger, may take longer and are retried."""
 
     @abstractmethod
     def checks(self, rules: Collection[str]) -> list[Check]:

@@ -11,6 +11,8 @@ from idadmin.stores.graph.browse.folder import list_folder
 from idadmin.stores.graph.browse.node import read_node
 from idadmin.stores.graph.browse.search import parse_id, scan_ids, search_ids
 from idadmin.stores.graph.judge.judge import Judge
+from idadmin.stores.graph.query.finder import GraphFinder
+from idadmin.stores.types.queries import Finder, NodeQuery
 from idadmin.stores.graph.rules import RULES
 from idadmin.stores.graph.schema import doctor
 from idadmin.stores.graph.schema.bolt import urls
@@ -22,6 +24,7 @@ class GraphStore(Store):
     kind = "graph"
     rules = RULES
     separator = "/"
+    language = "Cypher"
 
     def __init__(self, config: StoreConfig) -> None:
         super().__init__(config)
@@ -59,6 +62,9 @@ class GraphStore(Store):
 
     def parse(self, text: str) -> list[Fact]:
         return parse_id(self._layout, check_text(text))
+
+    def finder(self, wanted: NodeQuery, background: bool = False) -> Finder:
+        return GraphFinder(self._layout, wanted, background)
 
     def checks(self, rules: Collection[str]) -> list[Check]:
         return make_checks(self._layout, rules)

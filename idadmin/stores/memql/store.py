@@ -13,6 +13,8 @@ from idadmin.stores.memql.judge.judge import NODE, Judge
 from idadmin.stores.memql.repair import find_references, later_references
 from idadmin.stores.memql.repair.actions import ACTIONS
 from idadmin.stores.memql.repair.planner import MemqlPlanner
+from idadmin.stores.memql.query.finder import MemqlFinder
+from idadmin.stores.types.queries import Finder, NodeQuery
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.schema import doctor
 from idadmin.stores.memql.schema.id_lookup import IdLookup
@@ -75,6 +77,9 @@ class MemqlStore(PostgresStore):
     def referrers(self, address: str, after: str = "") -> Scan:
         with page_read(self.reader) as tx:
             return search.referrers(tx, self._lookup, check_text(address), after)
+
+    def finder(self, wanted: NodeQuery, background: bool = False) -> Finder:
+        return MemqlFinder(self.reader, self._lookup, wanted, background)
 
     def checks(self, rules: Collection[str]) -> list[Check]:
         return checks.checks(self.reader, self._lookup, rules)

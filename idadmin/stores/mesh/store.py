@@ -13,6 +13,8 @@ from idadmin.stores.mesh.browse.node import read_history, read_node
 from idadmin.stores.mesh.repair.actions import ACTIONS
 from idadmin.stores.mesh.repair.merge import ONLY_COPIES
 from idadmin.stores.mesh.repair.planner import MeshPlanner
+from idadmin.stores.mesh.query.finder import MeshFinder
+from idadmin.stores.types.queries import Finder, NodeQuery
 from idadmin.stores.mesh.rules import RULES
 from idadmin.stores.mesh.schema import doctor
 from idadmin.stores.mesh.schema.partitions import PartitionCache
@@ -78,6 +80,9 @@ class MeshStore(PostgresStore):
 
     def possible_keys(self, address: str) -> Sequence[Key]:
         return keys_of(check_text(address))
+
+    def finder(self, wanted: NodeQuery, background: bool = False) -> Finder:
+        return MeshFinder(self.reader, self._partitions, wanted, background)
 
     def checks(self, rules: Collection[str]) -> list[Check]:
         return checks(Reader(self.reader, background=True), self._partitions, rules)

@@ -5,3 +5,4 @@ from idadmin.stores.types.faults import *
 from idadmin.stores.types.journal import *
 from idadmin.stores.types.nodes import *
 from idadmin.stores.types.plans import *
+from idadmin.stores.types.queries import *

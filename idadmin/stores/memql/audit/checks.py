@@ -101,7 +101,7 @@ class _TableAudit:
             return self._ranges
 
     def _candidates(self, row_range: sql.Composable) -> Iterator[list[NodeId]]:
-        condition, after = _candidate_condition(self._rules), None
+        condition, after = candidate_condition(self._rules), None
         read = partial(matching, nodes=self._nodes, row_range=row_range, condition=condition, limit=MOST_CANDIDATES)
         while len(found := self._read(partial(read, after=after))) == MOST_CANDIDATES:
             yield found
@@ -129,7 +129,7 @@ class _TableAudit:
         yield Piece((), 1)
 
 
-def _candidate_condition(rules: Collection[str]) -> sql.SQL:
+def candidate_condition(rules: Collection[str]) -> sql.SQL:
     """Return the filter that discards the rows whose ids certainly break none of these rules."""
     return query(
         "is_candidate",

@@ -49,7 +49,7 @@ def search(reader: Reader, partitions: PartitionCache, readings: Sequence[str]) 
         segments = list(dict.fromkeys(child_of("", subpath) for subpath in begun))
         more |= len(segments) > MAX_PARTITIONS
         for table in partition_map.tables_for([text, *segments[:MAX_PARTITIONS]]):
-            queries[table].append(_by_prefix(table, text))
+            queries[table].append(by_prefix(table, text))
     hits = [(table, row.path) for table, results in reader.gather(queries).items() for rows in results for row in rows]
     paths = {path for _, path in hits}
     ranked = sorted(paths, key=lambda path: _rank(path, readings))[:PAGE_SIZE]
@@ -100,7 +100,7 @@ def parse(text: str) -> list[Fact]:
     ]
 
 
-def _by_prefix(table: Relation, text: str) -> sql.SQL:
+def by_prefix(table: Relation, text: str) -> sql.SQL:
     lower = compose("lower({})", text)
     return query(
         "by_prefix",

@@ -1,0 +1,195 @@
+"""Run a query on memQL, table by table in the order of concepts and ids.
+
+The concept index is walked in pieces. A query for an author or a time first sweeps for the versions that fit: if they
+belong to few nodes, only those are read.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple, TypeVar
+
+from psycopg import sql
+
+from idadmin.identity.memql.ids import canonical_id
+from idadmin.stores import PAGE_SIZE, TimedOut, pack, unpack
+from idadmin.stores.memql.audit.checks import candidate_condition
+from idadmin.stores.memql.browse.content import contents_of, own_schema
+from idadmin.stores.memql.browse.node import row_of
+from idadmin.stores.memql.judge.judge import AUDIT, FOLDER, Judge
+from idadmin.stores.memql.judge.stored import entity_label
+from idadmin.stores.memql.query.statements import Statements, query
+from idadmin.stores.memql.rules import RULES
+from idadmin.stores.memql.schema.id_lookup import IRREGULAR, IdLookup, read_concepts
+from idadmin.stores.memql.schema.locks import page_read
+from idadmin.stores.memql.schema.payloads import masked_name
+from idadmin.stores.memql.schema.tables import NodeTable, Place
+from idadmin.stores.pace import Pace
+from idadmin.stores.postgres import Database, Transaction, compose
+from idadmin.stores.postgres.conditions import SWEEP_TIMEOUT
+from idadmin.stores.types import Candidates, NodeQuery, Position, Row, Writes
+from idadmin.text.phrases import counted
+
+T = TypeVar("T")
+LARGEST_PIECE = 50_000
+SWEPT_NODES = 10_000
+SWEPT_VERSIONS = 300_000
+MOST_IRREGULAR = 5000  # With more in one concept, `is:faulty` judges every node of it.
+INDEX_ONLY = tuple(f"SET LOCAL enable_{plan} = off" for plan in ("seqscan", "bitmapscan", "sort", "incremental_sort"))
+
+
+class Cursor(NamedTuple):
+    table: str = ""
+    concept: str = ""
+    start: str = ""  # The least id that is still to be read.
+    only_walks: bool = False  # A sweep of this table found too much, or took too long.
+
+
+class MemqlFinder:
+    def __init__(self, database: Database, lookup: IdLookup, wanted: NodeQuery, background: bool) -> None:
+        self._database, self._lookup, self._wanted, self._background = database, lookup, wanted, background
+        self._layout = self._read(lookup.layout)
+        self._concepts: list[str] = []
+        self._at = Cursor()
+
+    def candidates(self, after: str) -> Iterator[Candidates]:
+        start = Cursor(*unpack(after, str, str, str, bool)) if after else Cursor()
+        for nodes in (nodes for nodes in self._layout.open if nodes.name >= start.table):
+            self._at = start if nodes.name == start.table else Cursor(nodes.name)
+            self._concepts = self._read(partial(self._concepts_of, nodes))
+            if rest := [concept for concept in self._concepts if concept >= self._at.concept]:
+                first = self._at.start if rest[0] == self._at.concept else ""
+                swept = self._sweep(nodes, rest, first)
+                yield from self._walk(nodes, rest, first) if swept is None else [self._piece(nodes, swept, None)]
+        what = "the concepts that the terms name" if self._wanted.under or self._wanted.types else "every concept"
+        tables = " and ".join(nodes.name for nodes in self._layout.open)
+        yield Candidates((), Position("", f"Looked at all nodes of {what}, in {tables}.", 1), self._layout.notes)
+
+    def position(self, row: Row) -> Position:
+        return self._position(self._layout.place(row.place).concept, row.address + "\x01")
+
+    def complete(self, rows: Sequence[Row]) -> list[Row]:
+        return [row for place, own in self._by_place(rows) for row in self._read(partial(self._details, place, own))]
+
+    def judged(self, rows: Sequence[Row]) -> tuple[list[Row], Sequence[str]]:
+        parts = (self._read(partial(self._judged, place, own)) for place, own in self._by_place(rows))
+        return [row for part in parts for row in part], ()
+
+    def writes(self, rows: Sequence[Row]) -> list[Writes]:
+        found = []
+        for nodes, own in groupby(rows, lambda row: self._layout.place(row.place).nodes):
+            keys = [(self._layout.place(row.place).concept, row.address) for row in own]
+            counting = Statements(self._wanted, nodes).writes([key[0] for key in keys], [key[1] for key in keys])
+            found += self._rows(counting if self._wanted.after else nodes.in_all_chunks(counting))
+        return [Writes(*row) for row in found]
+
+    def statements(self) -> Iterator[str]:
+        for nodes in self._layout.open:
+            if concepts := self._read(partial(self._concepts_of, nodes)):
+                yield Statements(self._wanted, nodes).whole(concepts).as_string()
+
+    def _concepts_of(self, nodes: NodeTable, tx: Transaction) -> list[str]:
+        """List the concepts that the terms allow. They are read afresh, since a cached list could hide a new one."""
+        concepts = sorted(read_concepts(tx.last(), nodes))
+        for folder in filter(None, (each.rstrip(":") for each in self._wanted.under)):
+            below = [each for each in concepts if f"{each}:".startswith(f"{folder}:")]
+            concepts = below or [each for each in concepts if f"{each}:".lower().startswith(f"{folder}:".lower())]
+        types = {type_.lower() for type_ in self._wanted.types}
+        return [each for each in concepts if types <= {each.rpartition(":")[2].lower()}]
+
+    def _sweep(self, nodes: NodeTable, concepts: list[str], start: str) -> list[tuple[str, str]] | None:
+        if not self._wanted.tests_versions or self._at.only_walks:
+            return None
+        sweep = Statements(self._wanted, nodes).sweep(concepts, start, SWEPT_NODES, SWEPT_VERSIONS)
+        try:
+            found = self._rows(sweep, SWEEP_TIMEOUT)
+            if len(found) < SWEPT_NODES and not (found and found[0].versions >= SWEPT_VERSIONS):
+                return sorted(((row.concept, row.id) for row in found if row.is_ahead), key=lambda key: key[0])
+        except TimedOut:
+            pass
+        self._at = self._at._replace(only_walks=True)
+        return None
+
+    def _walk(self, nodes: NodeTable, concepts: list[str], start: str) -> Iterator[Candidates]:
+        statements = Statements(self._wanted, nodes)
+        pace = Pace(20 * PAGE_SIZE if self._background else 2 * PAGE_SIZE, LARGEST_PIECE)
+        settings = INDEX_ONLY if statements.is_walked_by_index else ()
+        suspects: dict[str, list[sql.SQL]] = {}
+        while concepts:
+            if self._wanted.faulty and concepts[0] not in suspects:
+                suspects = {concepts[0]: self._suspects(Place(nodes, concepts[0]))}
+            walk = statements.walk(list(suspects or concepts), start, pace.size, suspects.get(concepts[0], []))
+            with pace.timing():
+                # Literal times let the planner leave out chunks, which a prepared statement would all visit.
+                rows = self._rows(walk if self._wanted.after else nodes.in_all_chunks(walk), *settings)
+            found = [(concepts[row.number - 1], row.id) for row in rows if row.is_match]
+            concepts, start = concepts[rows[-1].number - 1 :], rows[-1].onward
+            yield self._piece(nodes, found, self._position(concepts[0], start) if concepts else None)
+
+    def _suspects(self, place: Place) -> list[sql.SQL]:
+        """Return the audit's filter, widened to the right ids that faulty ones duplicate."""
+        irregular = query("irregular_ids", **place.sql_args, irregular=IRREGULAR, limit=MOST_IRREGULAR)
+        ids = [row.id for row in self._rows(place.nodes.in_all_chunks(irregular))]
+        if len(ids) == MOST_IRREGULAR or entity_label(place) is not None:
+            return []
+        twins = [canonical_id(place.concept, id) for id in ids]
+        return [compose("(t.id = ANY ({}::text[]) OR {})", twins, candidate_condition(RULES))]
+
+    def _details(self, place: Place, rows: list[Row], tx: Transaction) -> list[Row]:
+        judge, ids = Judge(tx, self._lookup, self._layout, place, FOLDER), [row.address for row in rows]
+        details = Statements(self._wanted, place.nodes).details(place.concept, ids, own_schema(judge), FOLDER.versions)
+        found = tx.rows(place.nodes.in_all_chunks(details))
+        contents = contents_of(judge, [row for row in found if row.name or self._wanted.needs_content])
+        by_id = {
+            row.id: Row(
+                place=str(place),
+                address=row.id,
+                key=(row.id,),
+                ref=pack(row.id, row.written, row.partition),
+                name=masked_name(row.name_field, row.name, contents[row.id]) if row.name else "",
+                type=place.concept.rpartition(":")[2],
+                version=f"{row.versions:,}{'+' if row.versions == FOLDER.versions else ''}",
+                written=row.written,
+                author=row.author,
+                tombstone=self._wanted.deleted,
+                content=contents[row.id] if self._wanted.needs_content else None,
+            )
+            for row in found
+        }
+        return [by_id[id] for id in ids if id in by_id]
+
+    def _judged(self, place: Place, rows: list[Row], tx: Transaction) -> list[Row]:
+        judge = Judge(tx, self._lookup, self._layout, place, AUDIT if self._wanted.faulty else FOLDER)
+        groups = judge.groups([row.address for row in rows])
+        seen = {each.id: row_of(judge, each, group.faults) for group in groups for each in group.members}
+        pairs = ((row, seen.get(row.address, row)) for row in rows)
+        return [replace(row, faults=judged.faults, flaw=judged.flaw) for row, judged in pairs]
+
+    def _position(self, concept: str, start: str) -> Position:
+        table, done = self._at.table, self._concepts.index(concept)
+        parts = [f"all of {nodes.name}" for nodes in self._layout.open if nodes.name < table]
+        parts += [f"{done:,} of {counted(len(self._concepts), 'concept')} in {table}"] if done or not start else []
+        parts += [f"{concept} up to {start[:-1]}"] if start else []
+        cursor = pack(*self._at._replace(concept=concept, start=start))
+        return Position(cursor, f"Looked at {', and at '.join(parts)}.", done / len(self._concepts))
+
+    def _piece(self, nodes: NodeTable, found: list[tuple[str, str]], end: Position | None) -> Candidates:
+        rows = [Row(f"{nodes.name}/{concept}", id, (id,)) for concept, id in found]
+        return Candidates(rows, end, self._layout.notes)
+
+    def _by_place(self, rows: Sequence[Row]) -> Iterator[tuple[Place, list[Row]]]:
+        return ((self._layout.place(place), list(own)) for place, own in groupby(rows, lambda row: row.place))
+
+    def _rows(self, statement: Any, *settings: str) -> list[Any]:
+        def read(tx: Transaction) -> list[Any]:
+            tx.queue(*settings)
+            return tx.last().rows(statement)
+
+        return self._read(read)
+
+    def _read(self, read: Callable[[Transaction], T]) -> T:
+        if self._background:
+            return self._database.read_piece(read)
+        with page_read(self._database) as tx:
+            return read(tx)
