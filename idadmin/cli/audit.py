@@ -3,7 +3,6 @@
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +10,7 @@ from django.db.models import QuerySet
 
 from idadmin.cli import options, output
 from idadmin.cli.jobs import finished, run_here
+from idadmin.cli.output import Format
 from idadmin.config.stores import configs, get_store
 from idadmin.findings import adhoc_stores, audits, exports
 from idadmin.findings.inbox import Selection
@@ -20,12 +20,6 @@ from idadmin.text.phrases import counted
 
 LISTED_CAUSES = 20
 NAMED_RULES = 3
-
-
-class Format(StrEnum):
-    table = "table"
-    jsonl = "jsonl"
-    csv = "csv"
 
 
 def audit(

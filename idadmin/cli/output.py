@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
+from enum import StrEnum
 from itertools import chain, islice
 
 from idadmin.stores import LaterWrites, NeedsJudgement, TooLarge
@@ -16,6 +17,12 @@ HINTS: dict[type[Exception], str] = {
     TooLarge: "Add --large.",
     LaterWrites: "To put back only what the repair changed, and keep later writes, add --keep-later.",
 }
+
+
+class Format(StrEnum):
+    table = "table"
+    jsonl = "jsonl"
+    csv = "csv"
 
 
 def exit_status(*, complete: bool, clean: bool) -> int:

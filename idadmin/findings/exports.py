@@ -1,16 +1,14 @@
 """Findings as jsonl and CSV, for the command and the inbox alike."""
 
-import csv
-import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
 
 from idadmin.findings.models import Finding
 from idadmin.findings.writes import in_chunks
-from idadmin.text.escape import spreadsheet_cell, spreadsheet_json
+from idadmin.text.escape import csv_line
 
 FIELDS = ("id", "store", "rule", "severity", "status", "place", "address", "keys", "target", "safe", "needs")
 
@@ -25,19 +23,6 @@ def as_jsonl(findings: QuerySet[Finding]) -> Iterator[str]:
 
 
 def as_csv(findings: QuerySet[Finding]) -> Iterator[str]:
-    """Lists and booleans are written as JSON, and no target as an empty cell."""
-    yield _line(FIELDS)
+    yield csv_line(FIELDS)
     for record in records(findings):
-        yield _line(map(_cell, record.values()))
-
-
-def _cell(value: Any) -> str:
-    if value is None:
-        return ""
-    return spreadsheet_cell(value) if isinstance(value, str) else spreadsheet_json(value)
-
-
-def _line(cells: Iterable[str]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(cells)
-    return line.getvalue()
+        yield csv_line(record.values())

@@ -31,19 +31,21 @@ class Step(NamedTuple):
 
 
 def matching_nodes(
-    store: Store, wanted: NodeQuery, watch: Callable[[Position], None] = lambda position: None
+    store: Store, wanted: NodeQuery, limit: int | None = None, watch: Callable[[Position], None] = lambda at: None
 ) -> Iterator[Match]:
-    """Stream every match in constant memory, with no transaction open in between. `watch` hears of the progress.
+    """Stream the matches in constant memory, with no transaction open in between. `watch` hears of the progress.
 
     If part of the store could not be read, it raises PartlyRead after the last match.
     """
-    unread: tuple[str, ...] = ()
+    found = 0
     for step in steps(store.finder(wanted, background=True), wanted):
-        yield from step.matches
+        yield from step.matches[: None if limit is None else limit - found]
+        found += len(step.matches)
+        if limit is not None and found >= limit:
+            break
         watch(step.position)
-        unread = step.unread
-    if unread:
-        raise PartlyRead("Not everything could be read, so more nodes may match.", unread)
+    if step.unread:
+        raise PartlyRead("Not everything could be read, so more nodes may match.", step.unread)
 
 
 def steps(finder: Finder, wanted: NodeQuery, after: str = "", batch: int = BATCH) -> Iterator[Step]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from idadmin.content.fields import FieldPath, FieldTest
 from idadmin.stores import BadInput, check_text
 from idadmin.stores.types import NodeQuery
-from idadmin.text.escape import quoted
+from idadmin.text.escape import quoted, visible
 from idadmin.text.parse import read_date
 
 MOST_TERMS = 30
@@ -24,7 +24,9 @@ _NAMED = re.compile(r"([a-z]+):(.*)", re.IGNORECASE | re.DOTALL)
 _PATH = r"(?:\\.|[^\\=~])*"
 _FIELD_TEST = re.compile(rf"content(\.{_PATH}|(?=[=~]))(?:([=~])(.*))?", re.IGNORECASE | re.DOTALL)
 # The rest of a time that was typed or pasted without quotes.
-_REST_OF_TIME = re.compile(r"\d\d?:\d\d.*|utc|z|[ap]m|[+-]\d\d(:?\d\d)?|ago", re.IGNORECASE)
+_REST_OF_TIME = re.compile(
+    r"\d\d?:\d\d.*|utc|gmt|z|[ap]m|[cempw][sd]t|[cew]es?t|bst|ist|jst|[+-]\d\d(:?\d\d)?|ago", re.IGNORECASE
+)
 
 
 class Term(NamedTuple):
@@ -59,13 +61,24 @@ def read_query(text: str, fields: Iterable[str] = (), now: datetime | None = Non
 def split_terms(text: str) -> list[Term]:
     terms: list[Term] = []
     for term in _scan(check_text(text, "query")):
-        if terms and terms[-1].name in ("after", "before") and _REST_OF_TIME.fullmatch(term.typed):
+        if terms and _continues_time(terms[-1], term):
             before = terms.pop()
             term = Term(f"{before.typed} {term.typed}", f"{before.text} {term.text}")
         terms.append(term)
     if len(terms) > MOST_TERMS:
         raise BadInput(f"The query has {len(terms):,} terms; the limit is {MOST_TERMS}.")
     return terms
+
+
+def join_arguments(arguments: Sequence[str]) -> str:
+    """Join a shell's arguments. Among several, one such as `under:My Docs` has lost its quotes to the shell."""
+
+    def requoted(argument: str) -> str:
+        if len(arguments) == 1 or '"' in argument or len(terms := split_terms(argument)) < 2:
+            return argument
+        return argument if any(term.name for term in terms[1:]) else quoted(argument)
+
+    return " ".join(map(requoted, arguments))
 
 
 def read_fields(typed: Iterable[str]) -> tuple[FieldPath, ...]:
@@ -95,8 +108,8 @@ def write_test(path: FieldPath, value: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    is_plain = text and not re.search(r"\s|[\"“„]|(^|[:=~])['‘]", text) and quoted(text) == json.dumps(text, ensure_ascii=False)
-    return text if is_plain and text.isprintable() else quoted(text)
+    is_plain = text and visible(text) == text and not re.search(r"\s|[\"“„]|(^|[:=~])['‘]|^=|=$", text)
+    return text if is_plain else quoted(text)
 
 
 def _scan(text: str) -> Iterator[Term]:
@@ -115,6 +128,12 @@ def _scan(text: str) -> Iterator[Term]:
             value += _ESCAPE.sub(lambda escape: json.loads(f'"{escape[0]}"'), found[1]) if char == '"' else found[1]
             at = found.end()
         yield Term(text[start.start() : at], check_text(value, "query"))
+
+
+def _continues_time(before: Term, term: Term) -> bool:
+    return before.name in ("after", "before") and (
+        (before.value.isdigit() and len(before.value) < 4) or bool(_REST_OF_TIME.fullmatch(term.typed))
+    )
 
 
 @contextmanager
@@ -171,7 +190,7 @@ def _field_test(term: Term) -> FieldTest:
         raise BadInput("Write content.FIELD=VALUE or content.FIELD~PART, without spaces. There is no other comparison.")
     if not found[3] and (found[2] == "~" or term.typed.endswith("=")):
         raise BadInput('Its value has to follow the sign, without a space. The empty text is ="".')
-    if found[3].startswith("=") and re.search(r"[=~]=", term.typed.partition('"')[0]) and found[2] == "=":
+    if re.match(rf"{_PATH}==", term.typed) and term.typed[0] not in _CLOSING:
         raise BadInput("One = is enough. Put a value that starts with = in quotes.")
     return FieldTest(_path(found[1]), found[3], contains=found[2] == "~")
 

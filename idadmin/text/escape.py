@@ -1,8 +1,10 @@
 """Escapes stored text for display: invisible characters get a label, and nothing is taken for a command."""
 
+import csv
+import io
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 # Python calls these printable, yet they leave no mark: fillers, variation selectors, the empty Braille cell.
@@ -54,6 +56,16 @@ def spreadsheet_cell(text: str) -> str:
 def spreadsheet_json(strings: object) -> str:
     """Return nested lists of strings as JSON that holds no formula, and still reads back exactly."""
     return _escape_signs(json.dumps(strings), lambda sign: f"\\u{ord(sign):04x}")
+
+
+def csv_line(values: Iterable[object]) -> str:
+    """Return a line that holds no formula. None is an empty cell, and any other value but a text is JSON."""
+    line = io.StringIO()
+    cells = ("" if value is None else value for value in values)
+    csv.writer(line).writerow(
+        spreadsheet_cell(cell) if isinstance(cell, str) else spreadsheet_json(cell) for cell in cells
+    )
+    return line.getvalue()
 
 
 def _escape_signs(text: str, escape: Callable[[str], str]) -> str:

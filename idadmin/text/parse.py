@@ -3,11 +3,24 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from idadmin.stores import BadInput, check_text
 from idadmin.stores.types import Key, Parameter, Value
+
+_AGE = re.compile(
+    r"(?:just )?now|(?P<ahead>in )?(?P<amount>[0-9]{1,9}(?:\.[0-9]+)?) ?(?P<unit>[a-z]+)(?P<ago> ago)?", re.IGNORECASE
+)
+_UNITS = {
+    "s sec secs second seconds": 1,
+    "m min mins minute minutes": 60,
+    "h hr hrs hour hours": 3600,
+    "d day days": 86400,
+    "w week weeks": 7 * 86400,
+    "mo month months": 365 * 86400 // 12,
+    "y year years": 365 * 86400,
+}
 
 
 def read_key(text: str) -> Key:
@@ -34,16 +47,40 @@ def read_choices(parameters: Iterable[Parameter], typed: Mapping[str, object]) -
     return {each.name: readers[each.type](str(typed[each.name])) for each in given}
 
 
-def read_date(text: str) -> datetime:
-    """In UTC, unless it names another offset. Only the ISO order is read: 01/02 means two different days."""
+def read_date(text: str, now: datetime | None = None) -> datetime:
+    """Read a time: in ISO order, as idadmin prints it, or as an age, which counts back from `now`.
+
+    It is in UTC unless it names another offset. What is ambiguous is refused: 01/02 means two different days.
+    """
+    text = " ".join(text.split())
     try:
-        text = text.strip().upper().removesuffix("UTC").strip()
-        if re.match(r"\d{4}(-\d\d-|\d\d)\d\d[+-]", text):  # Python would take this offset for the time of day.
+        if age := _AGE.fullmatch(text):
+            return (now or datetime.now(UTC)) + _span(age)
+        # A page prints a time's age beside it.
+        text = re.sub(rf"(?<=UTC) (?:{_AGE.pattern})$", "", text.upper(), flags=re.IGNORECASE)
+        is_utc, text = text.endswith("UTC"), text.removesuffix("UTC").strip()
+        # Python would take an offset after the day for the time of day.
+        if not re.fullmatch(r"\d{4}(-\d\d-|\d\d)\d\d([T ]\d.*)?", text):
             raise ValueError(text)
-        date = datetime.fromisoformat(text)
+        date = datetime.fromisoformat(re.sub(r"(?<=\d[T ])(?=\d:)", "0", text))
+        if is_utc and date.utcoffset():
+            raise ValueError(text)
         return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
-        raise BadInput("Write the date as year-month-day, such as 2026-03-31 or 2026-03-31T12:00.") from None
+        raise BadInput(
+            "Write the date as year-month-day, such as 2026-03-31, 2026-03-31 14:00 or 2026-03-31T14:00+02:00, "
+            "or an age such as 30min, 2h or 7d."
+        ) from None
+
+
+def _span(age: re.Match[str]) -> timedelta:
+    """A capital M alone could mean minutes or months."""
+    if not age["unit"]:
+        return timedelta()
+    seconds = next((size for names, size in _UNITS.items() if age["unit"].lower() in names.split()), None)
+    if seconds is None or age["unit"] == "M" or (age["ahead"] and age["ago"]):
+        raise ValueError(age[0])
+    return timedelta(seconds=seconds * float(age["amount"]) * (1 if age["ahead"] else -1))
 
 
 def required(text: str, what: str) -> str:

@@ -12,12 +12,12 @@ from idadmin.stores.graph.browse.node import read_node
 from idadmin.stores.graph.browse.search import parse_id, scan_ids, search_ids
 from idadmin.stores.graph.judge.judge import Judge
 from idadmin.stores.graph.query.finder import GraphFinder
-from idadmin.stores.types.queries import Finder, NodeQuery
 from idadmin.stores.graph.rules import RULES
 from idadmin.stores.graph.schema import doctor
 from idadmin.stores.graph.schema.bolt import urls
 from idadmin.stores.graph.schema.tables import Layout
 from idadmin.stores.types import Browse, Check, Diagnosis, Fact, Fault, Hits, Link, Listing, Node, Scan
+from idadmin.stores.types.queries import Finder, NodeQuery
 
 
 class GraphStore(Store):

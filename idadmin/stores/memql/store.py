@@ -10,11 +10,10 @@ from idadmin.stores.memql.browse import folder, search
 from idadmin.stores.memql.browse.content import read_content
 from idadmin.stores.memql.browse.node import read_history, read_node
 from idadmin.stores.memql.judge.judge import NODE, Judge
+from idadmin.stores.memql.query.finder import MemqlFinder
 from idadmin.stores.memql.repair import find_references, later_references
 from idadmin.stores.memql.repair.actions import ACTIONS
 from idadmin.stores.memql.repair.planner import MemqlPlanner
-from idadmin.stores.memql.query.finder import MemqlFinder
-from idadmin.stores.types.queries import Finder, NodeQuery
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.schema import doctor
 from idadmin.stores.memql.schema.id_lookup import IdLookup
@@ -28,6 +27,7 @@ from idadmin.stores.types.faults import Check, Fault, Piece
 from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Listing, Node, Scan
 from idadmin.stores.types.plans import Amendment, Plan, Reference, Undo
+from idadmin.stores.types.queries import Finder, NodeQuery
 
 
 class MemqlStore(PostgresStore):

@@ -10,11 +10,10 @@ from idadmin.stores.mesh.browse import search
 from idadmin.stores.mesh.browse.content import read_content
 from idadmin.stores.mesh.browse.folder import FolderPage, crumbs
 from idadmin.stores.mesh.browse.node import read_history, read_node
+from idadmin.stores.mesh.query.finder import MeshFinder
 from idadmin.stores.mesh.repair.actions import ACTIONS
 from idadmin.stores.mesh.repair.merge import ONLY_COPIES
 from idadmin.stores.mesh.repair.planner import MeshPlanner
-from idadmin.stores.mesh.query.finder import MeshFinder
-from idadmin.stores.types.queries import Finder, NodeQuery
 from idadmin.stores.mesh.rules import RULES
 from idadmin.stores.mesh.schema import doctor
 from idadmin.stores.mesh.schema.partitions import PartitionCache
@@ -28,6 +27,7 @@ from idadmin.stores.types.faults import Check, Fault, Key
 from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Link, Listing, Node, Scan
 from idadmin.stores.types.plans import Plan, Undo
+from idadmin.stores.types.queries import Finder, NodeQuery
 
 
 class MeshStore(PostgresStore):

@@ -74,6 +74,9 @@ class Finder(Protocol):
     def position(self, row: Row) -> Position:
         """Return the position just past a row of the latest piece."""
 
+    def folder(self, row: Row) -> str:
+        """Return the folder that lists a row."""
+
     def complete(self, rows: Sequence[Row]) -> list[Row]:
         """Fill in these candidates, with their content if the query needs it. Drop those that no longer qualify."""
 

@@ -48,6 +48,9 @@ class GraphFinder:
     def position(self, row: Row) -> Position:
         return self._position(self._all[row.place], self._keys[row.ref], row.address)
 
+    def folder(self, row: Row) -> str:
+        return row.place
+
     def complete(self, rows: Sequence[Row]) -> list[Row]:
         completed = []
         for label, elements in self._by_label(rows):

@@ -81,6 +81,17 @@ def _strings(value: Value, path: str) -> Iterator[tuple[str, str]]:
             yield from _strings(member, f"{path}.{label}" if path else label)
 
 
+def own_schema(judge: Judge) -> object:
+    """Return the columns that `contents_of` needs beside `id` and `payload`, for a row `found` with a `schema`."""
+    return _sql_args(judge)["own_schema"]
+
+
+def contents_of(judge: Judge, rows: Sequence[Any]) -> dict[str, Content]:
+    """Give payloads that were read already the same marks as their nodes' pages do."""
+    schemas = _with_schemas(judge, [row.id for row in rows], [])[0] if rows else set()
+    return {row.id: _content(judge.place, row, schemas) for row in rows}
+
+
 def _versions(judge: Judge, refs: Sequence[str], payload: sql.Composable) -> list[tuple[Any, Content]]:
     keys = [unpack(ref, str, datetime, str) for ref in refs]
     shared = {**_sql_args(judge), "payload": payload, "provenance": judge.place.nodes.column("provenance", "jsonb")}

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from psycopg import sql
 
+from idadmin.batching import batched
 from idadmin.identity.memql.ids import canonical_id
 from idadmin.stores import PAGE_SIZE, TimedOut, pack, unpack
 from idadmin.stores.memql.audit.checks import candidate_condition
@@ -34,8 +35,10 @@ from idadmin.text.phrases import counted
 T = TypeVar("T")
 LARGEST_PIECE = 50_000
 SWEPT_NODES = 10_000
+SWEPT_PIECE = 1000
 SWEPT_VERSIONS = 300_000
 MOST_IRREGULAR = 5000  # With more in one concept, `is:faulty` judges every node of it.
+NEXT = "\x01"  # No text sorts between an id and the id with this after it.
 INDEX_ONLY = tuple(f"SET LOCAL enable_{plan} = off" for plan in ("seqscan", "bitmapscan", "sort", "incremental_sort"))
 
 
@@ -61,13 +64,16 @@ class MemqlFinder:
             if rest := [concept for concept in self._concepts if concept >= self._at.concept]:
                 first = self._at.start if rest[0] == self._at.concept else ""
                 swept = self._sweep(nodes, rest, first)
-                yield from self._walk(nodes, rest, first) if swept is None else [self._piece(nodes, swept, None)]
+                yield from self._walk(nodes, rest, first) if swept is None else self._in_pieces(nodes, swept)
         what = "the concepts that the terms name" if self._wanted.under or self._wanted.types else "every concept"
         tables = " and ".join(nodes.name for nodes in self._layout.open)
         yield Candidates((), Position("", f"Looked at all nodes of {what}, in {tables}.", 1), self._layout.notes)
 
     def position(self, row: Row) -> Position:
-        return self._position(self._layout.place(row.place).concept, row.address + "\x01")
+        return self._position(self._layout.place(row.place).concept, row.address + NEXT)
+
+    def folder(self, row: Row) -> str:
+        return self._layout.place(row.place).concept
 
     def complete(self, rows: Sequence[Row]) -> list[Row]:
         return [row for place, own in self._by_place(rows) for row in self._read(partial(self._details, place, own))]
@@ -110,6 +116,11 @@ class MemqlFinder:
             pass
         self._at = self._at._replace(only_walks=True)
         return None
+
+    def _in_pieces(self, nodes: NodeTable, swept: list[tuple[str, str]]) -> Iterator[Candidates]:
+        for some in batched(swept, SWEPT_PIECE):
+            concept, id = some[-1]
+            yield self._piece(nodes, some, None if some[-1] == swept[-1] else self._position(concept, id + NEXT))
 
     def _walk(self, nodes: NodeTable, concepts: list[str], start: str) -> Iterator[Candidates]:
         statements = Statements(self._wanted, nodes)

@@ -93,13 +93,8 @@ class IdLookup:
         return self._layout.get_or_read("", lambda: read_layout(tx).for_reading())
 
     def concepts(self, tx: Transaction, nodes: NodeTable) -> list[str]:
-        skips = nodes.is_indexed_by("concept") and not nodes.compressed
-
-        def read() -> list[str]:
-            found = query("skip_concepts" if skips else "distinct_concepts", table=nodes.table.sql)
-            return [row.concept for row in tx.rows(nodes.in_all_chunks(found))]
-
-        return read() if skips and not nodes.chunked else self._concepts.get_or_read(nodes.name, read)
+        read = partial(read_concepts, tx, nodes)
+        return read() if _skips_concepts(nodes) and not nodes.chunked else self._concepts.get_or_read(nodes.name, read)
 
     def spelling_set(self, tx: Transaction, place: Place, thorough: bool, reuse_seconds: float) -> SpellingSet:
         """Read the spellings from the concept's own ids, since no rule predicts a tenant's name or a glued id.
@@ -128,6 +123,15 @@ class IdLookup:
             recent = query("recent_rows", **place.sql_args, seconds=2 * SPELLINGS_SECONDS)
             new += [Affixes(*row) for row in tx.rows(_irregular_affixes(place, recent))]
         return SpellingSet((known.speller, Speller(place.concept, new)), exact=False)
+
+
+def read_concepts(tx: Transaction, nodes: NodeTable) -> list[str]:
+    found = query("skip_concepts" if _skips_concepts(nodes) else "distinct_concepts", table=nodes.table.sql)
+    return [row.concept for row in tx.rows(nodes.in_all_chunks(found))]
+
+
+def _skips_concepts(nodes: NodeTable) -> bool:
+    return nodes.is_indexed_by("concept") and not nodes.compressed
 
 
 def probe_spellings(tx: Transaction, nodes: NodeTable, concept: str | None) -> list[Affixes]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from idadmin.batching import batched
 from idadmin.content import Content
-from idadmin.identity.mesh import schema_of
+from idadmin.identity.mesh import folder_of, schema_of
 from idadmin.stores import PAGE_SIZE, StoreError, TimedOut, pack, unpack
 from idadmin.stores.mesh.audit.candidates import filters
 from idadmin.stores.mesh.judge.judge import Judge
@@ -60,13 +60,18 @@ class MeshFinder:
     def candidates(self, after: str) -> Iterator[Candidates]:
         start = Cursor(*unpack(after, str, int, bool, str, int, bool)) if after else Cursor()
         sources = (source for source in self._scope.sources(start.schema) if source.rank >= start[:2])
-        for is_small, alike in groupby(sources, lambda each: self._rows(each) <= SMALL_TABLE and each.rank != start[:2]):
+        for is_small, alike in groupby(
+            sources, lambda each: self._rows(each) <= SMALL_TABLE and each.rank != start[:2]
+        ):
             for batch in batched(alike, TABLES_AT_ONCE if is_small else 1):
                 yield from self._small(batch) if is_small else self._large(batch[0], start)
         yield Candidates((), Position("", f"Looked at all of {self._scope.name}.", 1), self._scope.unread)
 
     def position(self, row: Row) -> Position:
         return self._position(row.address)
+
+    def folder(self, row: Row) -> str:
+        return folder_of(row.address)
 
     def complete(self, rows: Sequence[Row]) -> list[Row]:
         if not self._wanted.needs_content:
@@ -164,7 +169,9 @@ class MeshFinder:
         place, names = source.place, [rule.name for rule in RULES]
         tables = dict.fromkeys([*source.tables, *(() if place.is_satellite else place.histories)])
         judge = Judge(self._reader, self._partitions.covering(self._reader, [place.schema]).layout, self._partitions)
-        return Statements(self._wanted, source, [each for table in tables for each in filters(judge, place, table, names)])
+        return Statements(
+            self._wanted, source, [each for table in tables for each in filters(judge, place, table, names)]
+        )
 
     def _enter(self, source: Source, at: Cursor) -> None:
         self._source, self._at, self._places[str(source.place)] = source, at, source.place

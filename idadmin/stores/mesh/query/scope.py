@@ -49,7 +49,9 @@ class Scope:
 
     def sources(self, first_schema: str) -> Iterator[Source]:
         schemas = [schema for schema in self.schemas if schema >= first_schema]
-        for batch in filter(None, [schemas[:FIRST_PARTITIONS], *batched(schemas[FIRST_PARTITIONS:], PARTITIONS_AT_ONCE)]):
+        for batch in filter(
+            None, [schemas[:FIRST_PARTITIONS], *batched(schemas[FIRST_PARTITIONS:], PARTITIONS_AT_ONCE)]
+        ):
             layout = self._layout or read_layout(self._reader, batch)
             self._notes += [flaw for place, flaw in layout.flaws if split_place(place)[0] in batch]
             for schema in batch:
