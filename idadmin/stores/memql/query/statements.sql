@@ -3,10 +3,11 @@
         coalesce(h."createdBy", t."createdBy") AS "createdBy", coalesce(h.payload, t.payload) AS payload,
         {partition} AS partition, coalesce(h.schema, {schema}) AS schema
  FROM {newest} t LEFT JOIN LATERAL (
-     SELECT beat."createdAt", beat."createdBy", beat.payload, {beat_schema} AS schema FROM {heartbeats} beat
-     WHERE t.concept = ANY (ARRAY(SELECT DISTINCT concept FROM {heartbeats} known))
-       AND beat.id = t.id AND beat.concept = t.concept AND beat."createdAt" > t."createdAt"
-     ORDER BY beat."createdAt" DESC LIMIT 1) h ON true);
+     SELECT * FROM (
+         SELECT beat."createdAt", beat."createdBy", beat.payload, {beat_schema} AS schema FROM {heartbeats} beat
+         WHERE beat.id = t.id AND beat.concept = t.concept AND beat."createdAt" > t."createdAt"
+         ORDER BY beat."createdAt" DESC LIMIT 1) beat
+     WHERE t.concept = ANY (ARRAY(SELECT DISTINCT concept FROM {heartbeats} known)) OFFSET 0) h ON true);
 
 -- whole: ask the whole question at once, as it is shown.
 SELECT t.concept, t.id, t."createdAt", t."createdBy"
@@ -40,7 +41,7 @@ SELECT number, onward, id, is_match FROM walk WHERE is_match OR onward IS NOT NU
 -- run: (fragment) the newest versions among the walk's next rows. The constant limit is the one that the planner sees.
 (SELECT DISTINCT ON (concept, id) * FROM (
     SELECT * FROM (SELECT * FROM {table} WHERE {onward} ORDER BY concept, id, "createdAt" DESC LIMIT {longest}) near
-    LIMIT walk.run_rows) near
+    ORDER BY concept, id, "createdAt" DESC LIMIT walk.run_rows) near
  ORDER BY concept, id, "createdAt" DESC);
 
 -- onward_by_index: (fragment) the rest of the walk's concept. Comparing both columns keeps to the concept index.

@@ -35,7 +35,8 @@ FIRST_PIECE = 2 * PAGE_SIZE
 LARGEST_PIECE = 50_000
 SWEPT_ROWS = 10_000  # The most that one sweep returns.
 SWEPT_TABLE = 10_000_000  # A larger table is always walked.
-FREE_PLANS = ("SET LOCAL enable_seqscan = on", "SET LOCAL enable_bitmapscan = on", SWEEP_TIMEOUT)
+FREE_PLANS = ("SET LOCAL enable_seqscan = on", "SET LOCAL enable_bitmapscan = on")
+NO_WORKERS = "SET LOCAL max_parallel_workers_per_gather = 0"  # Starting one takes longer than a piece.
 
 
 class Cursor(NamedTuple):
@@ -103,12 +104,12 @@ class MeshFinder:
         queries = {}
         for source in sources:
             try:
-                queries[source] = self._statements(source).first_rows(self._first_limit)
+                queries[source] = [*FREE_PLANS, NO_WORKERS, self._statements(source).first_rows(self._first_limit)]
             except StoreError as error:
                 self._reader.note_unreadable(source, error)
-        results = self._reader.rows(queries)
+        results = self._reader.gather(queries)
         for source in sources:
-            found = results.get(source, [])
+            found = results.get(source, [[]])[-1]
             self._enter(source, Cursor(*source.rank))
             yield self._piece(found, None if len(found) >= self._first_limit else self._position(None))
             if len(found) >= self._first_limit:
@@ -129,7 +130,7 @@ class MeshFinder:
             with pace.timing():
                 [edge] = self._reader.each(sql.edge(after, size))
                 up_to = edge[0].path if edge else None
-                [found] = self._reader.each(sql.first_rows(2 * LARGEST_PIECE, after, up_to))
+                _, found = self._reader.each(NO_WORKERS, sql.first_rows(2 * LARGEST_PIECE, after, up_to))
             if len(found) >= 2 * LARGEST_PIECE:  # A writer has just filled the range.
                 up_to = found[-1].path
             self._at = self._at._replace(walked=self._at.walked + size)
@@ -153,7 +154,7 @@ class MeshFinder:
 
     def _sweep(self, sql: Statements, after: str, limit: int) -> list[Any] | None:
         try:
-            return self._reader.each(*FREE_PLANS, sql.first_rows(limit, after))[-1]
+            return self._reader.each(*FREE_PLANS, SWEEP_TIMEOUT, sql.first_rows(limit, after))[-1]
         except TimedOut:
             self._at = self._at._replace(only_walks=True)
             return None

@@ -108,7 +108,8 @@ class Statements:
                 for table in dict.fromkeys([*self.source.tables, *place.histories])
             )
         if wanted.faulty:
-            twins = query("twin_paths", table=place.table.source, paths=all_of(paths))
+            fence = sql.SQL("OFFSET 0" if place.table.case_folded else "")
+            twins = query("twin_paths", table=place.table.source, paths=all_of(paths), fence=fence)
             found = [compose("({})", each(after=all_of(paths), rows=None)) for each in self.fault_filters]
             yield _path_among(found if self.source.is_history else [*found, twins])
 

@@ -25,9 +25,9 @@ NOT EXISTS (SELECT FROM {table} o WHERE o.path = gone.path);
 -- written_paths: (fragment, once per table) the paths of the versions that fit.
 SELECT t.path FROM {table} t WHERE {fits} AND {paths};
 
--- twin_paths: (fragment) the paths that another differs from only by case.
+-- twin_paths: (fragment) the paths that another differs from only by case. A fence keeps to the index on lower(path).
 SELECT t.path FROM {table} t
-WHERE {paths} AND EXISTS (SELECT FROM {table} o WHERE lower(o.path) = lower(t.path) AND o.path <> t.path);
+WHERE {paths} AND EXISTS (SELECT FROM {table} o WHERE lower(o.path) = lower(t.path) AND o.path <> t.path {fence});
 
 -- under: (fragment) a folder's own path and those below it. The range lets an index serve under any collation.
 t.path >= {folder} AND t.path < {ceiling} AND (t.path = {folder} OR starts_with(t.path, {prefix}));
