@@ -3,6 +3,8 @@
 //   data-key="x"    the key clicks the element, or focuses it if it takes text; in a row, only in the current one
 //   data-copy       a click copies this JSON string
 //   data-stop       stops the scan whose progress line it is in
+//   aria-expanded   a click on such a button flips it
+//   data-bars       dragging from one of its links to another opens a query for the time that they span
 //   data-quiet      requests from here show no progress bar
 // A 4xx or 5xx reply is shown as a message.
 "use strict";
@@ -62,6 +64,32 @@ document.addEventListener("click", (event) => {
   const button = event.target.closest("[data-copy]");
   if (button) copy(button);
   if (event.target.closest("[data-dismiss]")) say("");
+  const unfolds = event.target.closest("button[aria-expanded]");
+  if (unfolds) unfolds.ariaExpanded = unfolds.ariaExpanded !== "true";
+});
+
+let firstBar = null;
+function draggedBars(event) {
+  const bars = [...(firstBar?.parentElement.children ?? [])];
+  const x = (bar) => bar.getBoundingClientRect();
+  const [from, to] = [event.clientX, firstBar && x(firstBar).left + 1].sort((a, b) => a - b);
+  return bars.filter((bar) => bar.classList.toggle("picked", x(bar).right > from && x(bar).left <= to));
+}
+
+document.addEventListener("mousedown", (event) => {
+  firstBar = event.button === 0 ? event.target.closest("[data-bars] a") : null;
+  if (firstBar) event.preventDefault();
+});
+document.addEventListener("mousemove", draggedBars);
+document.addEventListener("mouseup", (event) => {
+  const bars = draggedBars(event);
+  firstBar = null;
+  bars.forEach((bar) => bar.classList.remove("picked"));
+  if (bars.length < 2) return;
+  // Each bar's query ends with its after: and its before:.
+  const [first, last] = [bars[0], bars.at(-1)].map((bar) => new URL(bar.getAttribute("href"), location.href));
+  first.searchParams.set("q", first.searchParams.get("q").replace(/\S+$/, last.searchParams.get("q").split(" ").pop()));
+  location.assign(first);
 });
 
 function stop(event) {

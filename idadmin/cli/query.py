@@ -62,9 +62,7 @@ class _Run:
         if format == output.Format.table:
             output.table([*HEADER, *map(field_name, wanted.fields)], map(_cells, matches))
         else:
-            sys.stdout.writelines(
-                (exports.as_csv if format == output.Format.csv else exports.as_jsonl)(wanted, matches)
-            )
+            sys.stdout.writelines(exports.FORMATS[format](wanted, matches))
         at_limit = " The limit was reached, so more may match." if self._found == self._limit else ""
         note = f" {MASKED_NOTE}" if wanted.tests or wanted.refers else ""
         problem = f" {self._problem}" if self._problem else ""

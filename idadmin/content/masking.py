@@ -8,7 +8,7 @@ from idadmin.content.secrets.after_names import is_secret_flag, is_user_flag
 from idadmin.content.secrets.by_name import squashed, suggests_identifier, suggests_secret
 from idadmin.content.secrets.by_schema import Marks
 from idadmin.content.secrets.in_strings import scrub
-from idadmin.content.tokens import token_of
+from idadmin.content.tokens import one_line
 from idadmin.content.values import DEEPEST, Content, Long, Masked, Name, Number, SqlNull, Unparsed, Unread, Value, parse
 
 _PAIR_NAMES = frozenset({"name", "key", "header", "field", "variable", "param", "parameter", "setting", "label"})
@@ -150,12 +150,3 @@ def _text(value: Value) -> str:
     if isinstance(value, Long):
         return value.stored
     return value if isinstance(value, str) else ""
-
-
-def one_line(value: Value) -> str:
-    """Serialize masked JSON, to go back into the string that held it."""
-    if isinstance(value, dict):
-        return "{" + ", ".join([f"{one_line(name)}: {one_line(member)}" for name, member in value.items()]) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join([one_line(item) for item in value]) + "]"
-    return token_of(value).text

@@ -31,3 +31,12 @@ def token_of(value: Value) -> Token:
     if isinstance(value, SqlNull):
         return Token("note", "SQL NULL")
     return Token("literal", {None: "null", True: "true", False: "false"}[value])
+
+
+def one_line(value: Value) -> str:
+    """Serialize a value, with its masks."""
+    if isinstance(value, dict):
+        return "{" + ", ".join([f"{one_line(name)}: {one_line(member)}" for name, member in value.items()]) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join([one_line(item) for item in value]) + "]"
+    return token_of(value).text

@@ -9,11 +9,14 @@ import psycopg
 from psycopg.sql import SQL, Identifier
 
 from idadmin.demo.postgres import Server, run_postgres
-from idadmin.demo.samples import memql_healthy, memql_incidents, mesh_healthy, mesh_incidents
+from idadmin.demo.samples import billing, memql_healthy, memql_incidents, mesh_healthy, mesh_incidents
 from idadmin.demo.schemas import create_schema
 
 KINDS: dict[str, Literal["mesh", "memql"]] = {"portal": "mesh", "memql": "memql"}
-SAMPLES = {"portal": (mesh_healthy.write, mesh_incidents.write), "memql": (memql_healthy.write, memql_incidents.write)}
+SAMPLES = {
+    "portal": (mesh_healthy.write, mesh_incidents.write, billing.write_mesh),
+    "memql": (memql_healthy.write, memql_incidents.write, billing.write_memql),
+}
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from idadmin.content.masking import one_line
+from idadmin.content.tokens import one_line
 from idadmin.content.values import Masked, SqlNull, Value
 from idadmin.query.matches import Match
 from idadmin.query.terms import field_name
@@ -34,6 +34,9 @@ def as_csv(wanted: NodeQuery, matches: Iterable[Match]) -> Iterator[str]:
     yield csv_line([*COLUMNS, *map(field_name, wanted.fields)])
     for match in matches:
         yield csv_line([*record(match.row).values(), *map(as_text, match.values)])
+
+
+FORMATS = {"csv": as_csv, "jsonl": as_jsonl}
 
 
 def as_statements(finder: Finder) -> Iterator[str]:

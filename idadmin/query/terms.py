@@ -23,10 +23,9 @@ _ESCAPE = re.compile(r'(?:\\u[0-9a-fA-F]{4})+|\\["\\bfnrt]')
 _NAMED = re.compile(r"([a-z]+):(.*)", re.IGNORECASE | re.DOTALL)
 _PATH = r"(?:\\.|[^\\=~])*"
 _FIELD_TEST = re.compile(rf"content(\.{_PATH}|(?=[=~]))(?:([=~])(.*))?", re.IGNORECASE | re.DOTALL)
-# The rest of a time that was typed or pasted without quotes.
-_REST_OF_TIME = re.compile(
-    r"\d\d?:\d\d.*|utc|gmt|z|[ap]m|[cempw][sd]t|[cew]es?t|bst|ist|jst|[+-]\d\d(:?\d\d)?|ago", re.IGNORECASE
-)
+_ZONES = "utc|gmt|z|[cempw][sd]t|[cew]es?t|bst|ist|jst"
+# The rest of a time that was typed or pasted without quotes. Taken for a word, it would change the time unnoticed.
+_REST_OF_TIME = re.compile(rf"\d\d?:\d\d.*|{_ZONES}|[ap]m|[+-]\d\d(:?\d\d)?|ago", re.IGNORECASE)
 
 
 class Term(NamedTuple):
@@ -131,9 +130,8 @@ def _scan(text: str) -> Iterator[Term]:
 
 
 def _continues_time(before: Term, term: Term) -> bool:
-    return before.name in ("after", "before") and (
-        (before.value.isdigit() and len(before.value) < 4) or bool(_REST_OF_TIME.fullmatch(term.typed))
-    )
+    lacks_unit = before.value.isdigit() and len(before.value) < 4  # As in `after:2 h`.
+    return before.name in ("after", "before") and (lacks_unit or bool(_REST_OF_TIME.fullmatch(term.typed)))
 
 
 @contextmanager

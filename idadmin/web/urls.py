@@ -5,6 +5,7 @@ from django.urls import path
 from idadmin.web.views import jobs, overview
 from idadmin.web.views.browse import content, diff, folder, node
 from idadmin.web.views.findings import detail, inbox, triage
+from idadmin.web.views.query import chart, details, results
 from idadmin.web.views.repairs import batch, index, journal_entry, preview, undo
 from idadmin.web.views.search import scan, search
 
@@ -29,6 +30,11 @@ urlpatterns = [
     path("stores/<name>/diff/", diff.show_diff, name="diff"),
     path("stores/<name>/scan/", scan.scan_store, name="scan"),
     path("stores/<name>/referrers/", scan.find_referrers, name="referrers"),
+    path("stores/<name>/query/", results.show_query, name="query"),
+    path("stores/<name>/query/chart/", chart.show_chart, name="query_chart"),
+    path("stores/<name>/query/content/", details.show_match_content, name="query_content"),
+    path("stores/<name>/query/statements/", details.show_statements, name="query_statements"),
+    path("stores/<name>/query/export/", details.export_matches, name="query_export"),
     path("repairs/", index.show_repairs, name="repairs"),
     path("repairs/approvals/<subject>/", index.answer_request, name="answer"),
     path("repairs/batches/", batch.prepare_batch, name="prepare"),

@@ -1,6 +1,6 @@
 """Rendered content as HTML. A payload can have 50,000 lines, too many for a template loop."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 from django.utils.safestring import SafeString
@@ -10,10 +10,15 @@ from idadmin.content.tokens import token_of
 from idadmin.web.render.references import NamedAddress
 
 
-def content_lines(rendered: Rendered, named: Sequence[NamedAddress] = ()) -> SafeString:
+def content_lines(
+    rendered: Rendered, named: Sequence[NamedAddress] = (), buttons: Mapping[int, str] | None = None
+) -> SafeString:
     links = {token_of(each.address): _link(each) for each in named}
     draw = (lambda token: links.get(token) or _token(token)) if links else _token
-    return SafeString("\n".join([line.indent + "".join(map(draw, line.tokens)) for line in rendered.lines]))
+    lines = [line.indent + "".join(map(draw, line.tokens)) for line in rendered.lines]
+    for number, button in (buttons or {}).items():
+        lines[number] += button
+    return SafeString("\n".join(lines))
 
 
 def diff_rows(run: DiffRun) -> SafeString:

@@ -36,7 +36,9 @@ def match_lines(
 ) -> list[MatchLine]:
     @cache
     def folders(folder: str) -> str:
-        crumbs = (_link(query.having("under", each.address), each.label + store.separator) for each in store.crumbs(folder))
+        crumbs = (
+            _link(query.having("under", each.address), each.label + store.separator) for each in store.crumbs(folder)
+        )
         return "".join(crumbs)
 
     @cache
@@ -50,14 +52,14 @@ def match_lines(
         label = row.address.removeprefix(folder + store.separator) if folder and not row.flaw else row.address
         node = f'<a href="{escape(links.node_url(store, row.address, row.place))}" data-open>'
         title = f'<span class="folders id">{folders(folder)}</span><wbr>{node}{markup.address(label, row.flaw)}</a>'
-        title += f' <span class="muted name">{markup.shown(row.name)}</span>' if row.name not in row.address else ""
+        title += f' <span class="muted name">{markup.shown(row.name)}</span>' if row.own_name else ""
         cells = [
             *(f"<td class='value'>{_value(query, *pair)}</td>" for pair in zip(query.fields, values, strict=True)),
             cell("type", row.type),
             f'<td class="num">{escape(row.version)}</td><td class="fit">{markup.when(row.written)}</td>',
             cell("author", row.author),
         ]
-        content_url = query.url("query_content", place=row.place, ref=row.ref)
+        content_url = query.url("query_content", path=row.address, place=row.place, ref=row.ref)
         rules, copy = broken_rules(row.faults), markup.copy_button(row.address)
         lines.append(MatchLine(row, SafeString(title), rules, copy, content_url, SafeString("".join(cells))))
     return lines

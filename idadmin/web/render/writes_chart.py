@@ -47,7 +47,9 @@ def chart_of(tally: Tally, wanted: NodeQuery, query: QueryLinks) -> Chart:
     names = [*(name or "no author" for name in tally.authors), *["others"] * (NAMED_AUTHORS + 1 - len(tally.authors))]
     colours = [*(f"lane-{number}" for number in range(NAMED_AUTHORS)), "lane-others"]
     urls = dict(enumerate(name and query.having("author", name).url() for name in tally.authors))
-    authors = [Author(names[at], colours[at], count, urls.get(at, "")) for at, count in enumerate(tally.totals) if count]
+    authors = [
+        Author(names[at], colours[at], count, urls.get(at, "")) for at, count in enumerate(tally.totals) if count
+    ]
     if not tally.bars:
         return Chart(authors)
     used = (max(tally.bars) - min(tally.bars)) // tally.seconds + 1

@@ -19,6 +19,7 @@ from idadmin.web.middleware import CARRIED
 from idadmin.web.render import folder_rows, links, markup
 from idadmin.web.render.content import content_lines, diff_rows
 from idadmin.web.render.history_graph import Lanes
+from idadmin.web.render.query_links import QueryLinks, value_buttons
 from idadmin.web.render.references import NamedAddress
 
 register = template.Library()
@@ -64,10 +65,18 @@ def current_store(context: template.Context) -> StoreConfig | None:
 
 
 @register.inclusion_tag("parts/content.html")
-def content(stored: Content | Rendered, named: Sequence[NamedAddress] = ()) -> dict[str, Any]:
-    """Show content with its secrets masked, or what a view has rendered already."""
+def content(stored: Content | Rendered, named: Sequence[NamedAddress] = (), queries: str = "") -> dict[str, Any]:
+    """Show content, masked or as a view has rendered it. With a store's name in `queries`, each value can start one."""
     rendered = stored if isinstance(stored, Rendered) else render(stored)
-    return {"lines": content_lines(rendered, named)}
+    return {"lines": content_lines(rendered, named, value_buttons(rendered, QueryLinks(queries)) if queries else None)}
+
+
+@register.simple_tag
+def query_url(store: links.Named, name: str, value: str) -> str:
+    """Return the URL of a query with one term, or of the empty form if there is no value."""
+    if not value:
+        return links.store_url(store, "query")
+    return QueryLinks(links.name_of(store)).having(name, value).url()
 
 
 @register.inclusion_tag("parts/diff.html", name="diff")

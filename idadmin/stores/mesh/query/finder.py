@@ -61,9 +61,8 @@ class MeshFinder:
     def candidates(self, after: str) -> Iterator[Candidates]:
         start = Cursor(*unpack(after, str, int, bool, str, int, bool)) if after else Cursor()
         sources = (source for source in self._scope.sources(start.schema) if source.rank >= start[:2])
-        for is_small, alike in groupby(
-            sources, lambda each: self._rows(each) <= SMALL_TABLE and each.rank != start[:2]
-        ):
+        begun = start[:2] if start.begun else None
+        for is_small, alike in groupby(sources, lambda each: self._rows(each) <= SMALL_TABLE and each.rank != begun):
             for batch in batched(alike, TABLES_AT_ONCE if is_small else 1):
                 yield from self._small(batch) if is_small else self._large(batch[0], start)
         yield Candidates((), Position("", f"Looked at all of {self._scope.name}.", 1), self._scope.unread)

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.utils.safestring import SafeString
 from django.views.decorators.http import require_safe
 
-from idadmin.content import render
+from idadmin.content import Content, render
 from idadmin.query import exports
 from idadmin.query.matches import matching_nodes
 from idadmin.stores import BadInput, StoreError
@@ -38,8 +38,11 @@ class Statements:
 
 @require_safe
 def show_match_content(request: HttpRequest, name: str) -> HttpResponse:
-    asked = get_asked(request, name)
-    rendered = render(asked.store.content(params.text(request, "place"), params.token(request, "ref")))
+    asked, ref = get_asked(request, name), params.token(request, "ref")
+    node = asked.store.node(params.address(request), params.text(request, "place") or None)
+    # A row that was written meanwhile has another ref.
+    rows = sorted((row for row in node.rows if row.address == node.address), key=lambda row: row.ref != ref)
+    rendered = render(next((row.content for row in rows if row.content), Content(None)))
     lines = content_lines(rendered, buttons=value_buttons(rendered, asked.links, columns=True))
     return render_page(request, "parts/content.html", MatchContent(lines))
 

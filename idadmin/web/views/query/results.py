@@ -113,7 +113,9 @@ def _results(request: HttpRequest, asked: Asked) -> Results:
         skipped=skipped,
         unread=new if is_fragment else list(dict.fromkeys(unread)),
         has_gaps=bool(gaps),
-        onward=asked.url("query", **onward, skipped=skipped, found=found, steps=number) if cursor and not is_full else "",
+        onward=asked.url("query", **onward, skipped=skipped, found=found, steps=number)
+        if cursor and not is_full
+        else "",
         pauses=number % STEPS_BEFORE_PAUSE == 0,
         next_page=asked.url("query", **onward, skipped=skipped + found) if cursor and is_full else "",
         chart=asked.url("query_chart") if matches and not before else "",
