@@ -18,6 +18,7 @@ from idadmin.stores import Store, StoreError
 from idadmin.stores.types import NodeQuery, Position
 from idadmin.text.phrases import counted, instant
 
+STOPPED = "It was stopped there."
 HEADER = ("place", "address", "type", "name", "version", "author", "written")
 
 
@@ -59,10 +60,13 @@ class _Run:
 
     def print(self, format: output.Format) -> None:
         wanted, matches = self._wanted, self._matches(output.MEASURED_ROWS if format == output.Format.table else 1)
-        if format == output.Format.table:
-            output.table([*HEADER, *map(field_name, wanted.fields)], map(_cells, matches))
-        else:
-            sys.stdout.writelines(exports.FORMATS[format](wanted, matches))
+        try:
+            if format == output.Format.table:
+                output.table([*HEADER, *map(field_name, wanted.fields)], map(_cells, matches))
+            else:
+                sys.stdout.writelines(exports.FORMATS[format](wanted, matches))
+        except KeyboardInterrupt:  # While a line was being written.
+            self._problem = STOPPED
         at_limit = " The limit was reached, so more may match." if self._found == self._limit else ""
         note = f" {MASKED_NOTE}" if wanted.tests or wanted.refers else ""
         problem = f" {self._problem}" if self._problem else ""
@@ -86,7 +90,7 @@ class _Run:
                         showing.close()  # The bar would overwrite the rows.
                     yield match
             except KeyboardInterrupt:
-                self._problem = "It was stopped there."
+                self._problem = STOPPED
             except StoreError as error:
                 self._problem = str(error)
 

@@ -72,7 +72,7 @@ class Finder(Protocol):
         """Narrow by the stored values. The last piece ends with an empty cursor."""
 
     def position(self, row: Row) -> Position:
-        """Return the position just past a row of the latest piece."""
+        """Take note that a row of the latest piece matches, and return the position just past it."""
 
     def folder(self, row: Row) -> str:
         """Return the folder that lists a row."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 from html import escape
-from itertools import islice
+from itertools import islice, pairwise
 from urllib.parse import quote, urlencode
 
 from idadmin.content import Rendered
@@ -80,7 +80,7 @@ def _values(rendered: Rendered) -> Iterator[tuple[int, FieldPath, str]]:
         names[depth - 1 :] = [(json.loads(tokens[0].text) if tokens[0].kind == "key" else "") if is_member else None]
         kind, text = tokens[2 if is_member else 0]
         path = tuple(name for name in names if name is not None)
-        in_nested_list = any(one is other is None for one, other in zip(names, names[1:], strict=False))
+        in_nested_list = any(one is other is None for one, other in pairwise(names))
         if kind in ("string", "number", "literal") and len(text) <= LONGEST_VALUE and not in_nested_list:
             value = json.loads(text) if kind == "string" else text
             if path and all(path) and not UNSTORABLE.search("".join([*path, value])):

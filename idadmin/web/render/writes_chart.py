@@ -3,11 +3,12 @@
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
-from idadmin.query.writes import NAMED_AUTHORS, Tally
+from idadmin.query.writes import Tally
 from idadmin.stores.types import NodeQuery
 from idadmin.text.phrases import counted
 from idadmin.web.render.query_links import QueryLinks
 
+COLOURS = 5  # For the busiest authors.
 HEIGHT = 100
 STEP = 10
 FEWEST_SLOTS = 24  # So that a single bar does not fill the chart.
@@ -44,11 +45,20 @@ class Chart(NamedTuple):
 
 
 def chart_of(tally: Tally, wanted: NodeQuery, query: QueryLinks) -> Chart:
-    names = [*(name or "no author" for name in tally.authors), *["others"] * (NAMED_AUTHORS + 1 - len(tally.authors))]
-    colours = [*(f"lane-{number}" for number in range(NAMED_AUTHORS)), "lane-others"]
-    urls = dict(enumerate(name and query.having("author", name).url() for name in tally.authors))
+    totals = tally.totals
+    busiest = sorted(range(len(tally.authors)), key=lambda at: -totals[at])[:COLOURS]
+
+    def by_colour(counts: list[int]) -> list[int]:
+        named = [counts[at] for at in busiest]
+        return [*named, sum(counts) - sum(named)]
+
+    named = [tally.authors[at] for at in busiest]
+    names, terms = [*(name or "no author" for name in named), "others"], [*named, ""]
+    colours = [*(f"lane-{number}" for number in range(len(named))), "lane-others"]
     authors = [
-        Author(names[at], colours[at], count, urls.get(at, "")) for at, count in enumerate(tally.totals) if count
+        Author(name, colour, count, term and query.having("author", term).url())
+        for name, colour, count, term in zip(names, colours, by_colour(totals), terms, strict=True)
+        if count
     ]
     if not tally.bars:
         return Chart(authors)
@@ -56,7 +66,7 @@ def chart_of(tally: Tally, wanted: NodeQuery, query: QueryLinks) -> Chart:
     slots, top = max(used, FEWEST_SLOTS), max(1, *map(sum, tally.bars.values()))
     first, span = min(tally.bars) - (slots - used) // 2 * tally.seconds, timedelta(seconds=tally.seconds)
     bars = []
-    for start, counts in sorted(tally.bars.items()):
+    for start, counts in sorted((start, by_colour(counts)) for start, counts in tally.bars.items()):
         at = datetime.fromtimestamp(start, UTC)
         narrowed = query.between(max(at, wanted.after or at), min(at + span, wanted.before or at + span))
         each = ", ".join(f"{name} {count:,}" for name, count in zip(names, counts, strict=True) if count)

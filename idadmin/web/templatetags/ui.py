@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from idadmin.accounts.roles import is_operator
 from idadmin.config.stores import configs
-from idadmin.content import Content, Rendered, diff, render
+from idadmin.content import MASK, Content, Rendered, diff, render
 from idadmin.stores import StoreConfig
 from idadmin.stores.types import Key, Move, Row, Version
 from idadmin.text.escape import visible
@@ -85,8 +85,13 @@ def diff_table(left: Content, right: Content, left_label: str = "Before", right_
 
 
 @register.inclusion_tag("parts/row.html")
-def store_row(row: Row) -> dict[str, Any]:
-    return {"row": row}
+def store_row(row: Row, queries: str = "") -> dict[str, Any]:
+    """With a store's name in `queries`, the type and the author each start one."""
+    texts = {"type": row.type, "author": row.author} if queries else {}
+    return {
+        "row": row,
+        "urls": {name: query_url(queries, name, text) for name, text in texts.items() if MASK not in text},
+    }
 
 
 @register.inclusion_tag("parts/merge.html")

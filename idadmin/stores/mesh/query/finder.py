@@ -57,6 +57,7 @@ class MeshFinder:
         self._places: dict[str, Place] = {}
         self._source: Source
         self._at = Cursor()
+        self._confirmed = 0
 
     def candidates(self, after: str) -> Iterator[Candidates]:
         start = Cursor(*unpack(after, str, int, bool, str, int, bool)) if after else Cursor()
@@ -68,6 +69,7 @@ class MeshFinder:
         yield Candidates((), Position("", f"Looked at all of {self._scope.name}.", 1), self._scope.unread)
 
     def position(self, row: Row) -> Position:
+        self._confirmed += 1
         return self._position(row.address)
 
     def folder(self, row: Row) -> str:
@@ -112,38 +114,41 @@ class MeshFinder:
             self._enter(source, Cursor(*source.rank))
             yield self._piece(found, None if len(found) >= self._first_limit else self._position(None))
             if len(found) >= self._first_limit:
-                yield from self._large(source, Cursor(*source.rank, True, found[-1].path))
+                yield from self._large(source, Cursor(*source.rank, True, found[-1].path), sweeps=True)
 
-    def _large(self, source: Source, start: Cursor) -> Iterator[Candidates]:
+    def _large(self, source: Source, start: Cursor, sweeps: bool = False) -> Iterator[Candidates]:
         self._enter(source, start if start[:2] == source.rank else Cursor(*source.rank))
         try:
-            yield from self._walk(self._statements(source), self._at.path if self._at.begun else None)
+            yield from self._pieces(self._statements(source), self._at.path if self._at.begun else None, sweeps)
         except StoreError as error:
             self._reader.note_unreadable(source, error)
         yield self._piece([], self._position(None))
 
-    def _walk(self, sql: Statements, after: str | None) -> Iterator[Candidates]:
+    def _pieces(self, sql: Statements, after: str | None, sweeps: bool) -> Iterator[Candidates]:
+        """Only confirmed matches decide between a walk and a sweep, which would else tell of masked values."""
         pace, limit = Pace(FIRST_PIECE, LARGEST_PIECE), self._first_limit
         while True:
-            size = pace.size
-            with pace.timing():
-                [edge] = self._reader.each(sql.edge(after, size))
-                up_to = edge[0].path if edge else None
-                _, found = self._reader.each(NO_WORKERS, sql.first_rows(2 * LARGEST_PIECE, after, up_to))
-            if len(found) >= 2 * LARGEST_PIECE:  # A writer has just filled the range.
-                up_to = found[-1].path
-            self._at = self._at._replace(walked=self._at.walked + size)
-            yield self._piece(found, self._position(up_to))
-            if (after := up_to) is None:
-                return
-            while self._may_sweep(len(found) / size) and (swept := self._sweep(sql, after, limit)) is not None:
+            before, size = self._confirmed, pace.size
+            if sweeps and (swept := self._sweep(sql, after, limit)) is not None:
                 yield self._piece(swept, None)
                 if len(swept) < limit:
                     return
-                after = swept[-1].path
-                if limit == SWEPT_ROWS:
-                    break
-                limit = SWEPT_ROWS
+                after, sweeps, limit = swept[-1].path, limit < SWEPT_ROWS or self._confirmed == before, SWEPT_ROWS
+                continue
+            with pace.timing():
+                found, after = self._walk(sql, after, size)
+            self._at = self._at._replace(walked=self._at.walked + size)
+            yield self._piece(found, self._position(after))
+            if after is None:
+                return
+            sweeps = self._may_sweep((self._confirmed - before) / size)
+
+    def _walk(self, sql: Statements, after: str | None, size: int) -> tuple[list[Any], str | None]:
+        """Read the next rows of the index. Also return their last path, or None at the table's end."""
+        [edge] = self._reader.each(sql.edge(after, size))
+        up_to, most = edge[0].path if edge else None, 2 * LARGEST_PIECE  # Writers may fill the range meanwhile.
+        _, found = self._reader.each(NO_WORKERS, sql.first_rows(most, after, up_to))
+        return found, found[-1].path if len(found) >= most else up_to
 
     def _may_sweep(self, share: float) -> bool:
         """Tell whether one read is likely to return all the rest, if this share of the rows matches."""
@@ -151,7 +156,7 @@ class MeshFinder:
         is_open = not (self._at.only_walks or self._wanted.faulty)
         return is_open and rows <= SWEPT_TABLE and share * self._source.rows <= SWEPT_ROWS
 
-    def _sweep(self, sql: Statements, after: str, limit: int) -> list[Any] | None:
+    def _sweep(self, sql: Statements, after: str | None, limit: int) -> list[Any] | None:
         try:
             return self._reader.each(*FREE_PLANS, SWEEP_TIMEOUT, sql.first_rows(limit, after))[-1]
         except TimedOut:

@@ -10,7 +10,7 @@ SELECT * FROM (SELECT * FROM ({rows} OFFSET 0) found ORDER BY path FETCH FIRST {
 ORDER BY path, namespace;
 
 -- history: (fragment, once per history table) its versions.
-SELECT t.namespace, t.id, t.path, t.name, t.node_type, t.version, t.last_modified, t.content::jsonb AS content,
+SELECT t.namespace, t.id, t.path, t.name, t.node_type, t.version, t.last_modified, t.content,
        {author} AS changed_by, {schema}::text AS history
 FROM {table} t;
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from django.views.decorators.http import require_safe
 
 from idadmin.config.stores import get_config
 from idadmin.query.matches import MASKED_NOTE, Match, Step, steps
-from idadmin.query.terms import Term, field_name
+from idadmin.query.terms import Term, field_name, read_fields
 from idadmin.stores import PAGE_SIZE, NotFound, Refused, StoreError
 from idadmin.stores.types import Position
 from idadmin.text.parse import read_date
@@ -72,7 +73,7 @@ def show_query(request: HttpRequest, name: str) -> HttpResponse:
     except StoreError as error:
         if wants_fragment(request) or isinstance(error, NotFound):
             raise
-        failed = QueryPage(store, text, [], str(error))
+        failed = QueryPage(store, text, _readable_fields(request), str(error))
         return render_page(request, "query/query.html", failed, status=400 if isinstance(error, Refused) else 503)
     links = asked.links
     page = QueryPage(
@@ -91,6 +92,15 @@ def show_query(request: HttpRequest, name: str) -> HttpResponse:
         results=results,
     )
     return render_page(request, "query/step.html" if wants_fragment(request) else "query/query.html", page)
+
+
+def _readable_fields(request: HttpRequest) -> list[str]:
+    """Keep the columns, but not one that is the problem: the form has no way to correct it."""
+    kept: list[str] = []
+    for typed in request.GET.getlist("field"):
+        with suppress(Refused):
+            kept = list(map(field_name, read_fields([*kept, typed])))
+    return kept
 
 
 def _results(request: HttpRequest, asked: Asked) -> Results:
