@@ -57,7 +57,7 @@ def values_at(shown: Value, path: FieldPath) -> list[Value]:
 def field_of(shown: Value, path: FieldPath) -> Value:
     """Return the value at a path: a list if there are several, and SqlNull if there is none."""
     values = values_at(shown, path)
-    return values if len(values) > 1 else next(iter(values), SqlNull())
+    return values[0] if len(values) == 1 else values or SqlNull()
 
 
 def _items(value: Value) -> list[Value]:

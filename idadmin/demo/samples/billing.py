@@ -8,7 +8,7 @@ from psycopg import Connection
 
 from idadmin.demo.samples.concepts import write_version
 from idadmin.demo.samples.invent import ago
-from idadmin.demo.writers import DELETED, delete, save
+from idadmin.demo.writers import ACTIVE, DELETED, delete, save
 
 CUSTOMERS = ("harbour-freight", "juniper-foods", "kestrel-air", "lumen-optics", "northwind-mills", "orchard-health")
 INVOICES = 48
@@ -29,9 +29,9 @@ def write_mesh(db: Connection) -> None:
         id = f"INV-{1001 + number}"
         for version, (at, by, status) in enumerate(_writes(number), 1):
             content = {"$type": "Invoice", **_invoice(number, status, f"{FOLDER}/Customers/")}
-            state = {"state": DELETED} if status == "void" and number % 2 else {}
-            save(db, f"{FOLDER}/Invoices", id, version, content, at=at, by=by, node_type="Invoice", **state)
-        if status == "void" and not state:
+            state = DELETED if status == "void" and number % 2 else ACTIVE
+            save(db, f"{FOLDER}/Invoices", id, version, content, at=at, by=by, node_type="Invoice", state=state)
+        if status == "void" and state == ACTIVE:
             delete(db, f"{FOLDER}/Invoices/{id}")
 
 

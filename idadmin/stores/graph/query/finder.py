@@ -15,7 +15,7 @@ from idadmin.stores.graph.judge.stored import START, EventReader, SortKey, addre
 from idadmin.stores.graph.schema.bolt.cypher import load_statements, quoted
 from idadmin.stores.graph.schema.tables import Label, Layout
 from idadmin.stores.pace import Pace
-from idadmin.stores.types import Candidates, NodeQuery, Position, Row, Writes
+from idadmin.stores.types import Candidates, Fault, NodeQuery, Position, Row, Writes
 
 CYPHER = load_statements(__file__)
 FIRST_PIECE = 20 * PAGE_SIZE
@@ -64,7 +64,8 @@ class GraphFinder:
         return completed
 
     def judged(self, rows: Sequence[Row]) -> tuple[list[Row], Sequence[str]]:
-        faults, notes = {}, []
+        faults: dict[tuple[str, str], tuple[Fault, ...]] = {}
+        notes: list[str] = []
         for label, elements in self._by_label(rows):
             reader = EventReader(label)
             events = reader.at_elements(elements)

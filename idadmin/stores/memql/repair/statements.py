@@ -1,7 +1,7 @@
 """The steps that move, shift, insert and check one node's versions, for repairs and their undo."""
 
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
@@ -11,7 +11,7 @@ from idadmin.stores.engine import images, step
 from idadmin.stores.engine.rows import as_they_are, update
 from idadmin.stores.memql.judge.stored import CurrentRow
 from idadmin.stores.memql.schema.periods import by_period
-from idadmin.stores.memql.schema.tables import NodeTable, Place
+from idadmin.stores.memql.schema.tables import NODES, SECRETS, NodeTable, Place
 from idadmin.stores.postgres import Queries, Query, Table, as_texts, compose, joined
 from idadmin.stores.types import REPAIR_AUTHOR, Step
 from idadmin.text.phrases import counted
@@ -29,6 +29,13 @@ Build = Callable[["VersionSteps"], sql.Composable]
 def moves_of(table: Table, entry: str | sql.Composable) -> sql.SQL:
     """Return a query for the `old_id`, `old_at`, `new_id` and `new_at` of an entry's moves."""
     return query("moves", saved=images.saved_moves(table, entry))
+
+
+def split_moved(table: str, recorded: Sequence[str]) -> tuple[tuple[str, ...], str]:
+    """The journal records an id with a version's timestamp, or with the rest of a side table's key."""
+    id, *rest = recorded
+    is_version = table.rpartition(".")[2] in (NODES, SECRETS)
+    return (id,), "version of " * is_version + ", ".join(rest)
 
 
 def move_rows(table: Table, where: sql.Composable, old: str, new: str, slot: sql.Composable) -> sql.SQL:

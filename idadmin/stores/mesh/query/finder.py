@@ -25,7 +25,7 @@ from idadmin.stores.mesh.schema.partitions import PartitionCache
 from idadmin.stores.mesh.schema.reader import TABLES_AT_ONCE, Reader
 from idadmin.stores.mesh.schema.tables import Place, Relation
 from idadmin.stores.pace import Pace
-from idadmin.stores.postgres import Database
+from idadmin.stores.postgres import Database, Query
 from idadmin.stores.postgres.conditions import SWEEP_TIMEOUT
 from idadmin.stores.types import Candidates, NodeQuery, Position, Row, Writes
 from idadmin.text.phrases import counted
@@ -81,7 +81,7 @@ class MeshFinder:
         by_table: dict[Relation, list[Row]] = defaultdict(list)
         for row in rows:
             by_table[self._table(unpack(row.ref, str, str, str, int)[0])].append(row)
-        contents = {}
+        contents: dict[str, Content] = {}
         for table, own in by_table.items():
             keys = {**key_arrays((row.key[0], row.key[1]) for row in own), "versions": [row.version for row in own]}
             [found] = self._reader.each(query("contents", table=table.source, is_history=table.is_history, **keys))
@@ -102,7 +102,7 @@ class MeshFinder:
         return (self._statements(source).rows().as_string() for source in self._scope.sources(""))
 
     def _small(self, sources: list[Source]) -> Iterator[Candidates]:
-        queries = {}
+        queries: dict[Source, list[Query]] = {}
         for source in sources:
             try:
                 queries[source] = [*FREE_PLANS, NO_WORKERS, self._statements(source).first_rows(self._first_limit)]

@@ -14,10 +14,10 @@ SELECT t.namespace, t.id, t.path, t.name, t.node_type, t.version, t.last_modifie
        {author} AS changed_by, {schema}::text AS history
 FROM {table} t;
 
--- last_versions: (fragment) the last version of each path that has no row any more.
-(SELECT last.* FROM (SELECT DISTINCT t.path FROM {history} t WHERE {paths}) gone,
-      LATERAL (SELECT * FROM {history} t WHERE t.path = gone.path ORDER BY t.version DESC LIMIT 1) last
- WHERE {has_no_row});
+-- last_versions: (fragment) the last version of each path that has no row any more. The fence spares all others.
+(SELECT last.*
+ FROM (SELECT * FROM (SELECT DISTINCT t.path FROM {history} t WHERE {paths}) gone WHERE {has_no_row} OFFSET 0) gone,
+      LATERAL (SELECT * FROM {history} t WHERE t.path = gone.path ORDER BY t.version DESC LIMIT 1) last);
 
 -- has_no_row: (fragment, once per node table) the path is not in this table.
 NOT EXISTS (SELECT FROM {table} o WHERE o.path = gone.path);

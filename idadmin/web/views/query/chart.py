@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 
 from idadmin.query.matches import steps
 from idadmin.query.writes import Tally
-from idadmin.stores.types import Position
+from idadmin.stores.types import Position, Writes
 from idadmin.web import params
 from idadmin.web.render.page import render_page
 from idadmin.web.render.writes_chart import Chart, chart_of
@@ -35,7 +35,8 @@ def show_chart(request: HttpRequest, name: str) -> HttpResponse:
     asked, tally = get_asked(request, name), Tally.unpack(params.token(request, "tally"))
     wanted, number = replace(asked.wanted, fields=()), params.number(request, "steps") + 1
     finder, deadline = asked.store.finder(wanted, background=True), time.monotonic() + STEP_SECONDS
-    nodes, writes = 0, []
+    nodes = 0
+    writes: list[Writes] = []
     for step in steps(finder, wanted, params.token(request, "after")):
         if rows := [match.row for match in step.matches]:
             nodes, writes = nodes + len(rows), writes + finder.writes(rows)
