@@ -6,11 +6,11 @@ from itertools import islice
 import pytest
 
 from idadmin.demo.stores import load_store
-from idadmin.query.matches import matching_nodes
+from idadmin.query.matches import matching_nodes, steps
 from idadmin.query.terms import read_query
 from idadmin.stores import PartlyRead
 from idadmin.stores.mesh.query import finder as mesh_finder
-from tests.query.helpers import found, opened, shown_positions, writes
+from tests.query.helpers import found, found_in_pages, opened, shown_positions, writes
 from tests.support.database import raw_json
 from tests.support.stores import audited, day
 
@@ -178,3 +178,13 @@ def test_the_faulty_nodes_are_those_of_an_audit(empty_db, store_of, name):
         if fault.rule.name != "bare-reference"
     }
     assert {(row.place, row.address) for row in rows} == expected
+
+
+def test_a_page_reads_a_new_concept_or_says_that_it_has_not(memql_db, store_of):
+    memql_db.sql("DROP INDEX memory_nodes_concept_idx, memory_nodes_concept_id_created_at_desc_idx")
+    store, wanted = store_of(memql_db), read_query("type:new")
+    assert found_in_pages(store, "type:new") == []
+    memql_db.append("v1:a:new", "v1:a:new:1", {})
+    *_, last = steps(store.finder(wanted), wanted)
+    assert "v1:a:new" in last.unread[0]
+    assert found_in_pages(store, "type:new") == ["v1:a:new:1"]

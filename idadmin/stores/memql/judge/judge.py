@@ -111,6 +111,12 @@ class Judge:
             group.violations = self._violations(group, same_entity.get(group.canonical))
         return list(groups.values())
 
+    def read_as_stored(self, ids: Collection[str]) -> list[stored.CurrentRow]:
+        """Read the current rows of just these ids, without their other spellings or their faults."""
+        if ids and not self.spelling_set.no_rows:  # It also samples the concept's schemas, which mask the names.
+            self._read_current_rows(ids)
+        return list(self.current_rows.values())
+
     def read_group(self, address: str) -> IdGroup | None:
         """Read the group in which this address is a stored id or the canonical one."""
         return next((group for group in self.read_groups([address]) if address in (group.canonical, *group.ids)), None)

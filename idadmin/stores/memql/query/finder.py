@@ -13,18 +13,19 @@ from typing import Any, NamedTuple, TypeVar
 from psycopg import sql
 
 from idadmin.batching import batched
+from idadmin.content import Content
 from idadmin.identity.memql.ids import canonical_id
 from idadmin.stores import PAGE_SIZE, TimedOut, pack, unpack
 from idadmin.stores.memql.audit.checks import candidate_condition
 from idadmin.stores.memql.browse.content import contents_of, own_schema
-from idadmin.stores.memql.browse.node import row_of
+from idadmin.stores.memql.browse.names import name_of
+from idadmin.stores.memql.browse.node import row_of, rows_of
 from idadmin.stores.memql.judge.judge import AUDIT, FOLDER, Judge
 from idadmin.stores.memql.judge.stored import entity_label
 from idadmin.stores.memql.query.statements import Statements, query
 from idadmin.stores.memql.rules import RULES
 from idadmin.stores.memql.schema.id_lookup import IRREGULAR, IdLookup, read_concepts
 from idadmin.stores.memql.schema.locks import page_read
-from idadmin.stores.memql.schema.payloads import masked_name
 from idadmin.stores.memql.schema.tables import NodeTable, Place
 from idadmin.stores.pace import Pace
 from idadmin.stores.postgres import Database, Transaction, compose
@@ -53,21 +54,25 @@ class MemqlFinder:
     def __init__(self, database: Database, lookup: IdLookup, wanted: NodeQuery, background: bool) -> None:
         self._database, self._lookup, self._wanted, self._background = database, lookup, wanted, background
         self._layout = self._read(lookup.layout)
+        self._is_judged_at_once = not (background or wanted.faulty)
         self._concepts: list[str] = []
         self._at = Cursor()
 
     def candidates(self, after: str) -> Iterator[Candidates]:
         start = Cursor(*unpack(after, str, str, str, bool)) if after else Cursor()
+        unread = list(self._layout.notes)
         for nodes in (nodes for nodes in self._layout.open if nodes.name >= start.table):
             self._at = start if nodes.name == start.table else Cursor(nodes.name)
-            self._concepts = self._read(partial(self._concepts_of, nodes))
+            known = self._read(partial(read_concepts if self._background else self._lookup.concepts, nodes=nodes))
+            self._concepts = self._allowed(known)
             if rest := [concept for concept in self._concepts if concept >= self._at.concept]:
                 first = self._at.start if rest[0] == self._at.concept else ""
                 swept = self._sweep(nodes, rest, first)
                 yield from self._walk(nodes, rest, first) if swept is None else self._in_pieces(nodes, swept)
+            unread += self._missed(nodes)
         what = "the concepts that the terms name" if self._wanted.under or self._wanted.types else "every concept"
         tables = " and ".join(nodes.name for nodes in self._layout.open)
-        yield Candidates((), Position("", f"Looked at all nodes of {what}, in {tables}.", 1), self._layout.notes)
+        yield Candidates((), Position("", f"Looked at all nodes of {what}, in {tables}.", 1), unread)
 
     def position(self, row: Row) -> Position:
         return self._position(self._layout.place(row.place).concept, row.address + NEXT)
@@ -76,9 +81,11 @@ class MemqlFinder:
         return self._layout.place(row.place).concept
 
     def complete(self, rows: Sequence[Row]) -> list[Row]:
-        return [row for place, own in self._by_place(rows) for row in self._read(partial(self._details, place, own))]
+        return [row for place, own in self._by_place(rows) for row in self._read(partial(self._complete, place, own))]
 
     def judged(self, rows: Sequence[Row]) -> tuple[list[Row], Sequence[str]]:
+        if self._is_judged_at_once:
+            return list(rows), ()
         parts = (self._read(partial(self._judged, place, own)) for place, own in self._by_place(rows))
         return [row for part in parts for row in part], ()
 
@@ -92,12 +99,21 @@ class MemqlFinder:
 
     def statements(self) -> Iterator[str]:
         for nodes in self._layout.open:
-            if concepts := self._read(partial(self._concepts_of, nodes)):
+            if concepts := self._allowed(self._read(partial(read_concepts, nodes=nodes))):
                 yield Statements(self._wanted, nodes).whole(concepts).as_string()
 
-    def _concepts_of(self, nodes: NodeTable, tx: Transaction) -> list[str]:
-        """List the concepts that the terms allow. They are read afresh, since a cached list could hide a new one."""
-        concepts = sorted(read_concepts(tx.last(), nodes))
+    def _missed(self, nodes: NodeTable) -> list[str]:
+        """A page starts from a cached list of the concepts, which can lack a new one."""
+        if self._background:
+            return []
+        now = self._allowed(self._read(partial(read_concepts, nodes=nodes)))
+        if new := [concept for concept in now if concept not in self._concepts]:
+            self._lookup.clear_caches()
+        return [f"The concept {concept} is too new to have been read. Run the query again." for concept in new]
+
+    def _allowed(self, known: list[str]) -> list[str]:
+        """Keep the concepts that the terms allow. Another case counts only if no concept has the one that was typed."""
+        concepts = sorted(known)
         for folder in filter(None, (each.rstrip(":") for each in self._wanted.under)):
             below = [each for each in concepts if f"{each}:".startswith(f"{folder}:")]
             concepts = below or [each for each in concepts if f"{each}:".lower().startswith(f"{folder}:".lower())]
@@ -147,35 +163,29 @@ class MemqlFinder:
         twins = [canonical_id(place.concept, id) for id in ids]
         return [compose("(t.id = ANY ({}::text[]) OR {})", twins, candidate_condition(RULES))]
 
-    def _details(self, place: Place, rows: list[Row], tx: Transaction) -> list[Row]:
+    def _complete(self, place: Place, rows: list[Row], tx: Transaction) -> list[Row]:
+        """Describe the nodes as their folder does. A page will ask for their faults, so it gets them at once."""
         judge, ids = Judge(tx, self._lookup, self._layout, place, FOLDER), [row.address for row in rows]
-        details = Statements(self._wanted, place.nodes).details(place.concept, ids, own_schema(judge), FOLDER.versions)
-        found = tx.rows(place.nodes.in_all_chunks(details))
-        contents = contents_of(judge, [row for row in found if row.name or self._wanted.needs_content])
-        by_id = {
-            row.id: Row(
-                place=str(place),
-                address=row.id,
-                key=(row.id,),
-                ref=pack(row.id, row.written, row.partition),
-                name=masked_name(row.name_field, row.name, contents[row.id]) if row.name else "",
-                type=place.concept.rpartition(":")[2],
-                version=f"{row.versions:,}{'+' if row.versions == FOLDER.versions else ''}",
-                written=row.written,
-                author=row.author,
-                tombstone=self._wanted.deleted,
-                content=contents[row.id] if self._wanted.needs_content else None,
-            )
-            for row in found
-        }
-        return [by_id[id] for id in ids if id in by_id]
+        contents: dict[str, Content] = {}
+        if self._wanted.needs_content:
+            payloads = Statements(self._wanted, place.nodes).payloads(place.concept, ids, own_schema(judge))
+            contents = contents_of(judge, tx.rows(place.nodes.in_all_chunks(payloads)))
+            ids = [id for id in ids if id in contents]
+        if self._is_judged_at_once:
+            found = {row.address: row for group in judge.groups(ids) for row in rows_of(judge, group)}
+        else:
+            found = {each.id: row_of(judge, each, (), name_of(judge, each)) for each in judge.read_as_stored(ids)}
+        entity, current = place.concept.rpartition(":")[2], (found[id] for id in ids if id in found)
+        return [
+            replace(row, type=entity, content=contents.get(row.address))
+            for row in current
+            if row.deleted == self._wanted.deleted
+        ]
 
     def _judged(self, place: Place, rows: list[Row], tx: Transaction) -> list[Row]:
-        judge = Judge(tx, self._lookup, self._layout, place, AUDIT if self._wanted.faulty else FOLDER)
-        groups = judge.groups([row.address for row in rows])
-        seen = {each.id: row_of(judge, each, group.faults) for group in groups for each in group.members}
-        pairs = ((row, seen.get(row.address, row)) for row in rows)
-        return [replace(row, faults=judged.faults, flaw=judged.flaw) for row, judged in pairs]
+        groups = Judge(tx, self._lookup, self._layout, place, AUDIT).groups([row.address for row in rows])
+        faults = {id: group.faults for group in groups for id in group.ids}
+        return [replace(row, faults=faults.get(row.address, ())) for row in rows]
 
     def _position(self, concept: str, start: str) -> Position:
         table, done = self._at.table, self._concepts.index(concept)

@@ -48,19 +48,10 @@ class Statements:
         bounds = {"first": concepts[0], "start": start, "most_nodes": most_nodes, "most_versions": most_versions}
         return query("sweep", **self.nodes.sql_args, concepts=concepts, fits=self._fits("v"), **bounds)
 
-    def details(self, concept: str, ids: list[str], own_schema: object, cap: int | None) -> sql.SQL:
-        shared, payload = Place(self.nodes, concept).sql_args, sql.SQL("found.payload")
-        return query(
-            "details",
-            **shared,
-            current=self._current(query("by_id", **shared, ids=ids)),
-            conditions=all_of(self._conditions(versions=False)),
-            name_field=payloads.name_field(payload),
-            name=payloads.display_name(payload),
-            with_payload=self.wanted.needs_content,
-            own_schema=own_schema,
-            cap=cap,
-        )
+    def payloads(self, concept: str, ids: list[str], own_schema: object) -> sql.SQL:
+        current = self._current(query("by_id", **Place(self.nodes, concept).sql_args, ids=ids))
+        conditions = all_of(self._conditions(versions=False))
+        return query("payloads", current=current, conditions=conditions, own_schema=own_schema)
 
     def writes(self, concepts: list[str], ids: list[str]) -> sql.SQL:
         return count_writes(query("versions", **self.nodes.sql_args, concepts=concepts, ids=ids, fits=self._fits("v")))

@@ -1,7 +1,7 @@
 -- current: (fragment) the current state of the newest versions `t`, which is the heartbeat where that is newer still.
 (SELECT t.concept, t.id, coalesce(h."createdAt", t."createdAt") AS "createdAt",
         coalesce(h."createdBy", t."createdBy") AS "createdBy", coalesce(h.payload, t.payload) AS payload,
-        {partition} AS partition, coalesce(h.schema, {schema}) AS schema
+        coalesce(h.schema, {schema}) AS schema
  FROM {newest} t LEFT JOIN LATERAL (
      SELECT * FROM (
          SELECT beat."createdAt", beat."createdBy", beat.payload, {beat_schema} AS schema FROM {heartbeats} beat
@@ -69,13 +69,8 @@ FROM (SELECT * FROM fitting LIMIT {most_nodes}) found ORDER BY concept, id;
 (SELECT t.* FROM unnest({ids}::text[]) wanted, LATERAL (
     SELECT * FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept} ORDER BY id, "createdAt" DESC LIMIT 1) t);
 
--- details: read the current rows of some ids, if they may match.
-SELECT id, "createdAt" AS written, coalesce("createdBy", '') AS author, coalesce(partition, '') AS partition,
-       {name_field} AS name_field, {name} AS name, CASE WHEN {with_payload} THEN payload END AS payload, {own_schema},
-       (SELECT count(*) FROM (SELECT FROM (SELECT found.id AS wanted) node, LATERAL (
-            SELECT FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept}
-            ORDER BY id, "createdAt" DESC LIMIT {cap}) each) counted) AS versions
-FROM (SELECT * FROM {current} t WHERE {conditions} OFFSET 0) found;
+-- payloads: read the current payloads of some ids, if they may match.
+SELECT id, payload, {own_schema} FROM (SELECT * FROM {current} t WHERE {conditions} OFFSET 0) found;
 
 -- versions: (fragment) the versions and heartbeats that fit, of some nodes.
 SELECT v."createdBy" AS author, v."createdAt" AS written
