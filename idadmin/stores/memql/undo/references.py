@@ -36,6 +36,7 @@ def _undo_table(tx: Transaction, entry: Entry, referrer: ReferencingTable, part:
     saved = images.saved(table, entry.id, LABEL, ["id", "createdAt", "createdBy", "payload", *partition])
     keys = [tuple(row) for row in tx.rows(images.saved(table, entry.id, LABEL, ["id", "createdAt"]))]
     trace = _trace(tx, entry, referrer, keys, part)
+    part.referrers.update(id for _, (id, _) in trace)
     originals = _originals(saved, trace)
     same_partition = sql.SQL("t.partition = was.partition" if partition else "true")
     shared = {"originals": originals, "same_partition": same_partition, "olds": olds, "new": new}

@@ -5,7 +5,7 @@ matches, the rest is swept in one read, by whichever index or scan PostgreSQL pr
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from idadmin.batching import batched
 from idadmin.content import Content
 from idadmin.identity.mesh import folder_of, schema_of
 from idadmin.stores import PAGE_SIZE, StoreError, TimedOut, pack, unpack
-from idadmin.stores.mesh.audit.candidates import filters
+from idadmin.stores.mesh.audit.candidates import faulty_rows
 from idadmin.stores.mesh.judge.judge import Judge
 from idadmin.stores.mesh.judge.stored import Detail, key_arrays, ref_of
 from idadmin.stores.mesh.query import statements
@@ -89,7 +89,8 @@ class MeshFinder:
         return [replace(row, content=contents[row.ref]) for row in rows if row.ref in contents]
 
     def judged(self, rows: Sequence[Row]) -> tuple[list[Row], Sequence[str]]:
-        judged = self._judge(rows).for_page(self._by_place(rows), Detail.LISTED)
+        schemas = {name for row in rows for name in (self._places[row.place].schema, schema_of(row.address))}
+        judged = self._judge(schemas).for_page(self._by_place(rows), Detail.LISTED)
         faults = {(str(each.node.place), each.node.path): each.faults for each in judged}
         return [replace(row, faults=faults.get((row.place, row.address), ())) for row in rows], self._scope.unread
 
@@ -169,14 +170,10 @@ class MeshFinder:
         return source.rows + sum(table.rows for table in also)
 
     def _statements(self, source: Source) -> Statements:
-        if not self._wanted.faulty:
+        if source.is_history or not self._wanted.faulty:
             return Statements(self._wanted, source)
-        place, names = source.place, [rule.name for rule in RULES]
-        tables = dict.fromkeys([*source.tables, *(() if place.is_satellite else place.histories)])
-        judge = Judge(self._reader, self._partitions.covering(self._reader, [place.schema]).layout, self._partitions)
-        return Statements(
-            self._wanted, source, [each for table in tables for each in filters(judge, place, table, names)]
-        )
+        judge, names = self._judge([source.place.schema]), [rule.name for rule in RULES]
+        return Statements(self._wanted, source, faulty_rows(judge, source.place, names))
 
     def _enter(self, source: Source, at: Cursor) -> None:
         self._source, self._at, self._places[str(source.place)] = source, at, source.place
@@ -219,8 +216,7 @@ class MeshFinder:
         place = self._source.place
         return next((table for table in place.histories if table.schema == history_schema), place.table)
 
-    def _judge(self, rows: Sequence[Row]) -> Judge:
-        schemas = {name for row in rows for name in (self._places[row.place].schema, schema_of(row.address))}
+    def _judge(self, schemas: Collection[str | None]) -> Judge:
         return Judge(self._reader, self._partitions.covering(self._reader, schemas).layout, self._partitions)
 
     def _by_place(self, rows: Sequence[Row]) -> dict[Place, set[str]]:

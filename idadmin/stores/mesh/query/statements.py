@@ -1,6 +1,6 @@
 """The SQL of a query on one table of a mesh, for a range of its paths."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from psycopg import sql
@@ -15,7 +15,6 @@ query = Queries(__file__, "statements.sql")
 
 ORDER = (*NODE_TABLES, HISTORY_TABLE)  # Of a partition's sources.
 PATH, WRITTEN = sql.SQL("t.path"), sql.SQL("t.last_modified")
-Filter = Callable[..., sql.SQL]
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def sources_of(layout: Layout, schema: str, deleted: bool) -> list[Source]:
 class Statements:
     wanted: NodeQuery
     source: Source
-    fault_filters: Sequence[Filter] = ()  # The audit's, for `is:faulty`.
+    faulty_rows: Callable[..., sql.SQL] | None = None  # The audit's filter, for `is:faulty`.
 
     def rows(self, after: str | None = None, up_to: str | None = None) -> sql.SQL:
         source, paths = self.source, self._paths(after, up_to)
@@ -108,10 +107,19 @@ class Statements:
                 for table in dict.fromkeys([*self.source.tables, *place.histories])
             )
         if wanted.faulty:
+            yield _path_among(self._suspects(all_of(paths)))
+
+    def _suspects(self, paths: sql.SQL) -> Iterator[sql.SQL]:
+        """Select the paths that may break a rule. The judge decides."""
+        place = self.source.place
+        tables = dict.fromkeys([*self.source.tables, *(() if place.is_satellite else place.histories)])
+        keys = (query("keys", table=table.source, paths=paths) for table in tables)
+        yield query("shared_paths", keys=joined(keys, " UNION ALL "))
+        if self.faulty_rows:
+            yield compose("({})", self.faulty_rows(after=paths, rows=None))
+        if not self.source.is_history:
             fence = sql.SQL("OFFSET 0" if place.table.case_folded else "")
-            twins = query("twin_paths", table=place.table.source, paths=all_of(paths), fence=fence)
-            found = [compose("({})", each(after=all_of(paths), rows=None)) for each in self.fault_filters]
-            yield _path_among(found if self.source.is_history else [*found, twins])
+            yield query("twin_paths", table=place.table.source, paths=paths, fence=fence)
 
 
 def writes(wanted: NodeQuery, place: Place, paths: Collection[str]) -> sql.SQL:
@@ -136,5 +144,5 @@ def _fits(wanted: NodeQuery, table: Relation) -> sql.SQL:
     return version_fits(wanted, compose("{}::text", table.author), WRITTEN)
 
 
-def _path_among(selects: Iterator[sql.SQL] | Sequence[sql.SQL]) -> sql.SQL:
+def _path_among(selects: Iterator[sql.SQL]) -> sql.SQL:
     return compose("t.path IN (\n{})", joined(selects, "\nUNION ALL "))

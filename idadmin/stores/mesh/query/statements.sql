@@ -25,6 +25,12 @@ NOT EXISTS (SELECT FROM {table} o WHERE o.path = gone.path);
 -- written_paths: (fragment, once per table) the paths of the versions that fit.
 SELECT t.path FROM {table} t WHERE {fits} AND {paths};
 
+-- shared_paths: (fragment) the paths that have several keys.
+SELECT path FROM ({keys}) keys GROUP BY path HAVING min(namespace COLLATE "C") <> max(namespace COLLATE "C");
+
+-- keys: (fragment, once per table) its paths and namespaces.
+SELECT t.path, t.namespace FROM {table} t WHERE {paths};
+
 -- twin_paths: (fragment) the paths that another differs from only by case. A fence keeps to the index on lower(path).
 SELECT t.path FROM {table} t
 WHERE {paths} AND EXISTS (SELECT FROM {table} o WHERE lower(o.path) = lower(t.path) AND o.path <> t.path {fence});
