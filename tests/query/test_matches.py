@@ -181,7 +181,7 @@ def test_the_faulty_nodes_are_those_of_an_audit(empty_db, store_of, name):
 
 
 def test_a_page_reads_a_new_concept_or_says_that_it_has_not(memql_db, store_of):
-    memql_db.sql("DROP INDEX memory_nodes_concept_idx, memory_nodes_concept_id_created_at_desc_idx")
+    memql_db.sql("DROP INDEX memory_nodes_concept_idx; DROP INDEX memory_nodes_concept_id_created_at_desc_idx")
     store, wanted = store_of(memql_db), read_query("type:new")
     assert found_in_pages(store, "type:new") == []
     memql_db.append("v1:a:new", "v1:a:new:1", {})

@@ -9,6 +9,7 @@ from idadmin.stores.mesh.query import finder
 from idadmin.stores.types import MOST_BARS, Writes
 from idadmin.web.views.query import chart, results
 from tests.support.incidents import duplicate
+from tests.support.reading import AWKWARD_IDS
 from tests.support.stores import day
 
 URL = "/stores/portal/query/"
@@ -49,7 +50,7 @@ def test_steps_and_pages_list_every_node_once_and_the_chart_counts_them_all(view
     second = "".join(loaded(viewer, viewer.get(links(first, 'rel="next"')[0]).text))
     assert (addresses(first), addresses(second)) == (expected[:51], expected[51:])
     assert first.count("duplicate-path") == 2
-    assert "Looked at all of Provider in provider." in second
+    assert "Looked at all of Provider (schemas: provider)." in second
     counted = " ".join(loaded(viewer, first, "query/chart/")[-1].split())
     [(versions,)] = mesh_db.sql("SELECT count(*) FROM provider.mesh_node_history")
     assert f"{versions} writes to 52 nodes." in counted
@@ -108,3 +109,25 @@ def test_a_tally_keeps_every_write_as_its_bars_widen():
         assert (max(tally.bars) - min(tally.bars)) // tally.seconds < MOST_BARS
     assert tally.totals == [8] * 40 + [80]
     assert len(tally.pack()) < 2000
+
+
+@pytest.mark.parametrize("kind", ["portal", "memql"])
+def test_every_awkward_id_is_listed_as_it_is_stored(request, viewer, kind):
+    request.getfixturevalue(kind)
+    db = request.getfixturevalue("mesh_db" if kind == "portal" else "memql_db")
+    for id in AWKWARD_IDS:
+        db.save("Acme", id, 1, {}) if kind == "portal" else db.append("v1:a:b", id, {})
+    terms, prefix = ("under:Acme", "Acme/") if kind == "portal" else ("type:b", "")
+    page = "".join(loaded(viewer, viewer.get(f"/stores/{kind}/query/", {"q": terms}).text))
+    assert sorted(addresses(page)) == sorted(prefix + id for id in AWKWARD_IDS)
+    assert "</span><wbr>" not in page or kind == "portal", "These ids do not start with their concept."
+    for url in links(page, 'data-key="o"'):
+        assert viewer.get(url, headers=HTMX).status_code == 200
+
+
+def test_a_store_that_fails_leaves_the_form_as_it_was_typed(viewer, memql, memql_db):
+    with memql_db.connect() as writer:
+        writer.execute('LOCK "MemoryNodes"')
+        answer = viewer.get("/stores/memql/query/", {"q": "type:b", "field": "n"})
+    assert answer.status_code == 503
+    assert all(text in answer.text for text in ("MemoryNodes is locked", 'value="type:b"', 'value="content.n"'))

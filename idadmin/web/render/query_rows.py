@@ -49,9 +49,7 @@ def match_lines(
     lines = []
     for row, values, _ in matches:
         folder = folder_of(row)
-        label = row.address.removeprefix(folder + store.separator) if folder and not row.flaw else row.address
-        node = f'<a href="{escape(links.node_url(store, row.address, row.place))}" data-open>'
-        title = f'<span class="folders id">{folders(folder)}</span><wbr>{node}{markup.address(label, row.flaw)}</a>'
+        title = _address(store, row, folder, f'<span class="folders id">{folders(folder)}</span>')
         title += f' <span class="muted name">{markup.shown(row.name)}</span>' if row.own_name else ""
         cells = [
             *(f"<td class='value'>{_value(query, *pair)}</td>" for pair in zip(query.fields, values, strict=True)),
@@ -63,6 +61,19 @@ def match_lines(
         rules, copy = broken_rules(row.faults), markup.copy_button(row.address)
         lines.append(MatchLine(row, SafeString(title), rules, copy, content_url, SafeString("".join(cells))))
     return lines
+
+
+def _address(store: Store, row: Row, folder: str, crumbs: str) -> str:
+    """The folder's links stand for the start of the address only where they spell it, and no flaw is marked in it."""
+    node, prefix = (
+        f'<a href="{escape(links.node_url(store, row.address, row.place))}" data-open>',
+        folder + store.separator,
+    )
+    if folder and row.address.startswith(prefix) and not row.flaw:
+        return f"{crumbs}<wbr>{node}{markup.address(row.address.removeprefix(prefix))}</a>"
+    return f"{node}{markup.address(row.address, row.flaw)}</a>" + f' <span class="muted">in</span> {crumbs}' * bool(
+        folder
+    )
 
 
 def _value(query: QueryLinks, path: FieldPath, value: Value, in_list: bool = False) -> str:

@@ -60,3 +60,13 @@ def test_a_prefix_search_that_stops_says_so(viewer, events):
     assert "stopped" not in visit(viewer, "/search/", q="item-").text
     events.add("Decision", decision("50", id="item-50"))
     assert "The search stopped at the first 50." in visit(viewer, "/search/", q="item-").text
+
+
+def test_the_query_page_and_command_serve_a_graph(viewer, events, run):
+    events.add("Decision", decision("a", id="run-1"), decision("b", volk="U:Bo"))
+    asked = {"q": "author:U:Ar", "field": "rationale"}
+    assert "non-digest-id" in visit(viewer, "/stores/events/query/", **asked).text
+    assert "1 write to 1 node." in " ".join(viewer.get("/stores/events/query/chart/", asked).text.split())
+    env = {"IDADMIN_STORE_EVENTS_URL": events.url}
+    row = json.loads(run("query", "events", "author:U:Ar", "--field=rationale", "--format=jsonl", env=env).stdout)
+    assert (row["key"], row["version"], row["written"], row["content.rationale"]) == (["run-1"], None, None, "a")

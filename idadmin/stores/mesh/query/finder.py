@@ -50,7 +50,7 @@ class Cursor(NamedTuple):
 
 class MeshFinder:
     def __init__(self, database: Database, partitions: PartitionCache, wanted: NodeQuery, background: bool) -> None:
-        self._reader, self._partitions = Reader(database, background), partitions
+        self._database, self._reader, self._partitions = database, Reader(database, background), partitions
         self._scope = Scope(database, self._reader, partitions, wanted)
         self._wanted = self._scope.wanted
         self._first_limit = SWEPT_ROWS if background else FIRST_PIECE
@@ -148,7 +148,14 @@ class MeshFinder:
         """Read the next rows of the index. Also return their last path, or None at the table's end."""
         [edge] = self._reader.each(sql.edge(after, size))
         up_to, most = edge[0].path if edge else None, 2 * LARGEST_PIECE  # Writers may fill the range meanwhile.
-        _, found = self._reader.each(NO_WORKERS, sql.first_rows(most, after, up_to))
+        piece = NO_WORKERS, sql.first_rows(most, after, up_to)
+        try:
+            _, found = self._reader.each(*piece)
+        except TimedOut:
+            if self._reader.background:
+                raise
+            # One node's history can take longer than a page may, and no smaller piece would get past it.
+            _, found = Reader(self._database, background=True).each(*piece)
         return found, found[-1].path if len(found) >= most else up_to
 
     def _may_sweep(self, share: float) -> bool:

@@ -37,7 +37,7 @@ class Scope:
     def name(self) -> str:
         if not self.wanted.under:
             return counted(len(self.schemas), "partition")
-        where = f" in {first_few(self.schemas, NAMED_PARTITIONS)}" if self.schemas else ", which no partition holds"
+        where = f" (schemas: {first_few(self.schemas, NAMED_PARTITIONS) or 'none can hold it'})"
         return f"{max(self.wanted.under, key=len)}{where}"
 
     @property
