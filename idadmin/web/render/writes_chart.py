@@ -24,6 +24,7 @@ class Author(NamedTuple):
 
 class Part(NamedTuple):
     colour: str
+    x: int
     y: str
     height: str
 
@@ -71,19 +72,20 @@ def chart_of(tally: Tally, wanted: NodeQuery, query: QueryLinks) -> Chart:
         narrowed = query.between(max(at, wanted.after or at), min(at + span, wanted.before or at + span))
         each = ", ".join(f"{name} {count:,}" for name, count in zip(names, counts, strict=True) if count)
         summary = f"From {_time(start, tally)}, {counted(sum(counts), 'write')}: {each}"
-        bars.append(Bar((start - first) // tally.seconds * STEP, _parts(counts, colours, top), summary, narrowed.url()))
+        x = (start - first) // tally.seconds * STEP
+        bars.append(Bar(x, _parts(x, counts, colours, top), summary, narrowed.url()))
     size, unit = next(each for each in _UNITS if tally.seconds % each[0] == 0)
     scale = f"A bar is {counted(tally.seconds // size, unit)}, and the highest has {counted(top, 'write')}"
     return Chart(authors, bars, slots * STEP, _time(first, tally), _time(first + slots * tally.seconds, tally), scale)
 
 
-def _parts(counts: list[int], colours: list[str], top: int) -> list[Part]:
+def _parts(x: int, counts: list[int], colours: list[str], top: int) -> list[Part]:
     """Stack the parts from the bottom. Any count above zero is high enough to see."""
     parts, y = [], float(HEIGHT)
     for count, colour in zip(counts, colours, strict=True):
         if height := count and max(1.5, count / top * (HEIGHT - 8)):
             y -= height
-            parts.append(Part(colour, f"{y:.1f}", f"{height:.1f}"))
+            parts.append(Part(colour, x + 1, f"{y:.1f}", f"{height:.1f}"))
     return parts
 
 
