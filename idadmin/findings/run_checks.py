@@ -14,7 +14,7 @@ from idadmin.stores.retries import through_outage
 from idadmin.stores.types import Check, Fault, Piece
 
 THREADS = 2
-WAITING_PIECES = 24  # So that the store is read on while findings are being recorded.
+WAITING_PIECES = 12  # So that the store is read on while findings are being recorded.
 POLL_SECONDS = 0.5
 Event = tuple[Check, Piece[Fault] | Exception | None]  # None: the check is complete.
 

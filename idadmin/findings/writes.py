@@ -22,7 +22,7 @@ T = TypeVar("T")
 SYSTEM = "idadmin"
 CHUNK = 500
 PER_COMMIT = 4000  # A commit rewrites most of the index of ids, however few findings it has.
-MOST_PARAMETERS = 32_000  # Of one statement in SQLite.
+MOST_PARAMETERS = 8000  # Of one statement. SQLite takes more, but its cached statements would fill the memory.
 NOT_IGNORED: dict[str, Any] = {"ignored_because": "", "ignored_until": None, "mute": None}
 
 
