@@ -32,7 +32,7 @@ from idadmin.text.phrases import counted
 
 SMALL_TABLE = 2000
 FIRST_PIECE = 2 * PAGE_SIZE
-LARGEST_PIECE = 50_000
+LARGEST_PIECE = 10_000
 SWEPT_ROWS = 10_000  # The most that one sweep returns.
 SWEPT_TABLE = 10_000_000  # A larger table is always walked.
 FREE_PLANS = ("SET LOCAL enable_seqscan = on", "SET LOCAL enable_bitmapscan = on")
