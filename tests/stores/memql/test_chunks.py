@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from idadmin.stores.memql.judge import stored
+from idadmin.stores.memql.schema import prefetch
 from idadmin.stores.memql.schema.periods import periods
 from idadmin.stores.memql.schema.tables import NODES, read_layout
 from idadmin.stores.postgres import Transaction, compose, prepared
@@ -64,6 +64,7 @@ def test_a_colliding_version_moves_into_the_chunk_before_and_back(world):
 
 def test_no_writer_waits_while_a_new_connection_prepares_its_statements(world, monkeypatch):
     tangle(world)
+    world.write_many(f"'{AGENT}:n' || n", 300)  # Enough for its schemas to be cached.
     references = world.references(OLD)
     sent, run = [], Transaction.run
 
@@ -137,7 +138,7 @@ def test_a_prepared_read_keeps_no_lock_and_works_on_a_backend_that_lacks_it(worl
 
 @pytest.mark.parametrize("most", [5, 2000])
 def test_a_folder_is_the_same_whether_or_not_its_rows_fit_one_scan(world, monkeypatch, most):
-    monkeypatch.setattr(stored, "PREFETCHED_ROWS", most)
+    monkeypatch.setattr(prefetch, "MOST_ROWS", most)
     world.write_many(f"'{AGENT}:n' || n % 8", 24, at="timestamptz '2026-01-01Z' + n * interval '1 day'")
     world.write(f"default:{AGENT}:n3", 30)
     rows = [row for child in world.children(AGENT) for row in child.rows]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from psycopg import sql
@@ -101,9 +102,13 @@ def _with_schemas(judge: Judge, ids: list[str], queries: Sequence[Query]) -> tup
     """Run the queries, and in the same round trip find the concept's schemas that mark a field."""
     cache, place = judge.lookup.marking_schemas, judge.place
     cached = cache.get(str(place))
-    sample = {"whole": cached is None, "sample": some_rows(place, SMALL_CONCEPT if cached is None else 0)}
-    marking = query("marking_schemas", **_sql_args(judge), **sample, ids=ids, versions=MOST_VERSIONS)
-    [found], *results = judge.tx.each(place.nodes.in_all_chunks(marking), *queries)
+    marking = partial(query, "marking_schemas", **_sql_args(judge), versions=MOST_VERSIONS)
+    # The statement for the ids is the same whether or not the cache is filled, so a repair's rehearsal prepares it.
+    reads = [marking(ids=ids, whole=False, sample=place.nodes.sql_args["no_rows"])]
+    if cached is None:
+        reads.append(marking(ids=ids, whole=True, sample=some_rows(place, SMALL_CONCEPT)))
+    answers = judge.tx.each(*map(place.nodes.in_all_chunks, reads), *queries)
+    [found], results = answers[len(reads) - 1], answers[len(reads) :]
     if found.sampled >= FEW_ROWS:
         cache.put(str(place), found.schemas)
     return {*found.schemas, *(cached or ())}, results

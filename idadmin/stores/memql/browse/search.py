@@ -9,7 +9,7 @@ from idadmin.stores.memql.browse.node import rows_of
 from idadmin.stores.memql.judge import evidence
 from idadmin.stores.memql.judge.judge import FOLDER, Judge
 from idadmin.stores.memql.judge.locate import concepts_in
-from idadmin.stores.memql.schema.id_lookup import IdLookup, ids_starting_with, probe_spellings, stored
+from idadmin.stores.memql.schema.id_lookup import IdLookup, ids_starting_with, probe_spellings, read_stored
 from idadmin.stores.memql.schema.ranges import NodeId, ids_by_concept
 from idadmin.stores.memql.schema.tables import NodeTable, Place
 from idadmin.stores.postgres import Transaction
@@ -91,7 +91,7 @@ def _short_ids(readings: Sequence[str]) -> list[str]:
 
 
 def _stored(tx: Transaction, nodes: NodeTable, ids: list[str]) -> list[NodeId]:
-    return [NodeId(row.concept, row.id) for row in tx.rows(stored(nodes, dict.fromkeys(ids), CONCEPTS_OF_AN_ID))]
+    return [NodeId(row.concept, row.id) for row in read_stored(tx, nodes, dict.fromkeys(ids), CONCEPTS_OF_AN_ID)]
 
 
 def judged_rows(tx: Transaction, lookup: IdLookup, nodes: NodeTable, matches: list[NodeId]) -> list[Row]:

@@ -11,14 +11,13 @@ from idadmin.identity.memql.hashes import daily_space_id
 from idadmin.identity.memql.ids import IdFlaw, entity_of, find_flaw
 from idadmin.stores.memql.schema import payloads
 from idadmin.stores.memql.schema.id_lookup import some_rows
+from idadmin.stores.memql.schema.prefetch import read_by_id
 from idadmin.stores.memql.schema.tables import Layout, NodeTable, Place
 from idadmin.stores.postgres import Queries, Transaction, compose, joined
 
 query = Queries(__file__, "stored.sql")
 
 CLOCK_SKEW = "5 minutes"  # A writer's clock may run this far ahead.
-FEW_IDS = 4
-PREFETCHED_ROWS = 2000
 # These columns say where, when and by whom a version was written, so a difference in them is no conflict.
 _BOOKKEEPING = frozenset({"id", "createdAt", "createdBy", "concept", "partition", "provenance"})
 
@@ -104,12 +103,6 @@ def lookup_args(place: Place) -> dict[str, object]:
     return {**place.sql_args, **described, "newest": newest, "clock_skew": CLOCK_SKEW}
 
 
-@lru_cache(maxsize=256)
-def _prefetched_args(place: Place) -> dict[str, object]:
-    near = {**lookup_args(place), "rows": sql.SQL("near"), "is_wanted": sql.SQL("id = wanted")}
-    return {**near, "newest": query("newest", **near)}
-
-
 def read_current_rows(tx: Transaction, place: Place, ids: Collection[str], cap: int | None) -> dict[str, CurrentRow]:
     found = _read_ids(
         tx, "current_rows", place, ids, type=place.nodes.column("type"), is_space=is_space(place), cap=cap
@@ -127,14 +120,10 @@ def read_histories(
 
 
 def _read_ids(tx: Transaction, name: str, place: Place, ids: Collection[str], **arguments: object) -> list[Any]:
-    """Run a query that looks each id up. A lookup probes every chunk, so many short histories share one scan."""
-    nodes, wanted = place.nodes, list(ids)
-    if nodes.chunked and not nodes.compressed and len(wanted) > FEW_IDS:
-        near = query(name, **_prefetched_args(place), ids=wanted, **arguments)
-        scan = query("prefetched", **nodes.sql_args, ids=wanted, most=PREFETCHED_ROWS, query=near)
-        if rows := tx.rows(nodes.in_all_chunks(scan)):
-            return rows
-    return tx.rows(nodes.in_all_chunks(query(name, **lookup_args(place), ids=wanted, **arguments))) if ids else []
+    def build(nodes: NodeTable) -> sql.SQL:
+        return query(name, **lookup_args(place._replace(nodes=nodes)), ids=list(ids), **arguments)
+
+    return read_by_id(tx, place.nodes, ids, build)
 
 
 def read_same_entities(tx: Transaction, place: Place, ids: list[str] | None, cap: int | None) -> list[list[str]]:

@@ -3,10 +3,6 @@
 LEFT JOIN LATERAL (SELECT * FROM {heartbeats} r WHERE id = t.id AND concept = t.concept AND "createdAt" > t."createdAt"
                    ORDER BY "createdAt" DESC LIMIT 1) h ON true;
 
--- prefetched: run a query on `near`, which has every row of some ids from one scan. With too many, return nothing.
-WITH near AS MATERIALIZED (SELECT * FROM {rows} r WHERE id = ANY ({ids}::text[]) LIMIT {most})
-SELECT * FROM ({query}) found WHERE (SELECT count(*) FROM near) < {most};
-
 -- current_rows: read the current row of each of some ids that is stored, in the store's collation order.
 SELECT t.id, coalesce(h."createdAt", t."createdAt") AS written, t."createdAt" AS last_version,
        coalesce(h."createdBy", t."createdBy", '') AS author, coalesce({type}, '') AS type,

@@ -6,7 +6,7 @@ from typing import Any
 from idadmin.identity.memql.ids import GENERATED
 from idadmin.stores.memql.judge.stored import lookup_args
 from idadmin.stores.memql.rules import RULES
-from idadmin.stores.memql.schema.id_lookup import ids_after, stored
+from idadmin.stores.memql.schema.id_lookup import ids_after, read_stored
 from idadmin.stores.memql.schema.tables import Place
 from idadmin.stores.postgres import Queries, Transaction
 from idadmin.stores.types import Fault
@@ -46,7 +46,7 @@ def bare_references(tx: Transaction, place: Place, fields: Collection[str] | Non
 def _are_ids(tx: Transaction, place: Place, bare: Any, full: Any) -> bool:
     """Whether the words are ids. One such as `system` is not, unless a node of the same concept has that id."""
     ids = [head + word for head in full.words[:MOST_CONCEPTS] for word in bare.words]
-    return bool(bare.generated or tx.rows(stored(place.nodes, ids, 1)))
+    return bool(bare.generated or read_stored(tx, place.nodes, ids, 1))
 
 
 def _fault(place: Place, bare: Any, full: Any, sampled: int) -> Fault:

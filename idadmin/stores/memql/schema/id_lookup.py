@@ -5,12 +5,13 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from psycopg import sql
 
 from idadmin.identity.memql.ids import ENGINE_PREFIXES, WHITE_SPACE, entity_of, spellings
 from idadmin.identity.memql.spellings import Affixes, Speller
+from idadmin.stores.memql.schema.prefetch import read_by_id
 from idadmin.stores.memql.schema.tables import Layout, NodeTable, Place, read_layout
 from idadmin.stores.postgres import Queries, Query, Transaction
 
@@ -193,6 +194,11 @@ def worth_looking_up(tx: Transaction, place: Place, ids: Collection[str]) -> Col
 def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> Query:
     """Return a query for the `id` and `concept` of those of `ids` that are stored."""
     return nodes.in_all_chunks(query("stored" if cap else "ever_stored", **nodes.sql_args, ids=list(ids), cap=cap))
+
+
+def read_stored(tx: Transaction, nodes: NodeTable, ids: Collection[str], cap: int) -> list[Any]:
+    """Run that query, for many ids of which few are stored."""
+    return read_by_id(tx, nodes, ids, lambda table: query("stored", **table.sql_args, ids=list(ids), cap=cap))
 
 
 def some_rows(place: Place, limit: int | None) -> sql.SQL:

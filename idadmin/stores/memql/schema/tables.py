@@ -41,6 +41,7 @@ class NodeTable:
     prunes_writes: bool  # A write with time bounds locks only the chunks between them.
     compressed: str | None  # The timestamps that compressed chunks cover, as a multirange.
     period: tuple[str, str] | None = None  # Narrows `rows` and `partition_filter` to the rows between two times.
+    is_prefetched: bool = False  # `rows` stands for those that prefetch.sql has read.
 
     @property
     def name(self) -> str:
@@ -67,16 +68,22 @@ class NodeTable:
             filters.append(query("any_partition", table=table))
         partition_filter = joined((compose("{} AND ", each) for each in filters), "")
         rows = compose("(SELECT * FROM {} t WHERE {})", table, joined(filters, " AND ")) if filters else table
+        is_ordered = self.chunked and not self.is_prefetched
         return {
             "table": table,
-            "rows": rows,  # For lookups by id.
+            "rows": sql.SQL("near") if self.is_prefetched else rows,  # For lookups by id.
             "partition_filter": partition_filter,  # Goes before a condition on `t.id` in `table`.
+            "no_rows": no_rows,
             "heartbeats": compose("{}", self.heartbeats.sql) if self.heartbeats else no_rows,
             "partition": self.column("partition"),
             "compressed": compose('t."createdAt" <@ {}::tstzmultirange', self.compressed) if self.compressed else FALSE,
             # With `=`, the planner drops the id from ORDER BY id, "createdAt", and scans whole chunks by timestamp.
-            "is_wanted": sql.SQL("id BETWEEN wanted AND wanted" if self.chunked else "id = wanted"),
+            "is_wanted": sql.SQL("id BETWEEN wanted AND wanted" if is_ordered else "id = wanted"),
         }
+
+    @cached_property
+    def prefetched(self) -> "NodeTable":
+        return replace(self, is_prefetched=True)
 
     def in_all_chunks(self, read: sql.Composable, scans: bool = False) -> Query:
         """Wrap a read that has no time bounds. Planning it opens and locks every index of every chunk."""
