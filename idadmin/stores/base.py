@@ -26,6 +26,7 @@ from idadmin.stores.types.nodes import (
     Version,
 )
 from idadmin.stores.types.plans import Action, Amendment, Reference
+from idadmin.stores.types.queries import Finder, NodeQuery
 
 
 class Store(ABC):
@@ -38,6 +39,7 @@ class Store(ABC):
     rules: ClassVar[Sequence[Rule]]
     actions: ClassVar[Sequence[Action[Any]]] = ()
     separator: ClassVar[str]  # Between the segments of a folder's path.
+    language: ClassVar[str] = "SQL"  # Of its queries.
     keeps_deleted: ClassVar[bool] = False  # A deleted node leaves its history, or a tombstone.
     has_references: ClassVar[bool] = False  # A repair rewrites them.
     finds_referrers: ClassVar[bool] = False
@@ -101,6 +103,10 @@ class Store(ABC):
         raise Refused(
             f"idadmin does not look for references in a {self.kind} store, so it cannot tell what names this."
         )
+
+    @abstractmethod
+    def finder(self, wanted: NodeQuery, background: bool = False) -> Finder:
+        """Begin a query. In the `background`, as for an export, reads are larger, may take longer and are retried."""
 
     @abstractmethod
     def checks(self, rules: Collection[str]) -> list[Check]:

@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from idadmin.accounts.roles import is_operator
 from idadmin.config.stores import configs
-from idadmin.content import Content, Rendered, diff, render
+from idadmin.content import MASK, Content, Rendered, diff, render
 from idadmin.stores import StoreConfig
 from idadmin.stores.types import Key, Move, Row, Version
 from idadmin.text.escape import visible
@@ -19,6 +19,7 @@ from idadmin.web.middleware import CARRIED
 from idadmin.web.render import folder_rows, links, markup
 from idadmin.web.render.content import Comparison, content_lines, diff_rows
 from idadmin.web.render.history_graph import Lanes
+from idadmin.web.render.query_links import QueryLinks, value_buttons
 from idadmin.web.render.references import NamedAddress
 
 register = template.Library()
@@ -65,10 +66,18 @@ def current_store(context: template.Context) -> StoreConfig | None:
 
 
 @register.inclusion_tag("parts/content.html")
-def content(stored: Content | Rendered, named: Sequence[NamedAddress] = ()) -> dict[str, Any]:
-    """Show content with its secrets masked, or what a view has rendered already."""
+def content(stored: Content | Rendered, named: Sequence[NamedAddress] = (), queries: str = "") -> dict[str, Any]:
+    """Show content, masked or as a view has rendered it. With a store's name in `queries`, each value can start one."""
     rendered = stored if isinstance(stored, Rendered) else render(stored)
-    return {"lines": content_lines(rendered, named)}
+    return {"lines": content_lines(rendered, named, value_buttons(rendered, QueryLinks(queries)) if queries else None)}
+
+
+@register.simple_tag
+def query_url(store: links.Named, name: str, value: str) -> str:
+    """Return the URL of a query with one term, or of the empty form if there is no value."""
+    if not value:
+        return links.store_url(store, "query")
+    return QueryLinks(links.name_of(store)).having(name, value).url()
 
 
 @register.inclusion_tag("parts/diff.html", name="diff")
@@ -77,8 +86,13 @@ def diff_table(left: Content, right: Content, left_label: str = "Before", right_
 
 
 @register.inclusion_tag("parts/row.html")
-def store_row(row: Row) -> dict[str, Any]:
-    return {"row": row}
+def store_row(row: Row, queries: str = "") -> dict[str, Any]:
+    """With a store's name in `queries`, the type and the author each start one."""
+    texts = {"type": row.type, "author": row.author} if queries else {}
+    return {
+        "row": row,
+        "urls": {name: query_url(queries, name, text) for name, text in texts.items() if MASK not in text},
+    }
 
 
 @register.inclusion_tag("parts/merge.html")

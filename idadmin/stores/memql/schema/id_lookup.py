@@ -5,12 +5,13 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache, partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from psycopg import sql
 
 from idadmin.identity.memql.ids import ENGINE_PREFIXES, WHITE_SPACE, entity_of, spellings
 from idadmin.identity.memql.spellings import Affixes, Speller
+from idadmin.stores.memql.schema.prefetch import read_by_id
 from idadmin.stores.memql.schema.tables import Layout, NodeTable, Place, read_layout
 from idadmin.stores.postgres import Queries, Query, Transaction
 
@@ -95,13 +96,8 @@ class IdLookup:
         return self._layout.get_or_read("", lambda: read_layout(tx).for_reading())
 
     def concepts(self, tx: Transaction, nodes: NodeTable) -> list[str]:
-        skips = nodes.is_indexed_by("concept") and not nodes.compressed
-
-        def read() -> list[str]:
-            found = query("skip_concepts" if skips else "distinct_concepts", table=nodes.table.sql)
-            return [row.concept for row in tx.rows(nodes.in_all_chunks(found))]
-
-        return read() if skips and not nodes.chunked else self._concepts.get_or_read(nodes.name, read)
+        read = partial(read_concepts, tx, nodes)
+        return read() if _skips_concepts(nodes) and not nodes.chunked else self._concepts.get_or_read(nodes.name, read)
 
     def spelling_set(
         self, tx: Transaction, place: Place, thorough: bool, reuse_seconds: float, guesses: bool
@@ -136,6 +132,15 @@ class IdLookup:
                 tx, place.nodes, place.concept if place.nodes.has_concept_index else None, not guesses
             )
         return SpellingSet((known.speller, Speller(place.concept, new)), exact=False)
+
+
+def read_concepts(tx: Transaction, nodes: NodeTable) -> list[str]:
+    found = query("skip_concepts" if _skips_concepts(nodes) else "distinct_concepts", table=nodes.table.sql)
+    return [row.concept for row in tx.rows(nodes.in_all_chunks(found))]
+
+
+def _skips_concepts(nodes: NodeTable) -> bool:
+    return nodes.is_indexed_by("concept") and not nodes.compressed
 
 
 def probe_spellings(tx: Transaction, nodes: NodeTable, concept: str | None, inner: bool = False) -> list[Affixes]:
@@ -193,6 +198,11 @@ def worth_looking_up(tx: Transaction, place: Place, ids: Collection[str]) -> Col
 def stored(nodes: NodeTable, ids: Collection[str], cap: int | None) -> Query:
     """Return a query for the `id` and `concept` of those of `ids` that are stored."""
     return nodes.in_all_chunks(query("stored" if cap else "ever_stored", **nodes.sql_args, ids=list(ids), cap=cap))
+
+
+def read_stored(tx: Transaction, nodes: NodeTable, ids: Collection[str], cap: int) -> list[Any]:
+    """Run that query, for many ids of which few are stored."""
+    return read_by_id(tx, nodes, ids, lambda table: query("stored", **table.sql_args, ids=list(ids), cap=cap))
 
 
 def some_rows(place: Place, limit: int | None) -> sql.SQL:
