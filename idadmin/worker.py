@@ -17,7 +17,7 @@ from idadmin.findings import audits, triage
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run
-from idadmin.repairs import recheck, references
+from idadmin.repairs import approvals, recheck, references, stale_requests
 from idadmin.repairs.batch import run as batch_run
 from idadmin.repairs.batch import undo
 from idadmin.repairs.models import BATCH_JOB, UNDO_JOB, Approval, Batch
@@ -48,6 +48,7 @@ def work(stop: threading.Event) -> None:
     running: dict[threading.Thread, Run] = {}
     dispatcher = _start(_repeat, partial(start_jobs, running), POLL_SECONDS, stop)
     chores = [_start(_repeat, keep_schedule, SCHEDULE_SECONDS, stop), _start(_repeat, keep_house, HOUSE_SECONDS, stop)]
+    chores.append(_start(_repeat, keep_requests, HOUSE_SECONDS, stop))
     for config, (span, every) in product(configs().values(), WATCHES):
         if config.writable:
             chores.append(_start(_repeat, partial(keep_watch, config, span), every.total_seconds(), stop))
@@ -81,6 +82,11 @@ def keep_house() -> None:
     Batch.objects.filter(started=None, created__lt=old).delete()
     Approval.objects.filter(asked_at__lt=old).delete()
     Job.objects.filter(kind=references.KIND, created__lt=old).delete()
+
+
+def keep_requests() -> None:
+    stale_requests.end_stale(approvals.outstanding())
+    connection.close()
 
 
 def keep_watch(config: StoreConfig, span: timedelta) -> None:

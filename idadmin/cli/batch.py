@@ -13,7 +13,7 @@ from idadmin.cli.jobs import run_here
 from idadmin.cli.output import say, section, show
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.models import Job
-from idadmin.repairs import after_commit
+from idadmin.repairs import after_commit, approvals
 from idadmin.repairs.approvals import Consent
 from idadmin.repairs.batch import outcomes, prepare, run
 from idadmin.repairs.models import BATCH_JOB, Batch
@@ -59,6 +59,8 @@ def show_and_run(store: Store, batch: Batch, reason: str | None, rate: float | N
         results.record(status="unchanged")
         say(f"There is nothing to repair. {_tally(batch)}".strip())
     elif reason:
+        if rate is None and (rate := approvals.kept_rate(batch)):
+            say(f"It keeps its rate of at most {rate:g} a second.")
         job = run.start(options.actor(), store, batch, Consent(batch.id, reason), rate, here=True)
         with reporting_the_journal(store, batch.id):
             went_well = _show_outcome(store, batch, run_here(job, run.run_batch))

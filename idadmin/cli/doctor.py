@@ -11,6 +11,7 @@ from idadmin.findings import adhoc_stores
 from idadmin.stores import Store, StoreError
 from idadmin.stores.types import Diagnosis
 from idadmin.text.escape import visible
+from idadmin.text.phrases import counted
 
 
 def doctor(
@@ -26,11 +27,15 @@ def doctor(
     if sql:
         _print_script(get_store(names[0]).diagnose().grants)
         return
-    raise typer.Exit(max([_examine(name) for name in names]))
+    verdicts = [_examine(name) for name in names]
+    typer.secho("Summary", bold=True)
+    for name, (status, words) in zip(names, verdicts, strict=True):
+        _say(name, words, "red" if status else "green")
+    raise typer.Exit(max(status for status, _ in verdicts))
 
 
-def _examine(name: str) -> int:
-    """Report on one store, and return its exit status."""
+def _examine(name: str) -> tuple[int, str]:
+    """Report on one store, and return its exit status and its line of the summary."""
     try:
         store = get_store(name)
         diagnosis = store.diagnose()
@@ -38,9 +43,12 @@ def _examine(name: str) -> int:
         typer.secho(f"{name}: not checked", bold=True)
         _say("Problem", str(error), "red")
         typer.echo()
-        return COULD_NOT_RUN
+        return COULD_NOT_RUN, f"Not checked. {error}"
     _report(store, diagnosis)
-    return REFUSED if diagnosis.problems else 0
+    advice = f" {counted(len(diagnosis.advice), 'piece')} of advice above." * bool(diagnosis.advice)
+    if diagnosis.problems:
+        return REFUSED, f"{counted(len(diagnosis.problems), 'problem')}: {' '.join(diagnosis.problems)}{advice}"
+    return 0, f"No problems.{advice}"
 
 
 def _report(store: Store, diagnosis: Diagnosis) -> None:
@@ -52,8 +60,6 @@ def _report(store: Store, diagnosis: Diagnosis) -> None:
         _say("Advice", advice, "yellow")
     for problem in diagnosis.problems:
         _say("Problem", problem, "red")
-    if not diagnosis.problems:
-        _say("Result", "No problems.", "green")
     if diagnosis.grants:
         typer.echo(f"\n-- Least-privilege logins for {store.name}. Run this as its owner, then give each a password.")
         _print_script(diagnosis.grants)

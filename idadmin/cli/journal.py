@@ -9,7 +9,7 @@ import typer
 
 from idadmin.cli import options, output, results
 from idadmin.config.stores import get_store
-from idadmin.repairs import service
+from idadmin.repairs import journal_search, service
 from idadmin.stores import BadInput, Store
 from idadmin.stores.types import Entry
 from idadmin.text.parse import read_date
@@ -24,25 +24,29 @@ class Format(StrEnum):
 def journal(
     name: options.StoreName,
     format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.table,
+    person: Annotated[str, typer.Option("--person", "--by", metavar="TEXT", help="Who applied or approved it.")] = "",
+    address: Annotated[str, typer.Option(metavar="TEXT", help="Any part of an address that it touched.")] = "",
     prune_before: Annotated[str | None, typer.Option(metavar="DATE", help="Remove images older than this.")] = None,
     apply: options.Apply = False,
-    reason: options.Reason = "",
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Words of its reason. When pruning: why.")] = "",
 ) -> None:
-    """List a store's repairs and undos, newest first, or prune their images."""
+    """List or search a store's repairs and undos, newest first, or prune their images."""
     options.check_reason(apply, reason)
     if apply and prune_before is None:
         raise BadInput("--apply goes with --prune-before.")
-    store = get_store(name)
+    if prune_before is not None and (person or address):
+        raise BadInput("--person and --address only search. Pruning goes by date alone.")
+    store, search = get_store(name), journal_search.read(reason, person, address)
     if prune_before is not None:
         _prune(store, read_date(prune_before), reason if apply else None)
     elif format == Format.jsonl:
-        for entry in store.journal.all_entries():
+        for entry in store.journal.all_entries(**search):
             print(json.dumps(results.of_entry(entry)))
-    elif store.journal.entries(limit=1):
+    elif store.journal.entries(1, **search):
         header = ["id", "at", "action", "state", "by", "address", "reason", "batch"]
-        output.table(header, map(_row, store.journal.all_entries()))
+        output.table(header, map(_row, store.journal.all_entries(**search)))
     else:
-        output.say(f"Nothing has been repaired in {store.name}.")
+        output.say(f"No entry of {store.name} matches." if search else f"Nothing has been repaired in {store.name}.")
 
 
 def _row(entry: Entry) -> list[str]:

@@ -10,7 +10,7 @@ from idadmin.findings.models import Status
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.stores.types import CONTENT_FROM, FOLLOWS_WRITES, Plan, Repair
-from idadmin.text.phrases import counted
+from idadmin.text.phrases import counted, instant
 
 APPROVAL_LIFE = timedelta(hours=4)
 BATCH_JOB, UNDO_JOB = "batch", "batch undo"  # Kinds of job.
@@ -18,6 +18,11 @@ BATCH_JOB, UNDO_JOB = "batch", "batch undo"  # Kinds of job.
 
 class Approval(models.Model):
     """A second operator's consent to one plan, batch or undo, named by its id."""
+
+    class End(models.TextChoices):
+        DECLINED = "declined"
+        WITHDRAWN = "withdrawn"
+        STALE = "stale"
 
     store = models.TextField()
     subject = models.TextField(unique=True)
@@ -28,6 +33,12 @@ class Approval(models.Model):
     asked_at = models.DateTimeField(default=timezone.now)
     approved_by = models.TextField(default="")
     approved_at = models.DateTimeField(null=True)
+    rate = models.FloatField(null=True)  # A batch may not go faster.
+    basis = models.JSONField(null=True)  # What shows whether its plan still holds.
+    ended = models.TextField(choices=End, default="")
+    ended_by = models.TextField(default="")
+    ended_at = models.DateTimeField(null=True)
+    note = models.TextField(default="")  # Why it ended.
 
     def __str__(self) -> str:
         return self.subject
@@ -38,7 +49,29 @@ class Approval(models.Model):
 
     @property
     def holds(self) -> bool:
-        return self.expires is not None and timezone.now() < self.expires
+        return self.state == "approved"
+
+    @property
+    def state(self) -> str:
+        if self.ended or self.expires is None:
+            return self.ended or "waiting"
+        return "approved" if timezone.now() < self.expires else "expired"
+
+    @property
+    def ending(self) -> str:
+        """How the request came to nothing, if it did."""
+        if self.state == "expired":
+            return f"{self.approved_by} approved the request, but that expired unused at {instant(self.expires)}."
+        if self.ended == self.End.STALE:
+            return f"The request is stale. {self.note}"
+        how = f"{self.ended_by} {'withdrew' if self.ended == self.End.WITHDRAWN else 'declined'} the request"
+        return self.ended and f"{how} at {instant(self.ended_at)}{f': {self.note}' if self.note else '.'}"
+
+    @property
+    def pace(self) -> str:
+        if self.rate:
+            return f"At most {self.rate:g} a second."
+        return "No limit on its rate." if self.subject.startswith("batch-") else ""
 
 
 class Batch(models.Model):

@@ -53,6 +53,11 @@ def preview(actor: Actor, store: Store, request: Request, report: Watcher | None
     return Preview(plan, search, job)
 
 
+def plan_id(store: Store, request: Request) -> str:
+    """Return the id of the request's plan without its references. It changes when the node does."""
+    return store.engine.preview(request, LARGE_PAGE_SECONDS if request.large else PAGE_SECONDS).id
+
+
 def apply(actor: Actor, store: Store, request: Request, consent: Consent, search: Search | None = None) -> Outcome:
     """Apply a previewed plan, with the given search or else its job's. Only Unavailable leaves the outcome open."""
     actor.require_operator()

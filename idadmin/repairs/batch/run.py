@@ -21,23 +21,21 @@ from idadmin.repairs.batch.item import Repairer, searched
 from idadmin.repairs.batch.runner import SEARCH_SHARE, Runner, Task
 from idadmin.repairs.models import BATCH_JOB, Batch, Item
 from idadmin.repairs.references import Search
-from idadmin.stores import BadInput, NothingToDo, Refused, Rejected, Store, StoreError
+from idadmin.stores import NothingToDo, Refused, Rejected, Store, StoreError
 from idadmin.stores.types import Entry, Signature
 
 TROUBLE = 5  # This many failures or regressions among the last WINDOW items stop a batch.
 WINDOW = 50
-SLOWEST_RATE = 0.001
 
 
 def start(actor: Actor, store: Store, batch: Batch, consent: Consent, rate: float | None, here: bool = False) -> Job:
     """Start or resume a batch, at up to `rate` repairs a second. Resuming tries its failed items again."""
-    if rate is not None and not SLOWEST_RATE <= rate < math.inf:
-        raise BadInput(f"The rate must be a number above 0: at least {SLOWEST_RATE:g} repairs a second.")
+    approvals.check_rate(rate)
     if batch.is_undone():
         raise Refused(f"{batch.id} was undone, so it cannot go on. Make a new batch.")
     if not batch.has_work_left():
         raise NothingToDo("The batch has no repair left to do.")
-    signature = service.authorize(actor, store, consent._replace(subject=batch.id), batch.id)
+    signature = service.authorize(actor, store, consent._replace(subject=batch.id, rate=rate), batch.id)
     Batch.objects.filter(id=batch.id, started=None).update(started=timezone.now())
     params = {"signature": asdict(signature), "rate": rate}
     return queue.enqueue(BATCH_JOB, store.name, batch.id, by=actor.name, params=params, resumable=True, here=here)

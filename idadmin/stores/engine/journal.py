@@ -70,8 +70,8 @@ def check_format(tx: Transaction) -> None:
 def entries(tx: Transaction, limit: int | None = None, **where: Unpack[EntryFilter]) -> list[Entry]:
     given = {"id = {}": where.get("id"), "batch = {}": where.get("batch"), "seq < {}": where.get("before")}
     conditions: list[sql.Composable] = [compose(test, value) for test, value in given.items() if value is not None]
-    if "after" in where:
-        conditions.append(query("just_after", seq=where["after"], limit=limit))
+    for name in ("reason", "person", "address"):
+        conditions += [query(name, word=word) for word in str(where.get(name, "")).split()]
     if "undoing" in where:
         conditions.append(query("undoing", batch=where["undoing"]))
     if "ending" in where:
@@ -80,6 +80,8 @@ def entries(tx: Transaction, limit: int | None = None, **where: Unpack[EntryFilt
     if "addresses" in where:
         conditions.append(query("touching", addresses=list(where["addresses"])))
     condition = joined(conditions or [sql.SQL("true")], " AND ")
+    if "after" in where:
+        condition = query("just_after", seq=where["after"], limit=limit, condition=condition)
     return [to_entry(row) for row in tx.rows(query("entries", condition=condition, limit=limit))]
 
 

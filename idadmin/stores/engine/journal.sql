@@ -16,8 +16,17 @@ id = ANY (ARRAY(SELECT entry FROM unnest({addresses}::text[]) wanted,
 id = ANY (ARRAY(SELECT entry FROM idadmin_journal.addresses WHERE lower(':' || rtrim(address, {space})) LIKE ANY (
     ARRAY(SELECT lower(pattern) FROM unnest({patterns}::text[]) pattern))));
 
--- just_after: the condition for the oldest {limit} entries that are newer than one.
-seq = ANY (ARRAY(SELECT seq FROM idadmin_journal.entries WHERE seq > {seq} ORDER BY seq LIMIT {limit}));
+-- reason: the condition for entries whose reason holds a word.
+strpos(lower(reason), lower({word})) > 0;
+
+-- person: the condition for entries that were applied or approved by someone whose name holds a word.
+strpos(lower(concat_ws(' ', by, approved_by)), lower({word})) > 0;
+
+-- address: the condition for entries that touched an address which holds a word.
+strpos(lower(array_to_string(addresses, ' ')), lower({word})) > 0;
+
+-- just_after: the condition for the oldest {limit} entries that are newer than one, and meet another condition.
+seq = ANY (ARRAY(SELECT seq FROM idadmin_journal.entries WHERE seq > {seq} AND {condition} ORDER BY seq LIMIT {limit}));
 
 -- undoing: the condition for the undos of a batch's repairs.
 undoes IN (SELECT id FROM idadmin_journal.entries WHERE batch = {batch});

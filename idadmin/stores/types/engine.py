@@ -16,6 +16,10 @@ class EntryFilter(TypedDict, total=False):
     undoing: str  # The undos of this batch's repairs.
     addresses: Collection[str]
     ending: Collection[str]  # The last segments of an address, in any case. No index serves this.
+    # Each of these three holds words, which all have to occur, in any case. No index serves them.
+    reason: str
+    person: str  # Who applied it, or who approved it.
+    address: str  # Any address that it touched.
     before: int | None  # A `seq`.
     after: int  # A `seq`. The limit then keeps the oldest of the later entries.
 

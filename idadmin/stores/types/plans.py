@@ -107,6 +107,7 @@ class Choice(NamedTuple):
     value: Value
     options: tuple[Option, ...] = ()
     takes_typed: bool = False  # The operator may type a key that is not among the options.
+    scopes: tuple[str, ...] = ()  # Addresses at which a typed key goes to all of a duplicate, then to each key alone.
 
 
 class Difference(NamedTuple):

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -56,7 +55,7 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
     outcomes.refresh(store, [batch])
     if submission.applies:
         with submission.noting_failure():
-            run.start(submission.actor, store, batch, submission.consent, _rate(request))
+            run.start(submission.actor, store, batch, submission.consent, submission.rate(batch))
             return redirect("batch", batch.id)
     job, outcome = batch.job, params.text(request, "outcome")
     can_run = batch.has_work_left() and not batch.is_undone() and not batch.is_busy()
@@ -64,7 +63,7 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
     items, pager = paging.page_by_id(request, chosen)
     page = BatchPage(
         store=store,
-        signoff=submission.signoff(batch.id, batch.sentence, "Resume" if job else "Start") if can_run else None,
+        signoff=submission.signoff(batch.id, batch.sentence, "Resume" if job else "Start", batch) if can_run else None,
         batch=batch,
         job=job,
         by_rule=batch.tally("rule"),
@@ -76,10 +75,3 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
         pager=pager,
     )
     return submission.respond("repairs/batch.html", page)
-
-
-def _rate(request: HttpRequest) -> float | None:
-    try:
-        return forms.FloatField(required=False).clean(request.POST.get("rate", "").strip())  # type: ignore[no-any-return]
-    except forms.ValidationError:
-        raise BadInput("The rate is a number of repairs a second, such as 5 or 0.5.") from None

@@ -1,6 +1,6 @@
 """The Repairs page: what waits for approval, the batches, and each store's journal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,13 +11,13 @@ from django.views.decorators.http import require_POST, require_safe
 from idadmin.accounts.roles import Actor
 from idadmin.config.stores import configs, get_config, get_store
 from idadmin.jobs.models import Job
-from idadmin.repairs import approvals
+from idadmin.repairs import approvals, journal_search, stale_requests
 from idadmin.repairs.batch import outcomes
 from idadmin.repairs.models import Approval, Batch
 from idadmin.stores import PAGE_SIZE, StoreError, check_text
 from idadmin.stores.types import Entry
 from idadmin.stores.types.engine import EntryFilter
-from idadmin.web import paging
+from idadmin.web import paging, params
 from idadmin.web.render.page import render_page
 from idadmin.web.views.repairs import approval_form
 
@@ -28,14 +28,16 @@ class JournalCard(NamedTuple):
     store: str
     entries: Sequence[Entry] = ()
     pager: paging.Pager = paging.Pager()  # Of a store's own page.
-    older: int | None = None  # Among all stores: the `seq` from which its own page goes on.
+    older: str = ""  # Among all stores: the URL at which its own page goes on.
     problem: str = ""
 
 
 @dataclass(frozen=True)
 class RepairsPage:
     store: str  # Empty: all stores.
-    approvals: Iterable[Approval]
+    search: EntryFilter  # Empty: the whole journal.
+    requests: list[approval_form.Answers]
+    ended: Sequence[Approval]  # The latest requests that came to nothing.
     batches: list[tuple[Batch, Job | None, dict[str, int]]]  # The latest, each with its job and its outcomes.
     journals: list[JournalCard]
 
@@ -44,11 +46,18 @@ class RepairsPage:
 def show_repairs(request: HttpRequest) -> HttpResponse:
     chosen = get_config(request.GET["store"]).name if request.GET.get("store") else ""
     names, (after, before) = [chosen] if chosen else list(configs()), paging.get_numbers(request)
-    where: EntryFilter = {"after": after} if after else {"before": before or None}
-    latest = list(Batch.objects.filter(store__in=names).exclude(started=None).order_by("-started")[:LATEST])
+    search = journal_search.read(*(params.text(request, name) for name in journal_search.FIELDS))
+    where: EntryFilter = {**search, "after": after} if after else {**search, "before": before or None}
+    shown = [] if search else names  # A search shows only what it has found.
+    latest = list(Batch.objects.filter(store__in=shown).exclude(started=None).order_by("-started")[:LATEST])
     journals = [card for name in names if (card := _journal(request, name, latest, where))]
     batches = [(batch, batch.job, batch.tally()) for batch in latest]
-    page = RepairsPage(chosen, approvals.outstanding().filter(store__in=names), batches, journals)
+    waiting, actor = approvals.outstanding().filter(store__in=shown), Actor.of(request.user)
+    readable = [card.store for card in journals if not card.problem]
+    stale_requests.end_stale(waiting.filter(store__in=readable)[:LATEST])  # A worker sees to the others.
+    requests = [approval_form.Answers.of(approval, actor) for approval in waiting]
+    ended = list(approvals.ended().filter(store__in=shown)[:LATEST])
+    page = RepairsPage(chosen, search, requests, ended, batches, journals)
     return render_page(request, "repairs/repairs.html", page)
 
 
@@ -71,4 +80,8 @@ def _journal(request: HttpRequest, name: str, latest: list[Batch], where: EntryF
         return JournalCard(name, problem=str(error))
     if is_alone:
         return JournalCard(name, *paging.cut(request, entries, lambda entry: entry.seq, PAGE_SIZE, newest_first=True))
-    return JournalCard(name, entries[:LATEST], older=entries[LATEST - 1].seq if len(entries) > LATEST else None)
+    if len(entries) <= LATEST:
+        return JournalCard(name, entries)
+    return JournalCard(
+        name, entries[:LATEST], older=paging.page_url(request, store=name, before=entries[LATEST - 1].seq)
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from django.contrib import messages
 from django.db import DatabaseError
@@ -17,12 +18,23 @@ from idadmin.stores import LaterWrites, NeedsKey, NeedsPlace, NothingToDo, Refus
 from idadmin.stores.registry import PARAMETERS
 from idadmin.stores.types import CONTENT_FROM, NEEDS, TO, Choice, Entry, Key, Plan, Repair, Request, Row, Undo
 from idadmin.text.parse import read_choices, read_key
+from idadmin.text.phrases import write_key
 from idadmin.web import params
 from idadmin.web.access import get_or_post
 from idadmin.web.middleware import wants_fragment
 from idadmin.web.render import links
 from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
 from idadmin.web.views.repairs.journal_entry import get_entry
+
+ALL, ONLY = "all", "only"
+
+
+class Scope(NamedTuple):
+    """What a typed id can be given to: all keys of a duplicate, or only one."""
+
+    only: Key | None
+    value: str
+    is_chosen: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +45,6 @@ class PlanPage(PreviewPage):
     entry: Entry | None = None  # The repair that is to be undone.
     plan: Plan | None = None
     search: Job | None = None  # For the plan's references.
-    searching: bool = False
     refusal: Refused | TimedOut | None = None
     advice: str = ""  # For a plan that is too large or too slow, where this person cannot ask for more.
     keys: Sequence[Key] | None = ()  # Other keys to offer after a refusal. None: any, so the operator types one.
@@ -52,6 +63,33 @@ class PlanPage(PreviewPage):
     @property
     def takes_typed_key(self) -> bool:
         return self.keys is None or any(choice.takes_typed for choice in self.choices)
+
+    @property
+    def scopes(self) -> list[Scope]:
+        """Where the keys may be different things, neither keeping them apart nor merging them is the default."""
+        scopes = next((choice.scopes for choice in self.choices if choice.scopes), ())
+        if not (scopes and self.plan and isinstance(self.asked, Repair)):
+            return []
+        whole, *parts = scopes
+        address = self.asked.address
+        is_open = "tenant" in self.plan.needs
+        is_part = address in parts and (is_open or whole not in {each.address for each in self.plan.targets})
+        return [
+            Scope(None, f"{ALL} {write_key([whole])}", not (is_part or is_open)),
+            *(Scope((part,), f"{ONLY} {write_key([part])}", is_part and part == address) for part in parts),
+        ]
+
+    @property
+    def other_choices(self) -> list[tuple[str, str]]:
+        """What a typed id keeps after a refusal, when no form shows it."""
+        kept = (
+            {**self.asked.choices, "follow_writes": self.asked.follow_writes} if isinstance(self.asked, Repair) else {}
+        )
+        return [
+            (name, write_key(value) if isinstance(value, tuple) else str(value))
+            for name, value in kept.items()
+            if value and name != TO.name and not self.plan
+        ]
 
     @property
     def compared(self) -> list[tuple[Row, Row]]:
@@ -102,6 +140,11 @@ def _read_repair(request: HttpRequest) -> Repair:
         choices[TO.name] = (typed,)
     place, action = (params.text(request, name) or None for name in ("place", "action"))
     address = params.address(request)
+    extent, _, scope = params.token(request, "scope").partition(" ")
+    if typed and scope:
+        address = read_key(scope)[0]
+        if extent == ONLY:  # It takes its own content along.
+            choices.pop(CONTENT_FROM.name, None)
     return Repair(address, place, choices, action, "large" in request.GET, "follow_writes" in request.GET)
 
 
@@ -117,7 +160,7 @@ def _preview(submission: Submission, page: PlanPage) -> PlanPage:
         return replace(page, refusal=refusal, advice=f"`idadmin {command}` waits for up to an hour." * page.asked.large)
     except Refused as refusal:
         return replace(page, refusal=refusal)
-    signoff = submission.signoff(plan.id, plan.summary.sentence, plan.action.capitalize())
+    signoff = submission.signoff(plan.id, plan.summary.sentence, plan.action.capitalize(), page.asked)
     return replace(page, plan=plan, search=job, searching=bool(job and not search), signoff=signoff)
 
 

@@ -14,7 +14,7 @@ from idadmin.repairs.batch import undo
 from idadmin.repairs.models import UNDO_JOB
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores import PAGE_SIZE, NothingToDo, check_text
-from idadmin.stores.types import Entry
+from idadmin.stores.types import Entry, Undo
 from idadmin.web.access import get_or_post
 from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
 
@@ -45,7 +45,8 @@ def show_batch_undo(request: HttpRequest, name: str, id: str) -> HttpResponse:
     try:
         if not (job and job.is_open):
             plan = undo.preview(store, batch, keep_later)
-            signoff, entries = submission.signoff(plan.id, plan.sentence, "Undo"), plan.entries[:PAGE_SIZE]
+            signoff = submission.signoff(plan.id, plan.sentence, "Undo", Undo(batch, keep_later))
+            entries = plan.entries[:PAGE_SIZE]
             page = replace(page, signoff=signoff, entries=entries, more=len(plan.entries) - len(entries))
     except NothingToDo as done:
         page = replace(page, refusal=str(done))

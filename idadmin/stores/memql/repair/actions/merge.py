@@ -76,7 +76,7 @@ def plan(context: RepairContext) -> Plan:
             moves=wording.moves(merge),
         ),
         choices=(
-            Choice(TO, (target,), _options(group, choice), takes_typed=True),
+            Choice(TO, (target,), _options(group, choice), takes_typed=True, scopes=_scopes(group)),
             Choice(CONTENT_FROM, (inputs.kept.id,), tuple(map(Option.of, rows))),
         ),
         needs=inputs.needs,
@@ -126,6 +126,10 @@ def _options(group: IdGroup, choice: MergeTarget) -> tuple[Option, ...]:
             options.setdefault(id, ("One of the ids that this thing has now.",))
     options.setdefault(choice.target, ("You gave this id, and it breaks no error rule.",))
     return tuple(Option((id,), evidence) for id, evidence in options.items())
+
+
+def _scopes(group: IdGroup) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([group.canonical, *group.ids])) if len(group.ids) > 1 else ()
 
 
 def _unmoved_spellings(judge: Judge, group: IdGroup, choice: MergeTarget) -> list[str]:
