@@ -145,6 +145,7 @@ def _show_outcome(store: Store, batch: Batch, job: Job) -> bool:
             section("In the store", [_journaled(store, batch.id)])
     print()
     show(_tally(batch))
+    say(f"To write it up: idadmin report {batch.store} {batch.id}")
     say(f"To take it back: idadmin undo {batch.store} {batch.id}")
     if store.has_references and job.status != Job.Status.DONE:
         say("References may dangle until the batch has run to its end.")

@@ -14,10 +14,11 @@ from idadmin.cli.hosting import Port, find_listener, host_dashboard
 from idadmin.config.env import PREFIX, Variables, stop
 from idadmin.config.home import make_home, read_home
 from idadmin.demo import DemoError
-from idadmin.demo.stores import sample_stores
+from idadmin.demo.stores import WITH_APPROVAL, sample_stores
 from idadmin.stores.registry import close_stores
 
 SHELL_FILE = "demo.env"
+COLLEAGUE = "colleague"
 FORGET_SETTINGS = f"unset $(env | grep -io '^{PREFIX}[a-z0-9_]*') {PREFIX}HOME"
 
 
@@ -53,7 +54,7 @@ def _leave_real_settings() -> Path:
 
 
 def _configure(folder: Path, urls: dict[str, str]) -> None:
-    variables = {f"{PREFIX}HOME": str(folder)}
+    variables = {f"{PREFIX}HOME": str(folder), f"{PREFIX}STORE_{WITH_APPROVAL.upper()}_APPROVAL": "true"}
     for store, url in urls.items():
         variables |= {f"{PREFIX}STORE_{store.upper()}_{part}": url for part in ("URL", "REPAIR_URL")}
     os.environ.update(variables)
@@ -78,9 +79,18 @@ def _prepare_stores() -> None:
 
 
 def _announce(folder: Path) -> None:
+    from django.contrib.auth.models import User
+
     from idadmin.accounts.links import first_admin, make_link
+    from idadmin.accounts.roles import Role, assign
 
     script = shlex.quote(str(folder / SHELL_FILE))
     typer.echo(f"For commands, run in another shell:  . {script} && idadmin audit", err=True)
     typer.echo("The demo is up, and Ctrl-C stops it. This link signs you in, once:", err=True)
     typer.echo(make_link(first_admin(), dashboard_address()))
+    colleague, is_new = User.objects.get_or_create({"password": "!"}, username=COLLEAGUE)
+    if is_new:
+        assign(colleague, Role.OPERATOR)
+    if colleague.is_active and colleague != first_admin():
+        typer.echo(f"Repairs in {WITH_APPROVAL} need approval. To be the second person, in a private window:", err=True)
+        typer.echo(make_link(colleague, dashboard_address()), err=True)

@@ -9,11 +9,13 @@ import psycopg
 from psycopg.sql import SQL, Identifier
 
 from idadmin.demo.postgres import Server, run_postgres
-from idadmin.demo.samples import memql_healthy, memql_incidents, mesh_healthy, mesh_incidents
+from idadmin.demo.samples import memql_healthy, memql_incidents, mesh_healthy, mesh_incidents, production
 from idadmin.demo.schemas import create_schema
 
-KINDS: dict[str, Literal["mesh", "memql"]] = {"portal": "mesh", "memql": "memql"}
+KINDS: dict[str, Literal["mesh", "memql"]] = {"portal": "mesh", "memql": "memql", "production": "mesh"}
+WITH_APPROVAL = "production"
 SAMPLES = {"portal": (mesh_healthy.write, mesh_incidents.write), "memql": (memql_healthy.write, memql_incidents.write)}
+SAMPLES[WITH_APPROVAL] = (production.write,)
 
 
 @contextmanager

@@ -153,6 +153,9 @@ class Item(models.Model):
     content_stamp = models.TextField(default="")
     fingerprint = models.TextField(default="")  # Empty: any.
     needs = models.JSONField()
+    # Without a finding, who wrote the version that it replaces, and when:
+    author = models.TextField(default="")
+    written = models.DateTimeField(null=True)
     # How it ended:
     outcome = models.TextField(choices=Outcome, default=Outcome.PENDING)
     message = models.TextField(default="")
@@ -166,7 +169,10 @@ class Item(models.Model):
         """Make the item that applies this plan, or is skipped."""
         target = plan.key() or ()
         is_new = target[-1] in plan.references.searched
+        replaced = next((row for row in plan.summary.before if row.live), None)  # History does not say who deleted.
         return cls(
+            author=replaced.author if replaced else "",
+            written=replaced.written if replaced else None,
             rule=plan.action,
             place=request.place or plan.place,
             address=request.address,

@@ -5,7 +5,7 @@ from django.urls import path
 from idadmin.web.views import jobs, overview
 from idadmin.web.views.browse import content, diff, folder, node
 from idadmin.web.views.findings import detail, inbox, triage
-from idadmin.web.views.repairs import batch, index, journal_entry, preview, undo
+from idadmin.web.views.repairs import batch, index, journal_entry, preview, report, undo
 from idadmin.web.views.search import scan, search
 
 urlpatterns = [
@@ -38,4 +38,5 @@ urlpatterns = [
     path("stores/<name>/journal/<id>/references/", journal_entry.follow_references, name="follow_references"),
     path("stores/<name>/journal/<id>/undo/", preview.show_undo, name="undo"),
     path("stores/<name>/batches/<id>/undo/", undo.show_batch_undo, name="undo_batch"),
+    path("stores/<name>/batches/<id>/report/", report.show_report, name="report"),
 ]

@@ -26,7 +26,7 @@ def folder(monkeypatch):
 @pytest.mark.slow
 def test_changes_are_kept_between_runs_until_a_reset_renews_the_same_data(folder):
     with sample_stores(folder) as urls, psycopg.connect(urls["portal"]) as connection:
-        assert list(urls) == ["portal", "memql"]
+        assert list(urls) == ["portal", "memql", "production"]
         original = models(urls)
         delete(connection, GLM)
     with sample_stores(folder) as urls:

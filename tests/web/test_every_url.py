@@ -34,7 +34,7 @@ def site(portal, mesh_db, admin):
     batch = prepare.prepare(operator(), "portal", Selection(store=("portal",)))
     finding = Selection().findings().get()
     ids = {"finding": finding.id, "act": finding.id, "job": job.id, "stop": job.id, "batch": batch.id}
-    ids |= {"undo_batch": batch.id, "entry": entry.id, "undo": entry.id}
+    ids |= {"undo_batch": batch.id, "report": batch.id, "entry": entry.id, "undo": entry.id}
     urls = {}
     for pattern in patterns(get_resolver()):
         assert pattern.name not in (None, *urls), f"{pattern} needs a name of its own"

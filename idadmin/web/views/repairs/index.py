@@ -82,6 +82,5 @@ def _journal(request: HttpRequest, name: str, latest: list[Batch], where: EntryF
         return JournalCard(name, *paging.cut(request, entries, lambda entry: entry.seq, PAGE_SIZE, newest_first=True))
     if len(entries) <= LATEST:
         return JournalCard(name, entries)
-    return JournalCard(
-        name, entries[:LATEST], older=paging.page_url(request, store=name, before=entries[LATEST - 1].seq)
-    )
+    older = paging.page_url(request, store=name, before=entries[LATEST - 1].seq)
+    return JournalCard(name, entries[:LATEST], older=older)
