@@ -14,8 +14,11 @@ from idadmin.demo.schemas import create_schema
 
 KINDS: dict[str, Literal["mesh", "memql"]] = {"portal": "mesh", "memql": "memql", "production": "mesh"}
 WITH_APPROVAL = "production"
-SAMPLES = {"portal": (mesh_healthy.write, mesh_incidents.write), "memql": (memql_healthy.write, memql_incidents.write)}
-SAMPLES[WITH_APPROVAL] = (production.write,)
+SAMPLES = {
+    "portal": (mesh_healthy.write, mesh_incidents.write),
+    "memql": (memql_healthy.write, memql_incidents.write),
+    WITH_APPROVAL: (production.write,),
+}
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Approvals and batches. What was really applied stands in each store's journal."""
 
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Self
 
 from django.db import models
@@ -169,7 +170,8 @@ class Item(models.Model):
         """Make the item that applies this plan, or is skipped."""
         target = plan.key() or ()
         is_new = target[-1] in plan.references.searched
-        replaced = next((row for row in plan.summary.before if row.live), None)  # History does not say who deleted.
+        live = [row for row in plan.summary.before if row.live and row.written]  # History does not say who deleted.
+        replaced = max(live, key=attrgetter("written"), default=None)
         return cls(
             author=replaced.author if replaced else "",
             written=replaced.written if replaced else None,

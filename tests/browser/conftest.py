@@ -8,6 +8,7 @@ import psycopg
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from idadmin.demo.stores import KINDS
 from tests.support.dashboard import MANAGE, environment
 from tests.support.processes import Running, eventually
 
@@ -45,7 +46,7 @@ def demo(browser, tmp_path_factory):
     demo = Demo(tmp_path_factory.mktemp("demo"))
     try:
         with demo.signed_in() as client:
-            eventually(lambda: all("as audited" in _problems(client, demo, store) for store in ("portal", "memql")))
+            eventually(lambda: all("as audited" in _problems(client, demo, store) for store in KINDS))
             demo.cookies = [
                 {"name": name, "value": value, "url": demo.address} for name, value in client.cookies.items()
             ]

@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from idadmin.demo.account import erase_workspace
+from idadmin.demo.samples.production import MODELS, RELAY
 from tests.support.dashboard import MANAGE, environment
 from tests.support.planted import GLM, PLANTED
 from tests.support.processes import eventually
@@ -19,6 +20,7 @@ from tests.support.programs import require
 from tests.support.servers import is_listening
 
 ROOT = Path(__file__).parents[2]
+NEED_APPROVAL = {("production", "duplicate-path", "provider.mesh_nodes", f"{RELAY}/house/{name}") for name in MODELS}
 REAL_SETTINGS = {"IDADMIN_STORE_REAL_URL": "host=/nowhere", "IDADMIN_DATABASE_URL": "host=/nowhere dbname=state"}
 
 
@@ -39,7 +41,7 @@ def demo(start, run):
             return subprocess.run(["sh", "-c", line], env=env, cwd=run.home, capture_output=True, text=True)
 
         running.shell = shell
-        for store in ("portal", "memql"):
+        for store in ("portal", "memql", "production"):
             running.awaits(f"The audit of {store} is done")
         return running
 
@@ -61,9 +63,10 @@ def check_pages_and_audit(running):
 
     for asset in re.findall(r'"(/static/[^"]+)"', get("/")):
         assert get(asset)
-    assert findings(get("/findings/export/?format=jsonl")) == PLANTED
+    planted = PLANTED | NEED_APPROVAL
+    assert findings(get("/findings/export/?format=jsonl")) == planted
     audited = running.shell("audit", "--format", "jsonl")
-    assert (audited.returncode, findings(audited.stdout)) == (1, PLANTED), audited.stderr
+    assert (audited.returncode, findings(audited.stdout)) == (1, planted), audited.stderr
 
 
 @pytest.mark.slow

@@ -1,0 +1,24 @@
+import json
+
+from tests.cli.test_repair import APPLY, id_in
+from tests.support.incidents import duplicate
+
+
+def test_a_batch_is_reported_and_found_in_the_journal(idadmin, mesh_db):
+    idadmin.add("portal", mesh_db)
+    paths = [duplicate(mesh_db, name) for name in ("m", "n")]
+    batch = id_in(idadmin("repair", "portal", "--all", *APPLY), "batch")
+    assert "checked 2 of 2 repaired nodes and saw no fault" in idadmin("report", "portal", batch.upper()).stdout
+    assert idadmin("report", "portal", batch, "--format", "addresses").stdout.splitlines() == paths
+    idadmin("report", "portal", "batch-0", status=2)
+    search = ("--reason", "INCIDENT", "--person", "cli:", "--address", "vendor/n", "--format", "jsonl")
+    assert json.loads(idadmin("journal", "portal", *search).stdout)["address"] == paths[1]
+    assert idadmin("journal", "portal", "--reason", "other").stdout == ""
+    idadmin("journal", "portal", "--prune-before", "2999-01-01", "--person", "cli:", *APPLY, status=2)
+
+
+def test_doctor_ends_on_a_line_for_each_store(idadmin, mesh_db):
+    idadmin.add("portal", mesh_db)
+    idadmin.env["IDADMIN_STORE_GONE_URL"] = "host=/nowhere dbname=x"
+    *_, title, one, other = idadmin("doctor", status=2).stdout.splitlines()
+    assert (title, {one.split()[0], other.split()[0]}) == ("Summary", {"portal", "gone"})
