@@ -3,6 +3,7 @@
 from psycopg import Connection
 
 from idadmin.demo.samples.invent import ago
+from idadmin.demo.schemas import add_marker, add_partition
 from idadmin.demo.writers import save
 
 RELAY = "Provider/Relay"
@@ -10,6 +11,8 @@ MODELS = [f"{size}-{generation}" for size in ("small", "medium", "large") for ge
 
 
 def write(db: Connection) -> None:
+    add_marker(db)
+    add_partition(db, "provider")
     for number, name in enumerate(MODELS):
         content = {"id": f"house/{name}", "providerRef": RELAY, "enabled": True}
         save(db, RELAY, f"house/{name}", 1, content, at=ago(30), by="setup", node_type="LanguageModel")
