@@ -52,6 +52,9 @@ def audit(
     _print(selection.findings() if audited else Finding.objects.none(), format)
     severities = selection.facets()["severity"] if audited else {}
     if audited:
+        if severities and format == Format.table:
+            by_rule = (f"{count:,} {name}" for name, count in selection.facets()["rule"].items())
+            output.say(f"By rule: {', '.join(by_rule)}.")
         found = f"{counted(severities.get('error', 0), 'error')} and {counted(severities.get('warning', 0), 'warning')}"
         found += f" (checked only for {', '.join(rules)})" if rules else ""
         output.say(f"{', '.join(audited)}: {found}{'' if complete else ', but not everything could be checked'}.")

@@ -11,7 +11,7 @@ from idadmin.repairs.models import Approval, Batch
 from idadmin.stores import Refused, Store, StoreError
 from idadmin.stores.types import Repair, Request, Undo
 
-CHANGED = "What it concerns has changed since."
+CHANGED = "Its plan no longer holds, because the store has changed."
 
 
 def basis_of(store: Store, request: Request) -> dict[str, Any]:

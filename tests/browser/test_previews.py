@@ -101,6 +101,7 @@ def test_a_second_quick_choice_counts_too(page, complaints):
     expect(page.get_by_text("Yours to judge: key")).to_be_visible()
     expect(page).to_have_url(re.compile("keep_numbers=1"))
     expect(page.get_by_label("Reason")).to_have_value("typed first")
+    complaints.clear()  # htmx logs the request that it has aborted.
 
 
 def test_a_search_ends_without_disturbing_and_a_typed_id_keeps_the_content(page, demo):
@@ -138,6 +139,9 @@ def test_two_tenants_are_kept_apart(page, demo, check_axe):
         expect(page.get_by_role("group", name="give another id").locator(":checked")).to_have_count(0)
         check_axe()
         page.get_by_role("radio", name="Only east").check()
+        page.get_by_label("The full id to use").fill("lobby")
+        page.keyboard.press("Enter")
+        expect(page.get_by_text("would merge the others too")).to_be_visible()
         page.get_by_label("The full id to use").fill("east-lobby")
         page.keyboard.press("Enter")
         expect(button(page, "Rekey in memql")).to_be_enabled(timeout=PATIENT)

@@ -144,8 +144,8 @@ def _done(facts: Facts) -> Iterator[Line]:
         yield [f"For example: {facts.repairs[0].sentence}"]
     missed = [node for node in facts.nodes if node.message]
     yield from _some([[f"{node.outcome.capitalize()} ", Code(node.address), f": {node.message}"] for node in missed])
-    for step in outcomes.follow_up(facts.store, facts.batch) if facts.batch else ():
-        yield [f"To do afterwards, with one node as the example: {step}"]
+    if steps := facts.batch and outcomes.follow_up(facts.store, facts.batch):
+        yield [f"To do afterwards, with one node of each sort as the example: {' '.join(steps)}"]
     if facts.standing and not all(entry.pruned for entry in facts.standing):
         yield ["To take it back: ", Code(f"idadmin undo {facts.store.name} {facts.id}")]
 

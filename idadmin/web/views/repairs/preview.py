@@ -27,6 +27,7 @@ from idadmin.web.views.repairs.approval_form import PreviewPage, Submission
 from idadmin.web.views.repairs.journal_entry import get_entry
 
 ALL, ONLY = "all", "only"
+SHARED_ID = "That id would merge the others too. Type a different one, or first give the others ids of their own."
 
 
 class Scope(NamedTuple):
@@ -75,7 +76,7 @@ class PlanPage(PreviewPage):
         is_open = "tenant" in self.plan.needs
         is_part = address in parts and (is_open or whole not in {each.address for each in self.plan.targets})
         return [
-            Scope(None, f"{ALL} {write_key([whole])}", not (is_part or is_open)),
+            Scope(None, f"{ALL} {write_key([whole])}", not (is_part or (is_open and self.plan.address == whole))),
             *(Scope((part,), f"{ONLY} {write_key([part])}", is_part and part == address) for part in parts),
         ]
 
@@ -116,6 +117,9 @@ def show_repair(request: HttpRequest, name: str) -> HttpResponse:
             judged = {TO.name: read_key(key)} if (key := request.POST.get("judged")) else {}
             return _apply(request, submission, store, replace(asked, choices={**asked.choices, **judged}))
     page = _preview(submission, PlanPage(store=store, asked=asked))
+    if request.GET.get("scope", "").startswith(ONLY) and page.plan and _takes_others(page.plan, asked.address):
+        page = PlanPage(store=store, asked=asked, refusal=NeedsKey(SHARED_ID), keys=None)
+        return _respond(request, submission, "repairs/repair.html", page)
     if isinstance(page.refusal, NeedsKey | NothingToDo) or (isinstance(page.refusal, Refused) and asked.key(TO)):
         page = replace(page, keys=store.possible_keys(asked.address))
     return _respond(request, submission, "repairs/repair.html", page)
@@ -146,6 +150,11 @@ def _read_repair(request: HttpRequest) -> Repair:
         if extent == ONLY:  # It takes its own content along.
             choices.pop(CONTENT_FROM.name, None)
     return Repair(address, place, choices, action, "large" in request.GET, "follow_writes" in request.GET)
+
+
+def _takes_others(plan: Plan, address: str) -> bool:
+    others = {scope for choice in plan.choices for scope in choice.scopes} - {address}
+    return any(row.address in others for row in plan.summary.before)
 
 
 def _preview(submission: Submission, page: PlanPage) -> PlanPage:
