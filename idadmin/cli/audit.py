@@ -53,7 +53,8 @@ def audit(
     severities = selection.facets()["severity"] if audited else {}
     if audited:
         if severities and format == Format.table:
-            by_rule = (f"{count:,} {name}" for name, count in selection.facets()["rule"].items())
+            counts = selection.facets()["rule"]
+            by_rule = (f"{counts[name]:,} {name}" for name in counts if name in (rules or counts))
             output.say(f"By rule: {', '.join(by_rule)}.")
         found = f"{counted(severities.get('error', 0), 'error')} and {counted(severities.get('warning', 0), 'warning')}"
         found += f" (checked only for {', '.join(rules)})" if rules else ""

@@ -13,6 +13,7 @@ from idadmin.config.stores import configs, get_config, get_store
 from idadmin.jobs.models import Job
 from idadmin.repairs import approvals, journal_search, stale_requests
 from idadmin.repairs.batch import outcomes
+from idadmin.repairs.batch.state import State, state_of
 from idadmin.repairs.models import Approval, Batch
 from idadmin.stores import PAGE_SIZE, StoreError, check_text
 from idadmin.stores.types import Entry
@@ -38,7 +39,7 @@ class RepairsPage:
     search: EntryFilter  # Empty: the whole journal.
     requests: list[approval_form.Answers]
     ended: Sequence[Approval]  # The latest requests that came to nothing.
-    batches: list[tuple[Batch, Job | None, dict[str, int]]]  # The latest, each with its job and its outcomes.
+    batches: list[tuple[Batch, Job | None, State, dict[str, int]]]  # The latest, with their outcomes.
     journals: list[JournalCard]
 
 
@@ -51,7 +52,7 @@ def show_repairs(request: HttpRequest) -> HttpResponse:
     shown = [] if search else names  # A search shows only what it has found.
     latest = list(Batch.objects.filter(store__in=shown).exclude(started=None).order_by("-started")[:LATEST])
     journals = [card for name in names if (card := _journal(request, name, latest, where))]
-    batches = [(batch, batch.job, batch.tally()) for batch in latest]
+    batches = [(batch, batch.job, state_of(batch), batch.tally()) for batch in latest]
     waiting, actor = approvals.outstanding().filter(store__in=shown), Actor.of(request.user)
     readable = [card.store for card in journals if not card.problem]
     stale_requests.end_stale(waiting.filter(store__in=readable)[:LATEST])  # A worker sees to the others.
