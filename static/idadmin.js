@@ -3,9 +3,9 @@
 //   data-key="x"    the key clicks the element, or focuses it if it takes text; in a row, only in the current one
 //   data-copy       a click copies this JSON string
 //   data-stop       stops the scan whose progress line it is in
-//   data-decides    while this form differs from what the page previews, that preview cannot be signed off
 //   aria-expanded   a click on such a button flips it
 //   data-bars       dragging from one of its links to another opens a query for the time that they span
+//   data-decides    while this form differs from what the page previews, that preview cannot be signed off
 //   data-quiet      requests from here show no progress bar
 // A 4xx or 5xx reply is shown as a message.
 "use strict";
@@ -116,7 +116,7 @@ document.addEventListener("change", ({ target }) => {
   const differs = [...form.elements].some((each) => each.checked !== each.defaultChecked);
   form.querySelector("button").classList.toggle("primary", differs);
   form.querySelector("button + .help").hidden = !differs;
-  for (const button of document.querySelectorAll(".signoff button")) button.disabled = differs;
+  for (const button of document.querySelectorAll("[data-needs-preview]")) button.disabled = differs;
 });
 
 let waiting = 0;

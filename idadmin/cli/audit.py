@@ -52,6 +52,10 @@ def audit(
     _print(selection.findings() if audited else Finding.objects.none(), format)
     severities = selection.facets()["severity"] if audited else {}
     if audited:
+        if severities and format == Format.table:
+            counts = selection.facets()["rule"]
+            by_rule = (f"{counts[name]:,} {name}" for name in counts if name in (rules or counts))
+            output.say(f"By rule: {', '.join(by_rule)}.")
         found = f"{counted(severities.get('error', 0), 'error')} and {counted(severities.get('warning', 0), 'warning')}"
         found += f" (checked only for {', '.join(rules)})" if rules else ""
         output.say(f"{', '.join(audited)}: {found}{'' if complete else ', but not everything could be checked'}.")

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -91,14 +90,14 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
     outcomes.refresh(store, [batch])
     if submission.applies:
         with submission.noting_failure():
-            run.start(submission.actor, store, batch, submission.consent, _rate(request))
+            run.start(submission.actor, store, batch, submission.consent, submission.rate(batch))
             return redirect("batch", batch.id)
     job = batch.job
     can_run = batch.has_work_left() and not batch.is_undone() and not batch.is_busy()
     may_decide = batch.terms and not batch.started and is_operator(request.user)
     page = BatchPage(
         store=store,
-        signoff=submission.signoff(batch.id, batch.sentence, "Resume" if job else "Start") if can_run else None,
+        signoff=submission.signoff(batch.id, batch.sentence, "Resume" if job else "Start", batch) if can_run else None,
         batch=batch,
         job=job,
         by_rule=batch.tally("rule"),
@@ -112,10 +111,3 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
         terms=Terms.from_json(batch.terms) if may_decide else None,
     )
     return submission.respond("repairs/batch.html", page)
-
-
-def _rate(request: HttpRequest) -> float | None:
-    try:
-        return forms.FloatField(required=False).clean(request.POST.get("rate", "").strip())  # type: ignore[no-any-return]
-    except forms.ValidationError:
-        raise BadInput("The rate is a number of repairs a second, such as 5 or 0.5.") from None
