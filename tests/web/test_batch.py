@@ -1,8 +1,9 @@
 from idadmin.repairs.batch import outcomes
 from idadmin.repairs.models import Batch, Item
+from idadmin.web.views.repairs import batch_parts
 from tests.support.forms import post, sign_off, work
 from tests.support.incidents import audit, duplicate, legacy, overwritten
-from tests.support.reading import Page, visit
+from tests.support.reading import Page, fragment, visit
 
 POLL = {"HX-Request": "true", "HX-Trigger": "lists"}
 FROZEN = "ALTER TABLE provider.mesh_nodes ADD CHECK (id <> 'vendor/b') NOT VALID"
@@ -22,6 +23,20 @@ def test_a_preview_lists_what_it_left_out_and_is_made_again_with_other_decisions
     checked = [each["value"] for _, each in visit(operator, kept.link(path)).elements if "checked" in each]
     assert checked == ['["Acme", "jobs/a"]'] * 2
     post(operator, f"{kept.path}again/", 400, content_from="oldest")
+
+
+def test_a_sum_that_is_cut_short_goes_on_by_itself_and_names_a_store_that_fails(portal, mesh_db, operator, monkeypatch):
+    overwritten(mesh_db, "a"), overwritten(mesh_db, "b")
+    audit(portal)
+    monkeypatch.setattr(batch_parts, "FIRST_SECONDS", 0)
+    page = post(operator, "/repairs/batches/", everything="", accept="key")
+    assert "Compared 1 of 2 nodes" in page.text
+    [more] = page.values("hx-get")
+    assert "true → false in 2 nodes" in fragment(operator, more).text
+    mesh_db.sql("ALTER TABLE acme.mesh_nodes ALTER content TYPE json")
+    failed = fragment(operator, more).text
+    assert "could not be read" in failed
+    assert "Compared 0 of 2" in failed
 
 
 def test_accepted_needs_count_under_the_safe_filter(memql, memql_db, operator):

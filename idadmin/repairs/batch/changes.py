@@ -22,7 +22,7 @@ MOST_FIELDS = 20
 MOST_VALUES = 3  # Lines for one field.
 LONGEST_VALUE = 80
 TOO_SLOW = "Took too long to compare"
-PARTICULARS = re.compile(r'"(?:[^"\\]|\\.)*"|\S*[/:]\S+|[\d,]+')  # Keys, addresses and numbers.
+PARTICULARS = re.compile(r'\[".*?"\]|"(?:[^"\\]|\\.)*"|\S*[/:]\S+|[\d,]+')  # Keys, addresses and numbers.
 
 
 class Change(NamedTuple):

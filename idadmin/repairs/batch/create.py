@@ -31,7 +31,7 @@ def create(
     actor.require_operator()
     taken = sorted(items, key=lambda item: (item.place, item.address))
     fixed = FIXED if follow_writes else FIXED + STAMPS
-    listed = [[getattr(item, name) for name in fixed] for item in taken]
+    listed: list[Any] = [[getattr(item, name) for name in fixed] for item in taken]
     contents = digest_id("list", store.name, follow_writes, listed or [selection, terms])
     id_, reasons, kept = _unused_id(store, contents), Counter[str](), []
     for each in left_out:

@@ -24,8 +24,10 @@ def check(store: Store, item: Item, follow_writes: bool, plan: Plan) -> None:
     previewed = {"target": item.target, "content choice": item.content_from or item.target}
     now = {"target": plan.key(), "content choice": plan.key(CONTENT_FROM) or plan.key()}
     changed = [name for name, value in now.items() if list(value or ()) != list(previewed[name] or ())]
-    if needs := (set(plan.needs) ^ set(item.needs)) - item.own_needs:
-        changed.append(f"needs ({', '.join(sorted(needs))})")
+    if not changed and (added := set(plan.needs) - set(item.needs) - item.own_needs):
+        raise Refused(f"It needs a judgement that the batch has not made: {', '.join(sorted(added))}.")
+    if (set(plan.needs) ^ set(item.needs)) - item.own_needs:
+        changed.append("needs")
     if any(item.decided.intersection(fault.disputed) for fault in plan.faults if fault.target == plan.key()):
         changed.append("evidence")
     if not set(plan.references.searched) <= set(searched(store, item)):

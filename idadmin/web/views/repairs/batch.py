@@ -94,7 +94,7 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
             return redirect("batch", batch.id)
     job = batch.job
     can_run = batch.has_work_left() and not batch.is_undone() and not batch.is_busy()
-    may_decide = batch.terms and not batch.started and is_operator(request.user)
+    may_decide = not batch.started and is_operator(request.user)
     page = BatchPage(
         store=store,
         signoff=submission.signoff(batch.id, batch.sentence, "Resume" if job else "Start", batch) if can_run else None,
@@ -108,6 +108,6 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
         state=state_of(batch),
         card=first_changes(request, store, batch) if can_run and batch.unfinished().exists() else None,
         lists=lists_of(request, batch),
-        terms=Terms.from_json(batch.terms) if may_decide else None,
+        terms=Terms.from_json(batch.terms) if batch.terms and may_decide else None,
     )
     return submission.respond("repairs/batch.html", page)
