@@ -28,6 +28,7 @@ def read_choices(parameters: Iterable[Parameter], typed: Mapping[str, object]) -
     readers: dict[str, Callable[[str], Value]] = {
         "key": read_key,
         "text": partial(check_text, what="value"),
+        "time": lambda text: read_date(text).isoformat(),
         "flag": lambda _: True,
     }
     given = (each for each in parameters if typed.get(each.name) not in (None, False))

@@ -202,7 +202,9 @@ class PostgresEngine(Engine):
         check_size(plan.rows, request.large)
         addresses = [target.address for target in plan.targets]
         last = [entry.id for entry in journal.entries(tx, addresses=addresses, limit=1)] if journaled else []
-        chosen = {choice.parameter.name: choice.value for choice in plan.choices if choice.value}
+        # An age is another time at every moment. What a time selects is in the fingerprint.
+        fixed = (choice for choice in plan.choices if choice.parameter.type != "time")
+        chosen = {choice.parameter.name: choice.value for choice in fixed if choice.value}
         content = request.follow_writes or plan.content_stamp
         sentence = plan.summary.sentence + f" {FOLLOWS_WRITES}" * request.follow_writes
         return replace(

@@ -1,7 +1,7 @@
 """Plans made of row writes. Each write has an inverse, so such a plan needs no undo of its own."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
 from psycopg import sql
@@ -12,7 +12,7 @@ from idadmin.stores import BadInput, LaterWrites, Refused
 from idadmin.stores.engine import images, rows, step
 from idadmin.stores.engine.rows import BEFORE, RESULT, RowKey, SavedImages, matching
 from idadmin.stores.postgres import Table, Transaction, compose, describe, joined
-from idadmin.stores.types import TO, Choice, Entry, Key, Option, Plan, Repair, Row, Step, Summary, Target
+from idadmin.stores.types import TO, Choice, Entry, Key, Option, Plan, Repair, Row, Snapshot, Step, Summary, Target
 from idadmin.text.phrases import counted, instant, write_key
 
 
@@ -78,7 +78,29 @@ class Writer(Protocol):
         """Return the steps of these writes. For an undo, they also remove what the triggers added."""
 
 
-def plan(tx: Transaction, writer: Writer, repair: Repair, action: str, sentence: str, writes: Sequence[Write]) -> Plan:
+class Shown(NamedTuple):
+    """The rows for a plan's summary, from an action that has read them anyway."""
+
+    before: tuple[Row, ...]
+    after: tuple[Row, ...]
+    reverted: tuple[Snapshot, Snapshot] | None = None
+
+    @classmethod
+    def of(cls, before: Row, after: Row, now: Snapshot, then: Snapshot) -> "Shown":
+        """Show a row that goes back from one version to another."""
+        before = replace(before, content=now.content, columns=now.columns)
+        return cls((before,), (replace(after, content=then.content, columns=then.columns),), (now, then))
+
+
+def plan(
+    tx: Transaction,
+    writer: Writer,
+    repair: Repair,
+    action: str,
+    sentence: str,
+    writes: Sequence[Write],
+    shown: Shown | None = None,
+) -> Plan:
     """The first write says where the node is afterwards. The plan goes stale when any of its rows changes."""
     key = writer.locate(writes[0].table, writes[0].new or writes[0].old or {})[1]
     if repair.key(TO) not in (None, key):
@@ -98,7 +120,7 @@ def plan(tx: Transaction, writer: Writer, repair: Repair, action: str, sentence:
         steps=(*_lock_and_save(writer, writes), *effects.steps, *saving),
         rows=len(writes),
         fingerprint=digest_id("rows", recorded, digests, [write.statement().as_string() for write in writes]),
-        summary=_summary(tx, writer, sentence, writes, effects, repair.shown),
+        summary=_summary(sentence, effects, shown or _read_shown(tx, writer, writes, repair.shown)),
         choices=(Choice(TO, key, (Option(key, ("It is the node's key afterwards.",)),)),),
         undo_data={"writes": recorded},
     )
@@ -128,7 +150,7 @@ def plan_undo(tx: Transaction, writer: Writer, entry: Entry, recorded: Sequence[
     steps = (*_lock_and_save(writer, inverses, checks), *effects.steps)
     fingerprint = digest_id("rows", [(each.old, each.new) for each in inverses], effects.warnings)
     effects = effects._replace(warnings=[*kept, *effects.warnings])
-    summary = _summary(tx, writer, sentence, inverses, effects, shown=True)
+    summary = _summary(sentence, effects, _read_shown(tx, writer, inverses, shown=True))
     return Plan("undo", entry.targets, steps, len(inverses), fingerprint, summary)
 
 
@@ -141,12 +163,14 @@ def _lock_and_save(writer: Writer, writes: Sequence[Write], checks: Sequence[Ste
         yield step("Save the row in the journal", images.save(write.table, matching(key), BEFORE, write.only_copy), 1)
 
 
-def _summary(
-    tx: Transaction, writer: Writer, sentence: str, writes: Sequence[Write], effects: Effects, shown: bool
-) -> Summary:
+def _summary(sentence: str, effects: Effects, shown: Shown) -> Summary:
+    return Summary(sentence, tuple(effects.warnings), tuple(effects.follow_up), **shown._asdict())
+
+
+def _read_shown(tx: Transaction, writer: Writer, writes: Sequence[Write], shown: bool) -> Shown:
     before = [_row(tx, writer, write.table, write.old, write.before, shown) for write in writes if write.old]
     after = [_row(tx, writer, write.table, write.new, write.after, shown) for write in writes if write.new]
-    return Summary(sentence, tuple(effects.warnings), tuple(effects.follow_up), tuple(before), tuple(after))
+    return Shown(tuple(before), tuple(after))
 
 
 def _inverse(table: Table, old: RowKey | None, new: RowKey | None, saved: SavedImages) -> Write:

@@ -6,3 +6,4 @@ from idadmin.stores.types.journal import *
 from idadmin.stores.types.lookups import *
 from idadmin.stores.types.nodes import *
 from idadmin.stores.types.plans import *
+from idadmin.stores.types.reverts import *

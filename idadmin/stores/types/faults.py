@@ -22,6 +22,7 @@ NEEDS = {
     "short-id": "The short id changes. Clients hold it, and other ids are hashes of it.",
     "tenant": "A tenant's prefix is dropped, and two tenants can own one short id for different things.",
     "identity": "The node is an identity or a secret, so its id may be the subject of a token.",
+    "revive": "It brings back an identity, a secret, a token or a grant as it was, and so may undo a revocation.",
     "partitioned": "The table has a partition column, so an engine that expects the prefix may still run.",
     "old-release": "The installed release cannot read a node whose id has a slash. Upgrade it, or keep another key.",
     "still-written": "The faulty id was written in the last 24 hours, so its writer probably still runs.",

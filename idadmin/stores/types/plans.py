@@ -7,7 +7,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar, cast
 
 from idadmin.stores.errors import Refused
 from idadmin.stores.types.faults import Fault, Key
-from idadmin.stores.types.nodes import Row
+from idadmin.stores.types.nodes import Row, Snapshot
 from idadmin.text.phrases import instant
 
 FOLLOWS_WRITES = "It follows writes: the newest version at that moment goes live, even one that no preview has shown."
@@ -21,7 +21,7 @@ class Parameter(NamedTuple):
     """Something that an operator can choose for an action. Pages and commands build their fields from these."""
 
     name: str
-    type: Literal["key", "text", "flag"]
+    type: Literal["key", "text", "time", "flag"]
     label: str
     help: str
 
@@ -139,6 +139,7 @@ class Summary:
     after: tuple[Row, ...] = ()
     differences: tuple[Difference, ...] = ()
     moves: tuple[Move, ...] = ()  # Oldest first, folded into at most a page or two.
+    reverted: tuple[Snapshot, Snapshot] | None = None  # The current version, and the older one that replaces it.
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """One incident for every kind of repair. Each planted content has a mark of its own, so that a loss shows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
@@ -133,6 +133,32 @@ def shared_id(db):
     versions(db, SHARED, [1, 3])
 
 
+def overwritten(db):
+    chain(db, FLAT, {1: 0, 2: 1, 3: 3})
+
+
+def overwritten_unrecorded(db):
+    overwritten(db)
+    chain(db, FLAT, {3: 4})  # The same number again, which history skips.
+
+
+def deleted(db):
+    overwritten(db)
+    db.delete(PATH)
+
+
+def tombstone(db):
+    versions(db, A1, [0, 1])
+    db.append(AGENT, A1, content(members='"deleted": true, '), at=day(3))
+
+
+def overwritten_and_beating(db):
+    versions(db, N1, [0, 1], CLUSTER)
+    mark = new_mark()
+    for at in (3, 4):
+        db.append(CLUSTER, N1, content(mark, f'"lastSeen": {at}, '), at=day(at))
+
+
 @dataclass(frozen=True)
 class Scenario:
     kind: str
@@ -153,6 +179,11 @@ def memql(action, plant, old=LEGACY, new=A1, concept=AGENT, **choices):
     return Scenario("memql", action, plant, repair, ((new,), (old,)), concept)
 
 
+def reverting(scenario):
+    repair = replace(scenario.repair, action="revert", choices={"as_of": day(2).isoformat()})
+    return replace(scenario, repair=repair)
+
+
 SCENARIOS = {
     "mesh merge": mesh("merge", merge),
     "mesh three keys": mesh("merge", three_keys),
@@ -163,9 +194,14 @@ SCENARIOS = {
     "mesh rekey": mesh("rekey", wrong_split),
     "mesh restore": mesh("restore", lost),
     "mesh lift": mesh("lift", behind),
+    "mesh revert": reverting(mesh("revert", overwritten)),
+    "mesh revert unrecorded": reverting(mesh("revert", overwritten_unrecorded)),
+    "mesh revert deleted": reverting(mesh("revert", deleted)),
     "memql rekey": memql("rekey", referenced),
     "memql merge": memql("merge", same_instants, content_from=(LEGACY,)),
     "memql heartbeats": memql("merge", heartbeats, LEGACY_N1, N1, CLUSTER, content_from=(N1,)),
     "memql shared id": memql("rekey", shared_id, SHARED, TRAINER),
+    "memql revert": reverting(memql("revert", tombstone, A1, A1)),
+    "memql revert heartbeat": reverting(memql("revert", overwritten_and_beating, N1, N1, CLUSTER)),
 }
 PHASES = ("apply", "undo", "keep later")

@@ -27,6 +27,7 @@ FULL_ID = re.compile(r"(?:[\w.-]{1,100}[:-])?v[0-9]+:[\w-]+:[\w-]+:\S{1,500}")
 PAYLOAD = sql.SQL("t.payload")
 MOST_VERSIONS = 100  # Of one id, when looking for its schemas or for a reference that is not masked.
 FEW_ROWS = 200  # The schemas of a concept with fewer rows are read every time.
+GONE = "That version is no longer stored. It was repaired or pruned, or a later heartbeat replaced it."
 # A version's heading shows these.
 _IN_HEADING = frozenset({"id", "createdAt", "createdBy", "concept"})
 _NO_SCHEMAS = sql.SQL("(SELECT NULL AS document, NULL AS fingerprint)")
@@ -45,10 +46,22 @@ def describe(node: Node, ref: str, author: str | None = "") -> Version:
 
 
 def read_snapshots(judge: Judge, node: Node, refs: Sequence[str]) -> list[Snapshot]:
-    versions = [describe(node, ref) for ref in refs]
+    return _snapshots(judge, [describe(node, ref) for ref in refs])
+
+
+def read_versions(judge: Judge, refs: Sequence[str]) -> list[Snapshot]:
+    """Read versions for a plan. The first is the current one."""
+    keys = {ref: unpack(ref, str, datetime, str) for ref in refs}
+    return _snapshots(
+        judge, [Version((id,), ref, "", at, is_current=ref == refs[0]) for ref, (id, at, _) in keys.items()]
+    )
+
+
+def _snapshots(judge: Judge, versions: Sequence[Version]) -> list[Snapshot]:
+    found = _versions(judge, [version.ref for version in versions], PAYLOAD)
     return [
         Snapshot(replace(version, author=stored.author or ""), content, _columns(judge.place, stored))
-        for version, (stored, content) in zip(versions, _versions(judge, refs, PAYLOAD), strict=True)
+        for version, (stored, content) in zip(versions, found, strict=True)
     ]
 
 
@@ -82,7 +95,7 @@ def _versions(judge: Judge, refs: Sequence[str], payload: sql.Composable) -> lis
     queries = [query("content", **shared, id=id, at=at, in_partition=partition) for id, at, partition in keys]
     schemas, found = _with_schemas(judge, [id for id, _, _ in keys], queries)
     if not all(found):
-        raise NotFound("That version is no longer stored. It was repaired or pruned, or a later heartbeat replaced it.")
+        raise NotFound(GONE)
     return [(rows[0], _content(judge.place, rows[0], schemas)) for rows in found]
 
 

@@ -10,7 +10,7 @@ from psycopg import sql
 from idadmin.content import Columns, Content
 from idadmin.identity.mesh import Key, path_of
 from idadmin.stores import ForeignVersion, NotFound, unpack
-from idadmin.stores.mesh.schema.reader import Reader
+from idadmin.stores.mesh.schema.reader import QueryRunner, Reader
 from idadmin.stores.mesh.schema.tables import Place, Relation, keyed
 from idadmin.stores.postgres import Queries
 from idadmin.stores.types import Row, Snapshot, Version
@@ -20,10 +20,12 @@ query = Queries(__file__, "content.sql")
 STATES = {"0": "new", "1": "transient", "2": "active", "3": "rejected", "4": "deleted"}
 # A version's heading shows these.
 _IN_HEADING = ["namespace", "id", "path", "version", "last_modified", "last_modified_by", "changed_by"]
-_GONE = "That version is no longer stored under this key. It may have been pruned, or moved by a repair."
+GONE = "That version is no longer stored under this key. It may have been pruned, or moved by a repair."
 
 
-class _Wanted(NamedTuple):
+class StoredAt(NamedTuple):
+    """Where a live row or a version is."""
+
     table: Relation
     key: Key
     version: int
@@ -37,11 +39,11 @@ class _Wanted(NamedTuple):
         )
 
 
-def read_snapshots(reader: Reader, place: Place, path: str, refs: Sequence[str]) -> list[Snapshot]:
-    wanted = [_wanted(place, path, ref) for ref in refs]
+def read_snapshots(reader: QueryRunner, place: Place, path: str, refs: Sequence[str]) -> list[Snapshot]:
+    wanted = [stored_at(place, path, ref) for ref in refs]
     found = reader.each(*(each.query(with_content=True) for each in wanted))
     if not all(found):
-        raise NotFound(_GONE)
+        raise NotFound(GONE)
     return [
         Snapshot(
             Version(key, ref, str(row.version), row.written, row.author or "", is_current=not table.is_history),
@@ -56,20 +58,20 @@ def with_columns(reader: Reader, place: Place, rows: Sequence[Row]) -> list[Row]
     """Add the columns to the rows of a node that has several, so that its page can compare them."""
     if len(rows) < 2:
         return list(rows)
-    found = reader.each(*(_wanted(place, row.address, row.ref).query(with_content=False) for row in rows))
+    found = reader.each(*(stored_at(place, row.address, row.ref).query(with_content=False) for row in rows))
     return [
         replace(row, columns=_columns(stored[0])) if stored else row for row, stored in zip(rows, found, strict=True)
     ]
 
 
-def _wanted(place: Place, path: str, ref: str) -> _Wanted:
+def stored_at(place: Place, path: str, ref: str) -> StoredAt:
     schema, namespace, id_, version = unpack(ref, str, str, str, int)
     if path_of((namespace, id_)) != path:
         raise ForeignVersion
     table = next((each for each in place.histories if each.schema == schema), None) if schema else place.table
     if table is None:
-        raise NotFound(_GONE)
-    return _Wanted(table, (namespace, id_), version)
+        raise NotFound(GONE)
+    return StoredAt(table, (namespace, id_), version)
 
 
 def _columns(row: Any) -> Columns:

@@ -66,10 +66,7 @@ class NodeHistory:
         return pack(others | {name: number})
 
     def _starts_at(self, time: datetime) -> dict[str, int]:
-        queries = (
-            query("written_by", **_stream_args(*stream), time=time, recent=INSPECTED_VERSIONS)
-            for stream in self._streams.values()
-        )
+        queries = (written_by(*stream, time) for stream in self._streams.values())
         found = zip(self._streams, self._reader.each(*queries), strict=True)
         return {name: row.version for name, [row] in found if row.version is not None}
 
@@ -90,6 +87,11 @@ class NodeHistory:
         note = "live row, not in history" if self._node and self._node.keeps_history else "live row"
         ref = ref_of(None, row.key, 0)
         return Version(row.key, ref, str(row.version), row.written, row.author, note=note, is_current=True)
+
+
+def written_by(table: Relation, key: Key, time: datetime) -> sql.SQL:
+    """Select the highest `version` of a key that was written by a time, or NULL."""
+    return query("written_by", **_stream_args(table, key), time=time, recent=INSPECTED_VERSIONS)
 
 
 def _stream_args(table: Relation, key: Key) -> dict[str, object]:

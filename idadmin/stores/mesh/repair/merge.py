@@ -139,9 +139,7 @@ class Merge:
                 yield from self._moving(history, statements.runs(self.histories[0], images.THIS_ENTRY))
         for span in self.added:
             table, history = self.described.table, self.histories[0]
-            values: dict[str, object] = {**rows.as_they_are(name for name in history.written if name in table.columns)}
-            if "changed_by" in history.columns and "last_modified_by" in table.columns:
-                values["changed_by"] = sql.Identifier("t", "last_modified_by")
+            values = statements.copied_to(history, table)
             values |= {**statements.key_columns(history, self.target), "version": span.new_first}
             row = rows.select(table, keyed([span.key]), "*")
             yield step("Copy a live row to history, which lacks it", rows.insert(history, values, row), 1)

@@ -16,6 +16,10 @@ REBUILD = (
     "Writing this node rebuilds the permission tables, which are locked until the commit. If they are out of date, the "
     "rebuild would change someone's access, and nothing is applied: restart the portal first, which rebuilds them."
 )
+REGRANT = (
+    "Writing this node rebuilds the permission tables, which are locked until the commit. People gain and lose access "
+    "as the written content says."
+)
 OUT_OF_DATE = (
     "The permission tables are out of date, so the rebuild that this write starts would change someone's access. "
     "Restart the portal, which rebuilds them, and apply it again."
@@ -23,7 +27,10 @@ OUT_OF_DATE = (
 
 
 def guard(tx: Transaction, table: Table, node_type: str | None) -> tuple[list[Step], list[Step]]:
-    """Return the steps to run before and after such a write, which roll it back if any permission changes."""
+    """Return the steps to run before and after such a write, which roll it back if any permission changes.
+
+    Refuse a login that cannot rebuild the tables.
+    """
     if not rebuilds_permissions(node_type, table.name):
         return [], []
     # A group's members may hold grants in any partition.

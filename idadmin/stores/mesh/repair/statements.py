@@ -87,6 +87,14 @@ def stamps(table: Table, version: int) -> dict[str, object]:
     return {name: value for name, value in values.items() if name in table.written}
 
 
+def copied_to(history: Table, table: Table) -> dict[str, object]:
+    """Return the values with which the trigger would copy a live row `t` to history."""
+    values: dict[str, object] = {**rows.as_they_are(name for name in history.written if name in table.columns)}
+    if "changed_by" in history.columns and "last_modified_by" in table.columns:
+        values["changed_by"] = sql.Identifier("t", "last_modified_by")
+    return values
+
+
 def same_as(columns: Iterable[str], source: sql.Composable, where: sql.Composable) -> sql.SQL:
     """Return the condition that these columns have the same text as in the one row of `source` that meets `where`."""
     values = joined(rows.as_they_are(columns).values())

@@ -6,7 +6,15 @@ from typing import Any
 
 from psycopg import sql
 
-from idadmin.identity.mesh import MIRROR_SCHEMA, NODE_TABLE, Key, carries_permissions, is_mirrored, path_of
+from idadmin.identity.mesh import (
+    HISTORY_TABLE,
+    MIRROR_SCHEMA,
+    NODE_TABLE,
+    Key,
+    carries_permissions,
+    is_mirrored,
+    path_of,
+)
 from idadmin.stores import NotFound, Refused
 from idadmin.stores.engine import images, rows, step
 from idadmin.stores.engine.writes import Effects, Write
@@ -34,6 +42,10 @@ class MeshWriter:
         "content": "content",
     }
 
+    def __init__(self, reverts: bool = False) -> None:
+        """A revert may bring back a node that is mirrored or carries permissions, and is meant to change those."""
+        self._reverts = reverts
+
     def locate(self, table: Table, key: rows.RowKey) -> tuple[Target, Key]:
         return Target(str(table), path_of(_key(key))), _key(key)
 
@@ -46,9 +58,17 @@ class MeshWriter:
         remaining = {path_of(_key(write.new)) for write in writes if write.new}
         paths = sorted({path_of(_key(key)) for write in writes for key in (write.old, write.new) if key})
         for write in writes:
+            if write.table.name == HISTORY_TABLE:  # It has no triggers.
+                steps.append(step(f"{_verb(write)} a version in history", write.statement(), 1))
+                continue
             described, row = statements.describe_place(tx, str(write.table), paths[0]), _read(tx, write)
-            mirror = _mirror(tx, write.table, row.new_type)
-            before, after = permissions.guard(tx, write.table, row.new_type)
+            if not (self._reverts and None in (write.old, write.new)):
+                _check_kept(write, row)
+            node_type = row.new_type if write.new else row.old_type
+            mirror = _mirror(tx, write.table, node_type)
+            before, after = permissions.guard(tx, write.table, node_type)
+            if after and self._reverts:
+                before, after, warnings = [], [], [*warnings, permissions.REGRANT]
             saving = [] if undoing else _saving(write, row, described, mirror)
             reverting = _revert_triggers(tx, write, row, described, mirror, undoing) if undoing else []
             steps += [*before, *saving, *_writing(write, described, remaining), *reverting, *after]
@@ -58,7 +78,7 @@ class MeshWriter:
         return Effects(steps, list(dict.fromkeys(warnings)), [wording.recycle(path, why) for path in paths])
 
 
-WRITER = MeshWriter()
+WRITER, REVERTER = MeshWriter(), MeshWriter(reverts=True)
 
 
 def row_key(table: Table, key: Key) -> rows.RowKey:
@@ -78,15 +98,18 @@ def _key(key: rows.RowKey) -> Key:
 
 
 def _read(tx: Transaction, write: Write) -> Any:
-    """Return the row's type and version before and after. Refuse a change that would strand its copy or its grants."""
+    """Return the row's type and version before and after."""
     values = [value(column) for column in ("node_type", "version") for value in (write.before, write.after)]
     columns = "{}::text AS old_type, {}::text AS new_type, {}::bigint AS old_version, {}::bigint AS new_version"
-    [row] = tx.rows(compose(f"SELECT {columns}", *values))
+    return tx.rows(compose(f"SELECT {columns}", *values))[0]
+
+
+def _check_kept(write: Write, row: Any) -> None:
+    """Refuse a change that would strand the row's copy or its grants."""
     if write.old != write.new or row.old_type != row.new_type:
         for key, node_type in ((write.old, row.old_type), (write.new, row.new_type)):
             if key and (is_mirrored(node_type) or carries_permissions(path_of(_key(key)), node_type, write.table.name)):
                 raise Refused("A node that is mirrored or carries permissions has to keep its row, key and type.")
-    return row
 
 
 def _mirror(tx: Transaction, table: Table, node_type: str | None) -> DescribedPlace | None:
@@ -110,8 +133,11 @@ def _saving(write: Write, row: Any, described: DescribedPlace, mirror: Described
 def _writing(write: Write, described: DescribedPlace, remaining: set[str]) -> list[Step]:
     if write.old and not write.new and path_of(_key(write.old)) in remaining:
         return list(statements.delete_silently(described, [_key(write.old)]))
-    verb = "Insert" if not write.old else "Update" if write.new else "Delete"
-    return [step(f"{verb} the row", write.statement(), 1)]
+    return [step(f"{_verb(write)} the row", write.statement(), 1)]
+
+
+def _verb(write: Write) -> str:
+    return "Insert" if not write.old else "Update" if write.new else "Delete"
 
 
 def _revert_triggers(
@@ -120,14 +146,16 @@ def _revert_triggers(
     copied = [(*_key(write.new), row.new_version or 0)] if write.new else []
     written = [(*_key(write.old), row.old_version or 0)] if write.old else []
     yield from _clearing(tx, described, entry, copied, written)
-    if mirror and write.new:
-        table, key, saved = mirror.table, _key(write.new), rows.SavedImages(tx, entry.id)
+    if mirror:
+        table, key, saved = mirror.table, _key(write.new or write.old or {}), rows.SavedImages(tx, entry.id)
         former = compose("SELECT * FROM ({}) t WHERE {}", images.saved(table, entry.id, MIRROR, NUMBERED), keyed([key]))
         if found := tx.rows(former):
             columns = [name for name in saved.columns(table, MIRROR) if not table.columns[name].identity]
-            copying = rows.copied(rows.as_they_are(columns), saved.select(table, MIRROR), keyed([key]))
-            yield step("Restore the mirror's row", rows.update(table, keyed([key]), {}, copying), 1)
-        else:
+            image = rows.as_they_are(columns), saved.select(table, MIRROR), keyed([key])
+            # A delete has taken the mirror's row along.
+            put = rows.update(table, keyed([key]), {}, rows.copied(*image)) if write.new else rows.insert(table, *image)
+            yield step("Restore the mirror's row", put, 1)
+        elif write.new:
             yield from statements.delete_silently(mirror, [key])
         yield from _clearing(tx, mirror, entry, [*copied, *map(tuple, found)], written)
 

@@ -1,5 +1,5 @@
-"""memQL's actions. A request that names none gets the first that applies. These two refuse a healthy node."""
+"""memQL's actions. A request that names none gets the first that applies. Those refuse a healthy node."""
 
-from idadmin.stores.memql.repair.actions import merge, rekey
+from idadmin.stores.memql.repair.actions import merge, rekey, revert
 
-ACTIONS = (merge.ACTION, rekey.ACTION)
+ACTIONS = (merge.ACTION, rekey.ACTION, revert.ACTION)

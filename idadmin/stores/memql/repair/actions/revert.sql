@@ -1,0 +1,27 @@
+-- old_version: read the last version up to a time, and the store's clock.
+SELECT t."createdAt" AS written, coalesce(t."createdBy", '') AS author, coalesce({partition}, '') AS partition,
+       coalesce({type}, '') AS type, {is_deleted} AS deleted, {retired} AS retired, {digest} AS digest,
+       statement_timestamp() AS now
+FROM (SELECT {id}::text AS wanted) node, LATERAL (
+    SELECT * FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept} AND "createdAt" <= {at}
+    ORDER BY id, "createdAt" DESC LIMIT 1) t;
+
+-- state: digest one version, and tell whether it is of a retired library file.
+SELECT {digest} AS digest, {retired} AS retired FROM {row} t;
+
+-- others: find the last write since a time that is not one author's. A repair that repeats that author's is no other.
+WITH later AS NOT MATERIALIZED (
+    SELECT r."createdBy" AS author, r."createdAt" AS written, r.payload FROM (SELECT {id}::text AS wanted) node, LATERAL (
+        SELECT * FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept} AND "createdAt" > {at}
+        ORDER BY id, "createdAt" DESC OFFSET 0) r
+    UNION ALL SELECT "createdBy", "createdAt", payload FROM {heartbeats} r
+    WHERE id = {id} AND concept = {unindexed_concept} AND "createdAt" > {at}
+)
+SELECT author, written FROM later one
+WHERE lower(coalesce(author, '')) <> lower({only_author})
+  AND NOT (coalesce(author, '') = {repairer} AND EXISTS (
+      SELECT FROM later own WHERE lower(own.author) = lower({only_author}) AND own.payload = one.payload))
+ORDER BY written DESC LIMIT 1;
+
+-- overtaken: find a version that was written between two times.
+SELECT FROM {table} t WHERE {under} AND t."createdAt" > {after} AND t."createdAt" < {before};
