@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import NoReturn
 
 import typer
 from django.db import DatabaseError
 
-from idadmin.cli import options, output, plans
+from idadmin.cli import options, output, plans, results
 from idadmin.cli.audit import audit_here
 from idadmin.cli.jobs import run_here
 from idadmin.cli.output import say, section, show
@@ -21,6 +22,8 @@ from idadmin.stores import BadInput, NotFound, Store, StoreError
 from idadmin.stores.types import FOLLOWS_WRITES
 from idadmin.text.phrases import counted, write_key
 
+INCOMPLETE = "The audit could not check everything."
+
 
 def repair_all(
     store: Store,
@@ -34,30 +37,33 @@ def repair_all(
     reason: str | None,
 ) -> None:
     """Without a reason, only preview. The same command after a crash resumes its batch."""
+    results.refuse_sql()
     selection = Selection(store=(store.name,), rule=tuple(rules), prefix=prefix)
     complete, words = True, prepare.describe(selection, accept, limit, follow_writes)
-    waiting = Job.objects.filter(kind=BATCH_JOB, store=store.name, status__in=Job.OPEN).values("subject")
-    if batch_id:
-        batch = _previewed(store, batch_id)
-    elif reason and (unfinished := Batch.objects.filter(id__in=waiting, selection=words).first()):
-        batch = unfinished
-        say(f"Resuming {batch.id}, which has not ended.")
-    else:
+    if not (batch := earlier_batch(store, batch_id, words, applies=bool(reason))):
         complete = audit_here(store.name, _rules_to_audit(store, rules))
         batch = prepare.prepare(options.actor(), store.name, selection, accept, limit, follow_writes)
     if follow_writes and not batch.follow_writes:
         raise BadInput(f"{batch.id} was previewed without --follow-writes. Preview a batch with it.")
+    show_and_run(store, batch, reason, rate, complete)
+
+
+def show_and_run(store: Store, batch: Batch, reason: str | None, rate: float | None, complete: bool = True) -> NoReturn:
+    """Preview a batch of any action, and with a reason run it. It is not `complete` if its selection missed a place."""
     if not batch.is_busy():
         outcomes.sync(store, batch)
     _show_batch(store, batch, with_items=not reason)
+    results.record(batch=lambda: results.of_batch(batch), message=None if complete else INCOMPLETE)
     went_well = True
     if not batch.has_work_left():
+        results.record(status="unchanged")
         say(f"There is nothing to repair. {_tally(batch)}".strip())
     elif reason:
         job = run.start(options.actor(), store, batch, Consent(batch.id, reason), rate, here=True)
         with reporting_the_journal(store, batch.id):
             went_well = _show_outcome(store, batch, run_here(job, run.run_batch))
     else:
+        results.record(status="previewed")
         say(f"Nothing was changed. To apply this list, add: --plan {batch.id} --apply --reason TEXT")
     raise typer.Exit(output.exit_status(complete=complete, clean=went_well))
 
@@ -68,6 +74,7 @@ def reporting_the_journal(store: Store, batch_id: str) -> Iterator[None]:
     try:
         yield
     except DatabaseError as error:
+        results.record(status="failed", message=after_commit.state_failure(error))
         say(after_commit.state_failure(error))
         show(_journaled(store, batch_id))
         say(f"Run the same command again to go on. To take it back: idadmin undo {store.name} {batch_id}")
@@ -84,10 +91,17 @@ def _tally(batch: Batch) -> str:
     return ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items()) + "." * bool(counts)
 
 
-def _previewed(store: Store, batch_id: str) -> Batch:
-    if batch := Batch.objects.filter(id=batch_id, store=store.name).first():
+def earlier_batch(store: Store, batch_id: str | None, selection: str, applies: bool) -> Batch | None:
+    """Return the batch that was named, or else the one of this selection that a crash has left unfinished."""
+    if batch_id:
+        if batch := Batch.objects.filter(id=batch_id, store=store.name).first():
+            return batch
+        raise NotFound(f"{store.name} has no batch {batch_id}. Preview one without --plan.")
+    waiting = Job.objects.filter(kind=BATCH_JOB, store=store.name, status__in=Job.OPEN).values("subject")
+    if applies and (batch := Batch.objects.filter(id__in=waiting, selection=selection).first()):
+        say(f"Resuming {batch.id}, which has not ended.")
         return batch
-    raise NotFound(f"{store.name} has no batch {batch_id}. Preview one without --plan.")
+    return None
 
 
 def _rules_to_audit(store: Store, rules: list[str]) -> list[str]:
@@ -117,6 +131,7 @@ def _show_batch(store: Store, batch: Batch, with_items: bool) -> None:
 
 
 def _show_outcome(store: Store, batch: Batch, job: Job) -> bool:
+    results.record_job(job, batch=lambda: results.of_batch(batch))
     if left := Leftovers.of(job):
         plans.show_leftovers(left)
     missed = batch.items.exclude(message="").order_by("id")
