@@ -11,6 +11,7 @@ from idadmin.stores.mesh.browse.content import read_snapshots
 from idadmin.stores.mesh.browse.folder import FolderPage, crumbs
 from idadmin.stores.mesh.browse.history import NodeHistory
 from idadmin.stores.mesh.browse.node import read_node
+from idadmin.stores.mesh.query.finder import MeshFinder
 from idadmin.stores.mesh.repair.actions import ACTIONS
 from idadmin.stores.mesh.repair.merge import ONLY_COPIES
 from idadmin.stores.mesh.repair.planner import MeshPlanner
@@ -29,6 +30,7 @@ from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.lookups import Lookup
 from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Link, Listing, Node, Scan, Snapshot
 from idadmin.stores.types.plans import Plan, Undo
+from idadmin.stores.types.queries import Finder, NodeQuery
 
 
 class MeshStore(PostgresStore):
@@ -92,6 +94,9 @@ class MeshStore(PostgresStore):
 
     def split_moved(self, table: str, recorded: Sequence[str]) -> tuple[Key, str]:
         return split_run(recorded)
+
+    def finder(self, wanted: NodeQuery, background: bool = False) -> Finder:
+        return MeshFinder(self.reader, self._partitions, wanted, background)
 
     def checks(self, rules: Collection[str]) -> list[Check]:
         return checks(Reader(self.reader, background=True), self._partitions, rules)

@@ -11,12 +11,25 @@ import django
 
 from idadmin.demo.postgres import run_postgres
 from tests.support.servers import ExistingServer, chosen_binaries, scratch_folder
-from tests.tools.benchmark import audits, crowd, graph, inbox, latency, pages, production, repairs, report, shapes
+from tests.tools.benchmark import (
+    audits,
+    crowd,
+    graph,
+    inbox,
+    latency,
+    pages,
+    production,
+    queries,
+    repairs,
+    report,
+    shapes,
+)
 from tests.tools.benchmark.databases import Databases, run
 
 PARTS = {
     "pages": ("Pages", pages.measure, report.HEADER),
     "audits": ("Audits", audits.measure, report.HEADER),
+    "query": ("Queries", queries.measure, report.HEADER),
     "inbox": ("Findings", inbox.measure, report.HEADER),
     "repairs": ("Repairs", repairs.measure, report.HEADER),
     "crowd": ("Many people at once", crowd.measure, report.HEADER),
@@ -25,6 +38,7 @@ PARTS = {
     "hypertable": ("A hypertable of 100 chunks", production.measure, report.HEADER),
     "hypertable40": ("… of 40 chunks", partial(production.measure, weeks=40), report.HEADER),
     "hypertable365": ("… of 365 chunks", partial(production.measure, weeks=365), report.HEADER),
+    "hypertable-query": ("Queries on 100 chunks", queries.measure_hypertable, report.HEADER),
     "partitions": ("100 range partitions", partial(production.measure, timescale=False), report.HEADER),
     "graph": ("A graph", graph.measure, report.HEADER),
 }
