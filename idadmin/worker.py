@@ -17,7 +17,7 @@ from idadmin.findings import audits, triage
 from idadmin.jobs import queue
 from idadmin.jobs.models import Job
 from idadmin.jobs.running import Run
-from idadmin.repairs import recheck, references
+from idadmin.repairs import recheck, references, rollback
 from idadmin.repairs.batch import run as batch_run
 from idadmin.repairs.batch import undo
 from idadmin.repairs.models import BATCH_JOB, UNDO_JOB, Approval, Batch
@@ -28,6 +28,7 @@ from idadmin.text.escape import visible
 WORK: dict[str, Callable[[Run], None]] = {
     audits.KIND: audits.run_audit,
     references.KIND: references.run_search,
+    rollback.KIND: rollback.run_selection,
     BATCH_JOB: batch_run.run_batch,
     UNDO_JOB: undo.run_batch_undo,
 }
@@ -80,7 +81,7 @@ def keep_house() -> None:
     old = timezone.now() - KEEP_PREVIEWS
     Batch.objects.filter(started=None, created__lt=old).delete()
     Approval.objects.filter(asked_at__lt=old).delete()
-    Job.objects.filter(kind=references.KIND, created__lt=old).delete()
+    Job.objects.filter(kind__in=[references.KIND, rollback.KIND], created__lt=old).delete()
 
 
 def keep_watch(config: StoreConfig, span: timedelta) -> None:

@@ -22,7 +22,7 @@ from idadmin.stores import BadInput, NotFound, Store, StoreError
 from idadmin.stores.types import FOLLOWS_WRITES
 from idadmin.text.phrases import counted, write_key
 
-INCOMPLETE = "The audit could not check everything."
+INCOMPLETE = "Not everything could be read, so the batch may lack some nodes."
 
 
 def repair_all(

@@ -20,7 +20,7 @@ from idadmin.stores import BadInput, NotFound, NothingToDo, Refused, StoreError
 
 COMMANDS = (
     *("demo", "serve", "worker", "login-link", "doctor", "audit", "query"),
-    *("enable-repairs", "repair", "undo", "journal", "backup"),
+    *("enable-repairs", "repair", "revert", "undo", "journal", "backup"),
 )
 ABOUT = """Find, understand and repair broken node identities.
 

@@ -5,11 +5,11 @@ from textwrap import indent
 
 from idadmin.cli import results
 from idadmin.cli.output import say, section, show, table
-from idadmin.content import DiffRow, diff
+from idadmin.content import Diff, DiffRow, diff
 from idadmin.content.word_diff import Hunk
 from idadmin.repairs.references import WILL_FOLLOW, Leftovers
 from idadmin.stores import Refused
-from idadmin.stores.types import CONTENT_FROM, NEEDS, TO, Choice, Plan, Reference, Row
+from idadmin.stores.types import CONTENT_FROM, NEEDS, TO, Choice, Plan, Reference, Row, Snapshot
 from idadmin.text.escape import visible
 from idadmin.text.phrases import counted, instant, write_key
 
@@ -29,6 +29,7 @@ def show_plan(plan: Plan) -> None:
     _rows("Before", plan.summary.before)
     _rows("After", plan.summary.after)
     section("Content that differs from the one kept", _differences(plan))
+    section("What changes", _reverted(*plan.summary.reverted) if plan.summary.reverted else ())
     section("Other columns that differ", _columns(plan))
     moves = ([write_key(move.key), move.old, move.new or "set aside"] for move in plan.summary.moves)
     table(["key", "old", "new"], moves, "Versions")
@@ -75,7 +76,7 @@ def _options(choice: Choice) -> Iterator[str]:
     for option in choice.options if len(choice.options) > 1 or choice.parameter == TO else ():
         yield write_key(option.key) + "  <- chosen" * (option.key == choice.value)
         yield from (f"- {evidence}" for evidence in option.evidence)
-    if choice.parameter.type == "text":
+    if choice.parameter.type in ("text", "time"):
         yield str(choice.value)
 
 
@@ -92,11 +93,19 @@ def _differences(plan: Plan) -> Iterator[str]:
     kept = next((row.content for row in plan.summary.before if row.key == plan.key(CONTENT_FROM)), None)
     for row in plan.summary.before:
         if kept and row.content and row.key != plan.key(CONTENT_FROM):
-            compared = diff(row.content, kept)
-            for change in [change for run in compared.runs if not run.equal for change in run.rows][:LISTED]:
-                yield from (f"{write_key(row.key)} {change.path}: {line}" for line in _edits(change))
-            if compared.changes > LISTED:
-                yield f"… and {compared.changes - LISTED:,} more"
+            yield from _changes(diff(row.content, kept), f"{write_key(row.key)} ")
+
+
+def _reverted(now: Snapshot, then: Snapshot) -> Iterator[str]:
+    for compared in filter(None, (now.columns.diff(then.columns), diff(now.content, then.content))):
+        yield from _changes(compared)
+
+
+def _changes(compared: Diff, lead: str = "") -> Iterator[str]:
+    for change in [change for run in compared.runs if not run.equal for change in run.rows][:LISTED]:
+        yield from (f"{lead}{change.path}: {line}" for line in _edits(change))
+    if compared.changes > LISTED:
+        yield f"… and {compared.changes - LISTED:,} more"
 
 
 def _edits(change: DiffRow) -> Iterator[str]:

@@ -63,16 +63,18 @@ def repair(
         place = place and check_text(place, "place")
         named = options.names([action] if action else [], [each.name for each in store.actions], "action")
         request = Repair(check_text(address), place, choices, next(iter(named), None), large, follow_writes)
-        _repair_one(store, request, plan_id, why)
+        repair_one(store, request, plan_id, why)
 
 
-def _repair_one(store: Store, request: Repair, plan_id: str | None, reason: str | None) -> None:
+def repair_one(
+    store: Store, request: Repair, plan_id: str | None, reason: str | None, accepted: list[str] | None = None
+) -> None:
     """Without a reason, only preview."""
     if plan_id and reason and (earlier := store.journal.entry(plan_id)):
         meant = next((each for each in readings(request.address) if each in earlier.addresses), request.address)
         single.apply(store, replace(request, address=meant), Consent(plan_id, reason))
     else:
-        single.show_and_apply(store, *_preview(store, request), plan_id, reason)
+        single.show_and_apply(store, *_preview(store, request), plan_id, reason, accepted)
 
 
 def _preview(store: Store, request: Repair) -> tuple[Repair, service.Preview]:

@@ -1,6 +1,7 @@
 """Previews one repair or undo, applies it, and lets its references follow."""
 
 import shlex
+from dataclasses import replace
 
 import typer
 from django.db import DatabaseError
@@ -11,7 +12,7 @@ from idadmin.cli.output import say, show
 from idadmin.repairs import after_commit, references, service
 from idadmin.repairs.approvals import Consent
 from idadmin.repairs.service import Preview
-from idadmin.stores import Store, StoreError
+from idadmin.stores import NeedsJudgement, Store, StoreError
 from idadmin.stores.types import TO, Entry, Repair, Request
 from idadmin.text.phrases import instant, write_key
 
@@ -21,12 +22,28 @@ def preview(store: Store, request: Request) -> Preview:
         return service.preview(options.actor(), store, request, report)
 
 
-def show_and_apply(store: Store, request: Request, previewed: Preview, plan_id: str | None, reason: str | None) -> None:
-    """Without a reason, nothing is applied."""
+def show_and_apply(
+    store: Store,
+    request: Request,
+    previewed: Preview,
+    plan_id: str | None,
+    reason: str | None,
+    accepted: list[str] | None = None,
+) -> None:
+    """Without a reason, nothing is applied. A command that has no `--to` confirms a plan by the needs it `accepted`."""
     plan = previewed.plan
     plans.show_plan(plan)
-    lacks_key = isinstance(request, Repair) and plan.needs and not request.key(TO)
-    plans.end_preview(plan.id, plan_id, reason, f"--to {shlex.quote(write_key(plan.key() or ()))} " * bool(lacks_key))
+    lacking = ""
+    if isinstance(request, Repair) and plan.needs and not request.key(TO):
+        lacking = f"--to {shlex.quote(write_key(plan.key() or ()))} "
+        if accepted is not None:
+            lacking = "".join(f"--accept {need} " for need in plan.needs if need not in accepted)
+            if lacking and reason:
+                raise NeedsJudgement(
+                    f"This needs your decision, so nothing was applied. To go ahead, add: {lacking.strip()}"
+                )
+            request = replace(request, choices={**request.choices, TO.name: plan.key() or ()})
+    plans.end_preview(plan.id, plan_id, reason, lacking)
     if reason:
         apply(store, request, Consent(plan.id, reason), previewed.search)
 

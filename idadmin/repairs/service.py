@@ -81,6 +81,11 @@ def authorize(actor: Actor, store: Store, consent: Consent, batch: str | None = 
     return signature
 
 
+def preview_item(store: Store, request: Request) -> Plan:
+    """Plan one item for a batch. This touches only the store, so any thread may call it."""
+    return store.engine.preview(request)
+
+
 def apply_item(
     store: Store,
     request: Request,

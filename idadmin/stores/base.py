@@ -141,6 +141,9 @@ class Store(ABC):
     def has_repairs(self) -> bool:
         return bool(self.actions)
 
+    def can(self, action: str) -> bool:
+        return any(each.name == action for each in self.actions)
+
     def possible_keys(self, address: str) -> Sequence[Key] | None:
         """The keys that a node at this address can have. None: any that the rules allow, so the operator types it."""
         return None

@@ -19,6 +19,11 @@ def instant(time: datetime | None) -> str:
     return f"{time:%F %T} UTC" if time else ""
 
 
+def exact_instant(time: datetime) -> str:
+    """Format a time in UTC with its microseconds, if it has any, so that it reads back as the same time."""
+    return f"{time.replace(tzinfo=None).isoformat(' ')} UTC"
+
+
 def first_few(names: Sequence[object], most: int) -> str:
     """List the first `most` names, and say how many more there are."""
     more = f", and {len(names) - most:,} more" if len(names) > most else ""

@@ -6,7 +6,7 @@ from idadmin.web.views import jobs, overview
 from idadmin.web.views.browse import content, diff, folder, node
 from idadmin.web.views.findings import detail, inbox, triage
 from idadmin.web.views.query import chart, details, results
-from idadmin.web.views.repairs import batch, index, journal_entry, preview, undo
+from idadmin.web.views.repairs import batch, index, journal_entry, preview, rollback, undo
 from idadmin.web.views.search import scan, search
 
 urlpatterns = [
@@ -39,6 +39,8 @@ urlpatterns = [
     path("repairs/approvals/<subject>/", index.answer_request, name="answer"),
     path("repairs/batches/", batch.prepare_batch, name="prepare"),
     path("repairs/batches/<id>/", batch.show_batch, name="batch"),
+    path("repairs/rollbacks/<int:id>/", rollback.show_selection, name="rollback_job"),
+    path("stores/<name>/rollback/", rollback.show_rollback, name="rollback"),
     path("stores/<name>/repair/", preview.show_repair, name="repair"),
     path("stores/<name>/journal/<id>/", journal_entry.show_entry, name="entry"),
     path("stores/<name>/journal/<id>/references/", journal_entry.follow_references, name="follow_references"),

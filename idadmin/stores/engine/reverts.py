@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 from idadmin.content.texts import masked
 from idadmin.identity.digest import digest_id
@@ -19,12 +19,12 @@ from idadmin.stores.types import (
     Repair,
     Unchanged,
     WrittenByOthers,
+    check_past,
     in_order,
 )
-from idadmin.text.phrases import instant
+from idadmin.text.phrases import exact_instant, instant
 
 PARAMETERS = (AS_OF, REF, ONLY_AUTHOR)
-CLOCK_SKEW = timedelta(minutes=1)
 _CREDENTIAL = re.compile(r"(secret|token|grant|credential|api_?key|password)s?$", re.IGNORECASE)
 
 
@@ -81,7 +81,7 @@ class Revert:
     ) -> Plan:
         """Complete the plan of the writes. `written` dates the old version, and `states` digests it and the node."""
         time = self.as_of or written
-        choices = [Choice(AS_OF, exact_time(time) if time else "")]
+        choices = [Choice(AS_OF, exact_instant(time) if time else "")]
         choices += [Choice(ONLY_AUTHOR, self.author)] if self.author else []
         summary = replace(plan.summary, warnings=(*warnings, *plan.summary.warnings))
         return replace(
@@ -91,16 +91,6 @@ class Revert:
             choices=(*plan.choices, *choices),
             needs=in_order(needs),
         )
-
-
-def check_past(time: datetime) -> datetime:
-    if time > datetime.now(UTC) + CLOCK_SKEW:
-        raise BadInput(f"{instant(time)} is in the future. A time without an offset is read as UTC.")
-    return time
-
-
-def exact_time(time: datetime) -> str:
-    return f"{time.astimezone(UTC).replace(tzinfo=None).isoformat(' ')} UTC"
 
 
 def names_credential(name: str) -> bool:

@@ -1,7 +1,10 @@
 """What an operator can choose for a revert, and the reasons why a node is not reverted."""
 
-from idadmin.stores.errors import NothingToDo, Refused
+from datetime import UTC, datetime, timedelta
+
+from idadmin.stores.errors import BadInput, NothingToDo, Refused
 from idadmin.stores.types.plans import Parameter
+from idadmin.text.phrases import instant
 
 REVERT = "revert"  # The action's name.
 REVIVE = "revive"  # Its need.
@@ -10,6 +13,12 @@ AS_OF = Parameter(
 )
 REF = Parameter("ref", "text", "Back to the version", "In place of a time: the ref in the URL of a version's page.")
 ONLY_AUTHOR = Parameter("only_author", "text", "Only the writes of", "Refuse it if anyone else has written since.")
+
+
+def check_past(time: datetime) -> datetime:
+    if time > datetime.now(UTC) + timedelta(minutes=1):
+        raise BadInput(f"{instant(time)} is in the future. A time without an offset is read as UTC.")
+    return time
 
 
 class Unchanged(NothingToDo):

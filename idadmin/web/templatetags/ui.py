@@ -12,9 +12,9 @@ from idadmin.accounts.roles import is_operator
 from idadmin.config.stores import configs
 from idadmin.content import MASK, Content, Rendered, diff, render
 from idadmin.stores import StoreConfig
-from idadmin.stores.types import Key, Move, Row, Version
+from idadmin.stores.types import Key, Move, Row, Snapshot, Version
 from idadmin.text.escape import visible
-from idadmin.text.phrases import write_key
+from idadmin.text.phrases import instant, write_key
 from idadmin.web.middleware import CARRIED
 from idadmin.web.render import folder_rows, links, markup
 from idadmin.web.render.content import Comparison, content_lines, diff_rows
@@ -82,6 +82,13 @@ def query_url(store: links.Named, name: str, value: str) -> str:
 @register.inclusion_tag("parts/diff.html", name="diff")
 def diff_table(left: Content, right: Content, left_label: str = "Before", right_label: str = "After") -> dict[str, Any]:
     return {"comparison": Comparison(diff(left, right)), "left_label": left_label, "right_label": right_label}
+
+
+@register.inclusion_tag("parts/diff.html")
+def version_diff(now: Snapshot, then: Snapshot) -> dict[str, Any]:
+    """Compare the current version with the one that a revert writes again."""
+    comparison = Comparison(diff(now.content, then.content), now.columns.diff(then.columns))
+    return {"comparison": comparison, "left_label": "Now", "right_label": f"As of {instant(then.version.written)}"}
 
 
 @register.inclusion_tag("parts/row.html")

@@ -14,10 +14,11 @@ from idadmin.accounts.roles import may_reveal
 from idadmin.config.stores import get_store
 from idadmin.content import Rendered, as_json, render
 from idadmin.content.references import shown_strings, strings_in
-from idadmin.stores.types import Snapshot, Version
+from idadmin.stores.types import REVERT, Snapshot, Version
 from idadmin.web import params
 from idadmin.web.access import get_or_post
 from idadmin.web.middleware import wants_fragment
+from idadmin.web.render import links
 from idadmin.web.render.page import render_page
 from idadmin.web.render.references import NamedAddresses, named_addresses
 from idadmin.web.views.browse.history import NodeContext
@@ -41,6 +42,21 @@ class ContentPage(NodeContext):
     content: ContentCard
     version: Version
     columns: list[tuple[str, str | None]]
+
+    @property
+    def restore_url(self) -> str:
+        """The preview of a revert to this version. Empty if it is the current one."""
+        version, node = self.version, self.node
+        numbered = [(row.key, row.version, row.written) for row in node.rows if row.live]
+        if (
+            version.is_current
+            or (version.key, version.number, version.written) in numbered
+            or not self.store.can(REVERT)
+        ):
+            return ""
+        return links.store_url(
+            self.store, "repair", path=node.address, place=node.place, action=REVERT, ref=version.ref
+        )
 
 
 @get_or_post

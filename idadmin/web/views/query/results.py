@@ -13,7 +13,7 @@ from idadmin.config.stores import get_config
 from idadmin.query.matches import MASKED_NOTE, Match, Step, steps
 from idadmin.query.terms import Term, field_name, read_fields
 from idadmin.stores import PAGE_SIZE, NotFound, Refused, StoreError
-from idadmin.stores.types import Position
+from idadmin.stores.types import REVERT, Position
 from idadmin.text.parse import read_date
 from idadmin.text.phrases import instant
 from idadmin.web import params
@@ -86,6 +86,7 @@ def show_query(request: HttpRequest, name: str) -> HttpResponse:
         columns=[Chip(field_name(path), links.hiding(path).url()) for path in links.fields],
         urls={
             "first": links.url(),
+            "rollback": asked.url("rollback") if links.terms and asked.store.can(REVERT) else "",
             "statements": asked.url("query_statements"),
             **{format: asked.url("query_export", format=format) for format in ("csv", "jsonl")},
         },

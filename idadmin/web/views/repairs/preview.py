@@ -15,7 +15,7 @@ from idadmin.jobs.models import Job
 from idadmin.repairs import references, service
 from idadmin.stores import LaterWrites, NeedsKey, NeedsPlace, NothingToDo, Refused, Store, TimedOut, TooLarge
 from idadmin.stores.registry import PARAMETERS
-from idadmin.stores.types import CONTENT_FROM, NEEDS, TO, Choice, Entry, Key, Plan, Repair, Request, Row, Undo
+from idadmin.stores.types import CONTENT_FROM, NEEDS, REVERT, TO, Choice, Entry, Key, Plan, Repair, Request, Row, Undo
 from idadmin.text.parse import read_choices, read_key
 from idadmin.web import params
 from idadmin.web.access import get_or_post
@@ -78,7 +78,10 @@ def show_repair(request: HttpRequest, name: str) -> HttpResponse:
             judged = {TO.name: read_key(key)} if (key := request.POST.get("judged")) else {}
             return _apply(request, submission, store, replace(asked, choices={**asked.choices, **judged}))
     page = _preview(submission, PlanPage(store=store, asked=asked))
-    if isinstance(page.refusal, NeedsKey | NothingToDo) or (isinstance(page.refusal, Refused) and asked.key(TO)):
+    is_about_keys = isinstance(page.refusal, NeedsKey | NothingToDo) or (
+        isinstance(page.refusal, Refused) and asked.key(TO)
+    )
+    if is_about_keys and asked.action != REVERT:
         page = replace(page, keys=store.possible_keys(asked.address))
     return _respond(request, submission, "repairs/repair.html", page)
 
