@@ -87,7 +87,9 @@ class Rollback:
             raise BadInput("Give at least one term. Without any, the whole store would be rolled back.")
 
     def request(self, row: Row, wanted: NodeQuery) -> Repair:
-        choices = {AS_OF.name: self.as_of.isoformat()} | {ONLY_AUTHOR.name: author for author in wanted.authors}
+        choices = {AS_OF.name: self.as_of.isoformat()}
+        if wanted.authors:  # One version has to fit them all, so they are the same name.
+            choices[ONLY_AUTHOR.name] = wanted.authors[0]
         return Repair(row.address, row.place, choices, REVERT, shown=False)
 
 

@@ -16,7 +16,7 @@ from idadmin.stores import BadInput, check_text
 from idadmin.text.parse import read_date
 from idadmin.text.phrases import exact_instant
 from idadmin.web import params
-from idadmin.web.access import get_or_post, operator_required
+from idadmin.web.access import get_or_post
 from idadmin.web.render import links
 from idadmin.web.render.page import render_page
 
@@ -36,7 +36,6 @@ class RollbackPage:
 
 
 @get_or_post
-@operator_required
 def show_rollback(request: HttpRequest, name: str) -> HttpResponse:
     store, now = get_store(name), datetime.now(UTC)
     rollback.check_reverts(store)
@@ -46,11 +45,13 @@ def show_rollback(request: HttpRequest, name: str) -> HttpResponse:
         # A write at that very instant matches `after:`, so it has to be taken back too.
         as_of = exact_instant(after - timedelta.resolution) if after and after.year > 1 else ""
         return render_page(request, "repairs/rollback.html", RollbackPage(store.name, terms, as_of))
+    actor = Actor.of(request.user)
+    actor.require_operator()
     terms, as_of = (check_text(request.POST.get(field, ""), field).strip() for field in ("q", "as_of"))
     revives = "revive" in request.POST
     try:
         job = rollback.start(
-            Actor.of(request.user), store, rollback.Rollback(terms, now, read_date(as_of, now), revives)
+            actor, store, rollback.Rollback(terms, now, read_date(as_of, now), revives)
         )
     except BadInput as error:
         page = RollbackPage(store.name, terms, as_of, revives, str(error))
@@ -59,7 +60,6 @@ def show_rollback(request: HttpRequest, name: str) -> HttpResponse:
 
 
 @require_safe
-@operator_required
 def show_selection(request: HttpRequest, id: int) -> HttpResponse:
     job = get_object_or_404(Job, id=id, kind=rollback.KIND)
     if job.status == Job.Status.DONE:
