@@ -23,7 +23,8 @@ def show_plan(plan: Plan) -> None:
     print()
     show(plan.summary.sentence)
     for choice in plan.choices:
-        section(choice.parameter.label, _options(choice))
+        if not (choice.parameter == TO and plan.summary.reverted):  # A revert keeps the key.
+            section(choice.parameter.label, _options(choice))
     section("Your judgement is needed", (f"{need}: {NEEDS[need]}" for need in plan.needs))
     section("Warnings", plan.summary.warnings)
     _rows("Before", plan.summary.before)

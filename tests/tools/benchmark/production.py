@@ -10,7 +10,7 @@ from tests.tools.benchmark.audits import by_hand, first_audit
 from tests.tools.benchmark.databases import Shape, run
 from tests.tools.benchmark.pages import ADMIN_ROW
 from tests.tools.benchmark.product import Page, installation, medians
-from tests.tools.benchmark.repairs import APPLY, batch_rate, repairable
+from tests.tools.benchmark.repairs import APPLY, batch_rate, repairable, reverts
 from tests.tools.benchmark.report import Row, beside, duration, faster, verdict, within
 
 BATCH = 100
@@ -43,6 +43,8 @@ def measure(databases, nodes, weeks=100, timescale=True):
     batches, undos = zip(*(batch_and_undo(databases, each) for each in (shape, plain)), strict=True)
     yield compared(f"`repair --all --apply`, {BATCH} repairs", *batches, 2)
     yield beside("… its `undo`", *undos, "plain")
+    if has_targets:
+        yield from reverts(databases, shape, "the hypertable")
 
     with repairable(databases, shape) as (url, installed):
         wait, (locks, memory) = footprint.longest_wait(installed, url), footprint.locks_and_memory(url)

@@ -11,6 +11,7 @@ from tests.tools.benchmark.report import Row, duration, verdict, within
 APPLY = ("--apply", "--reason=benchmark")
 LEAST_RATE = 100
 BARE_REPAIRS = 500
+REVERTS = 1000
 KEY = "namespace = 'Big/Flat' AND id = %(id)s"
 BARE_REPAIR = [
     "BEGIN",
@@ -42,6 +43,8 @@ def measure(databases, nodes):
         yield from large_merges(databases, installed, url, nodes // 10)
     with repairable(databases, memql) as (url, installed):
         yield from batch_and_undo(installed, url, memql.faults, "memQL repairs", bare)
+    for shape, what in ((mesh, "a mesh"), (memql, "memQL")):
+        yield from reverts(databases, shape, what, f"a bare loop: {bare:.0f} a second")
 
 
 @contextmanager
@@ -72,6 +75,18 @@ def batch_and_undo(installed, url, count, what, bare):
     undo_rate = journaled_rate(url, "undoes IS NOT NULL", count, undone)
     result = verdict(undo_rate >= rate, f"{undo_rate / rate:.1f}×")
     yield Row("… its `undo`", pace(undo_rate, undone), f"the batch: {rate:.0f} a second", "as fast", result)
+
+
+def reverts(databases, shape, what, baseline=""):
+    """The time in all adds the query, and the planning of each node for the preview."""
+    with repairable(databases, shape) as (url, installed):
+        [(before,)] = run(url, "SELECT now()")
+        databases.script(url, "bad_deploy", count=REVERTS)
+        query = f"--query=author:bad-deploy after:{before.isoformat()}"
+        done = installed.run("revert", "store", query, f"--as-of={before.isoformat()}", *APPLY)
+        rate = journaled_rate(url, "action = 'revert'", REVERTS, done)
+    work = f"`revert --query --apply`, {REVERTS:,} nodes in {what}"
+    yield Row(work, pace(rate, done), baseline, f"{LEAST_RATE} a second", verdict(rate >= LEAST_RATE))
 
 
 def pace(rate, done):

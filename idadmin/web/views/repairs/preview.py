@@ -56,9 +56,13 @@ class PlanPage(PreviewPage):
 
     @property
     def choices(self) -> list[Choice]:
-        """Those that leave something to choose, and always the key."""
+        """Those that leave something to choose, and the key of all but a revert, which keeps it."""
         choices = self.plan.choices if self.plan else ()
-        return [each for each in choices if len(each.options) != 1 or each.parameter == TO]
+        return [each for each in choices if len(each.options) != 1 or (each.parameter == TO and not self.reverts)]
+
+    @property
+    def reverts(self) -> bool:
+        return isinstance(self.asked, Repair) and self.asked.action == REVERT
 
     @property
     def takes_typed_key(self) -> bool:
@@ -119,7 +123,7 @@ def show_repair(request: HttpRequest, name: str) -> HttpResponse:
     is_about_keys = isinstance(page.refusal, NeedsKey | NothingToDo) or (
         isinstance(page.refusal, Refused) and asked.key(TO)
     )
-    if is_about_keys and asked.action != REVERT:
+    if is_about_keys and not page.reverts:
         page = replace(page, keys=store.possible_keys(asked.address))
     return _respond(request, submission, "repairs/repair.html", page)
 

@@ -50,9 +50,7 @@ def show_rollback(request: HttpRequest, name: str) -> HttpResponse:
     terms, as_of = (check_text(request.POST.get(field, ""), field).strip() for field in ("q", "as_of"))
     revives = "revive" in request.POST
     try:
-        job = rollback.start(
-            actor, store, rollback.Rollback(terms, now, read_date(as_of, now), revives)
-        )
+        job = rollback.start(actor, store, rollback.Rollback(terms, now, read_date(as_of, now), revives))
     except BadInput as error:
         page = RollbackPage(store.name, terms, as_of, revives, str(error))
         return render_page(request, "repairs/rollback.html", page, status=400)
