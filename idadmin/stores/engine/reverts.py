@@ -76,17 +76,15 @@ class Revert:
     def sql_args(self) -> dict[str, str]:
         return {"only_author": self.author, "repairer": REPAIR_AUTHOR}
 
-    def finish(
-        self, plan: Plan, written: datetime | None, states: object, needs: Sequence[str], warnings: Iterable[str]
-    ) -> Plan:
-        """Complete the plan of the writes. `written` dates the old version, and `states` digests it and the node."""
+    def finish(self, plan: Plan, written: datetime | None, needs: Sequence[str], warnings: Iterable[str]) -> Plan:
+        """Complete the plan of the writes. `written` is the time of the old version."""
         time = self.as_of or written
         choices = [Choice(AS_OF, exact_instant(time) if time else "")]
         choices += [Choice(ONLY_AUTHOR, self.author)] if self.author else []
         summary = replace(plan.summary, warnings=(*warnings, *plan.summary.warnings))
         return replace(
             plan,
-            fingerprint=digest_id("revert", states, needs, summary.warnings),
+            fingerprint=digest_id("revert", plan.fingerprint, needs, summary.warnings),
             summary=summary,
             choices=(*plan.choices, *choices),
             needs=in_order(needs),

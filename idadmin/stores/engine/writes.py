@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from psycopg import sql
@@ -50,7 +51,7 @@ class Write:
     def _source(self) -> sql.Composable:
         return self.source or (rows.select(self.table, matching(self.old), "*") if self.old else sql.SQL("SELECT"))
 
-    @property
+    @cached_property
     def _typed(self) -> dict[str, sql.Composable]:
         """An update sets only those parts of the key that change."""
         old, key, columns = self.old or {}, self.new or {}, self.table.columns
@@ -79,7 +80,7 @@ class Writer(Protocol):
 
 
 class Shown(NamedTuple):
-    """The rows for a plan's summary, from an action that has read them anyway."""
+    """The rows for a plan's summary."""
 
     before: tuple[Row, ...]
     after: tuple[Row, ...]
@@ -100,13 +101,19 @@ def plan(
     sentence: str,
     writes: Sequence[Write],
     shown: Shown | None = None,
+    fingerprint: str = "",
 ) -> Plan:
-    """The first write says where the node is afterwards. The plan goes stale when any of its rows changes."""
+    """The first write says where the node is afterwards. The plan goes stale when any of its rows changes.
+
+    An action that has read the rows anyway saves those reads by giving what is `shown`, and its own `fingerprint`.
+    """
     key = writer.locate(writes[0].table, writes[0].new or writes[0].old or {})[1]
     if repair.key(TO) not in (None, key):
         raise BadInput(f"This {action} leaves the node under {write_key(key)}, and cannot give it another key.")
-    digests = tx.each(*(rows.select(w.table, matching(w.old), "md5(ROW(t.*)::text)") for w in writes if w.old))
     recorded = [{"table": [w.table.schema, w.table.name], "old": w.old, "new": w.new} for w in writes]
+    if not fingerprint:
+        digests = tx.each(*(rows.select(w.table, matching(w.old), "md5(ROW(t.*)::text)") for w in writes if w.old))
+        fingerprint = digest_id("rows", recorded, digests, [write.statement().as_string() for write in writes])
     saving = [
         step("Save the result in the journal", images.save(write.table, matching(write.new), RESULT), 1)
         for write in writes
@@ -119,7 +126,7 @@ def plan(
         targets=tuple(dict.fromkeys(writer.locate(*each)[0] for each in keys)),
         steps=(*_lock_and_save(writer, writes), *effects.steps, *saving),
         rows=len(writes),
-        fingerprint=digest_id("rows", recorded, digests, [write.statement().as_string() for write in writes]),
+        fingerprint=fingerprint,
         summary=_summary(sentence, effects, shown or _read_shown(tx, writer, writes, repair.shown)),
         choices=(Choice(TO, key, (Option(key, ("It is the node's key afterwards.",)),)),),
         undo_data={"writes": recorded},

@@ -1,6 +1,5 @@
 """A revert in a mesh: which version it takes, what it keeps, and what it refuses."""
 
-
 import pytest
 
 from idadmin.stores import BadInput, NotFound, Refused

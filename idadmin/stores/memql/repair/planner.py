@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from idadmin.identity.memql.ids import canonical_id
 from idadmin.stores import Interrupted, NeedsPlace, NothingToDo, Refused, check_text, not_found
 from idadmin.stores.engine.engine import Lock
-from idadmin.stores.memql.judge.judge import BATCH_ITEM, EXACT, IdGroup, Judge
+from idadmin.stores.memql.judge.judge import AUDIT, BATCH_ITEM, EXACT, IdGroup, Judge, ReadLimits
 from idadmin.stores.memql.judge.locate import likely_places, occurrences
 from idadmin.stores.memql.judge.warning_rules import bare_references
 from idadmin.stores.memql.repair import stranded_rows
@@ -15,7 +15,7 @@ from idadmin.stores.memql.repair.target import MergeTarget, choose
 from idadmin.stores.memql.schema.id_lookup import IdLookup
 from idadmin.stores.memql.schema.tables import CheckedLayout, Layout, Place
 from idadmin.stores.postgres import Queries, Transaction
-from idadmin.stores.types import Repair, Target
+from idadmin.stores.types import REVERT, Repair, Target
 
 query = Queries(__file__, "planner.sql")
 
@@ -45,7 +45,11 @@ class MemqlPlanner:
         return any(nodes.chunked for nodes in self._layout.latest(tx).nodes.values())
 
     def read(self, tx: Transaction, repair: Repair, lock: Lock | None) -> RepairContext:
-        judge, group = self._find(tx, repair)
+        if repair.action == REVERT:  # It changes no id, so it knows what to lock before it reads.
+            if lock:
+                lock([Target(repair.place or "", check_text(repair.address))])
+            return RepairContext(repair, *self._find(tx, repair, EXACT if repair.shown else AUDIT), [])
+        judge, group = self._find(tx, repair, EXACT if repair.shown else BATCH_ITEM)
         ids, stranded = group.ids, []
         with suppress(Refused):  # An action that needs a new id raises it again.
             choice = choose(judge.place.concept, group, repair)
@@ -66,10 +70,10 @@ class MemqlPlanner:
         layout = self._layout.read(tx)
         return Judge(tx, self._lookup, layout, layout.place(place), EXACT)
 
-    def _find(self, tx: Transaction, repair: Repair) -> tuple[Judge, IdGroup]:
+    def _find(self, tx: Transaction, repair: Repair, limits: ReadLimits) -> tuple[Judge, IdGroup]:
         address, place = check_text(repair.address), repair.place and check_text(repair.place, "place")
         layout = self._layout.read(tx)
-        found = occurrences(tx, self._lookup, layout, address, place, EXACT if repair.shown else BATCH_ITEM)
+        found = occurrences(tx, self._lookup, layout, address, place, limits)
         if len(found) > 1:
             raise NeedsPlace(address, [str(judge.place) for judge, _ in found])
         if found:

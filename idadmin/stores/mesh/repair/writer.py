@@ -42,9 +42,12 @@ class MeshWriter:
         "content": "content",
     }
 
-    def __init__(self, reverts: bool = False) -> None:
-        """A revert may bring back a node that is mirrored or carries permissions, and is meant to change those."""
-        self._reverts = reverts
+    def __init__(self, reverts: bool = False, described: DescribedPlace | None = None) -> None:
+        """A revert may bring back a node that is mirrored or carries permissions, and is meant to change those.
+
+        `described` is the place of all the writes, if the caller has read that already.
+        """
+        self._reverts, self._described = reverts, described
 
     def locate(self, table: Table, key: rows.RowKey) -> tuple[Target, Key]:
         return Target(str(table), path_of(_key(key))), _key(key)
@@ -61,7 +64,8 @@ class MeshWriter:
             if write.table.name == HISTORY_TABLE:  # It has no triggers.
                 steps.append(step(f"{_verb(write)} a version in history", write.statement(), 1))
                 continue
-            described, row = statements.describe_place(tx, str(write.table), paths[0]), _read(tx, write)
+            described = self._described or statements.describe_place(tx, str(write.table), paths[0])
+            row = _read(tx, write)
             if not (self._reverts and None in (write.old, write.new)):
                 _check_kept(write, row)
             node_type = row.new_type if write.new else row.old_type
@@ -78,7 +82,7 @@ class MeshWriter:
         return Effects(steps, list(dict.fromkeys(warnings)), [wording.recycle(path, why) for path in paths])
 
 
-WRITER, REVERTER = MeshWriter(), MeshWriter(reverts=True)
+WRITER = MeshWriter()
 
 
 def row_key(table: Table, key: Key) -> rows.RowKey:

@@ -12,7 +12,7 @@ from idadmin.stores.engine import images, rows, step, writes
 from idadmin.stores.engine.rows import BEFORE
 from idadmin.stores.mesh.judge.preconditions import refusal
 from idadmin.stores.mesh.repair import statements, wording
-from idadmin.stores.mesh.repair.writer import REVERTER, WRITER
+from idadmin.stores.mesh.repair.writer import MeshWriter
 from idadmin.stores.mesh.schema.tables import PAYLOAD, keyed, split_place
 from idadmin.stores.mesh.undo.later_writes import ChangesSinceRepair
 from idadmin.stores.postgres import Queries, Table, Transaction, joined
@@ -33,8 +33,7 @@ def plan_undo(tx: Transaction, entry: Entry, request: Undo) -> Plan:
         recorded = [{"table": split_place(entry.place), "old": key, "new": key}]
     if recorded is None:
         return _plan_merge(tx, entry, request)
-    writer = REVERTER if entry.action == REVERT else WRITER
-    return writes.plan_undo(tx, writer, entry, recorded, request.keep_later)
+    return writes.plan_undo(tx, MeshWriter(reverts=entry.action == REVERT), entry, recorded, request.keep_later)
 
 
 def _plan_merge(tx: Transaction, entry: Entry, request: Undo) -> Plan:

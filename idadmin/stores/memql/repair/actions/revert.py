@@ -7,6 +7,7 @@ from typing import Any
 
 from psycopg import sql
 
+from idadmin.identity.digest import digest_id
 from idadmin.stores import ForeignVersion, NotFound, Refused, pack, unpack
 from idadmin.stores.engine import reverts, rows, step, writes
 from idadmin.stores.engine.reverts import Revert
@@ -19,9 +20,9 @@ from idadmin.stores.memql.repair.planner import RepairContext
 from idadmin.stores.memql.repair.statements import VersionSteps
 from idadmin.stores.memql.repair.writer import WRITER, row_key
 from idadmin.stores.memql.schema import payloads
-from idadmin.stores.memql.schema.periods import bound
+from idadmin.stores.memql.schema.periods import CHUNK, bound
 from idadmin.stores.memql.schema.tables import SECRETS, NodeTable
-from idadmin.stores.postgres import FIRST_INSTANT, LAST_INSTANT, Queries, compose, joined
+from idadmin.stores.postgres import FIRST_INSTANT, LAST_INSTANT, Queries, Query, compose, joined
 from idadmin.stores.types import REPAIR_AUTHOR, REVERT, REVIVE, Action, Fact, Plan, SeveralKeys, Unchanged
 from idadmin.text.phrases import instant
 
@@ -65,7 +66,11 @@ def _read(judge: Judge, asked: Revert, current: CurrentRow) -> tuple[Any, Any, l
     shared = {**place.sql_args, "id": current.id, "at": at, "retired": judge.layout.is_retired()}
     shared |= {"digest": _digest(nodes), "type": nodes.column("type"), "is_deleted": payloads.is_deleted()}
     last_version = VersionSteps(place).row(current._replace(written=current.last_version))
-    others = [nodes.in_all_chunks(query("others", **shared, **asked.sql_args))] if asked.author else []
+    others: list[Query] = []
+    if asked.author:
+        later = query("others", **shared, **asked.sql_args, newest=bound(current.last_version))
+        # Planning for one or two chunks costs less than locking them all for a prepared plan.
+        others = [later if current.last_version - at < CHUNK else nodes.in_all_chunks(later)]
     old, last, *found = judge.tx.each(
         nodes.in_all_chunks(query("old_version", **shared)), query("state", **shared, row=last_version), *others
     )
@@ -96,16 +101,17 @@ def _plan(context: RepairContext, asked: Revert, current: CurrentRow, old: Any, 
     write = writes.Write(table, None, row_key(place.concept, current.id, at), values, source)
     verb = f"Bring back the deleted {current.id} with" if current.deleted else f"Revert {current.id} to"
     sentence = f"{verb} its version{reverts.origin(old.written, old.author)}, appended as a new version."
-    planned = writes.plan(judge.tx, WRITER, context.repair, REVERT, sentence, [write], _shown(context, current, old))
+    # A heartbeat leaves the preview good, or no node that has them could be reverted.
+    states = digest_id("memql", current.last_version.isoformat(), last.digest, old.written.isoformat(), old.digest)
+    shown = _shown(context, current, old)
+    planned = writes.plan(judge.tx, WRITER, context.repair, REVERT, sentence, [write], shown, states)
     # Only some writers take memQL's lock.
     between = {"after": bound(max(current.last_version, at - CLOCK_SKEW)), "before": bound(at)}
     overtaken = query("overtaken", **place.sql_args, under=versions.under([current.id]), **between)
     planned = replace(planned, steps=(*planned.steps, step("Check that no write came in between", overtaken, 0)))
     is_ahead = at > old.now + CLOCK_SKEW
     needs = [REVIVE] * _gives_access(judge, current) + ["times"] * is_ahead
-    # A heartbeat leaves the preview good, or no node that has them could be reverted.
-    states = [current.last_version.isoformat(), last.digest, old.written.isoformat(), old.digest]
-    return asked.finish(planned, old.written, states, needs, [_ahead(current)] * is_ahead)
+    return asked.finish(planned, old.written, needs, [_ahead(current)] * is_ahead)
 
 
 def _shown(context: RepairContext, current: CurrentRow, old: Any) -> writes.Shown:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from psycopg import sql
 
+from idadmin.identity.digest import digest_id
 from idadmin.identity.mesh import Key, carries_permissions, is_mirrored, keys_of, table_of
 from idadmin.stores import NotFound, Refused
 from idadmin.stores.engine import reverts, rows, step, writes
@@ -17,7 +18,7 @@ from idadmin.stores.mesh.judge.stored import ref_of
 from idadmin.stores.mesh.repair import statements
 from idadmin.stores.mesh.repair.merge import CREATION, HEADROOM
 from idadmin.stores.mesh.repair.planner import RepairContext
-from idadmin.stores.mesh.repair.writer import REVERTER, mirror_top, row_key
+from idadmin.stores.mesh.repair.writer import MeshWriter, mirror_top, row_key
 from idadmin.stores.mesh.schema.tables import BOOKKEEPING, Relation, keyed, payload
 from idadmin.stores.postgres import FIRST_INSTANT, Queries, Table, compose, joined
 from idadmin.stores.types import REPAIR_AUTHOR, REVERT, REVIVE, Action, NoHistory, Plan, SeveralKeys, Step
@@ -129,11 +130,12 @@ def _plan(context: RepairContext, asked: Revert, old: OldVersion) -> Plan:
         f"{verb} its version {old.row.version}{reverts.origin(old.row.written, old.row.author)}, written{number}."
     )
     sentence += f" The live row, which history lacks, is kept there as version {top + 1}." * is_unsaved
-    planned = writes.plan(tx, REVERTER, context.repair, REVERT, sentence, changes, _shown(context, old, version))
+    states = digest_id("mesh", current.key, live and live.row_digest, top, str(source), old.at[1:], old.row.digest)
+    writer, shown = MeshWriter(reverts=True, described=context.described), _shown(context, old, version)
+    planned = writes.plan(tx, writer, context.repair, REVERT, sentence, changes, shown, states)
     planned = replace(planned, targets=planned.targets[-1:], steps=tuple(_guarded(context, source, where, planned)))
-    states = [current.key, live and live.row_digest, top, str(old.at.table), old.at[1:], old.row.digest]
     needs = [REVIVE] if any(_gives_access(context, each) for each in (current.type, old.row.type)) else []
-    return asked.finish(planned, old.row.written, states, needs, _warnings(context, old, values))
+    return asked.finish(planned, old.row.written, needs, _warnings(context, old, values))
 
 
 def _carried(table: Table, source: Table) -> list[str]:
