@@ -20,9 +20,9 @@ from idadmin.stores.memql.repair.planner import RepairContext
 from idadmin.stores.memql.repair.statements import VersionSteps
 from idadmin.stores.memql.repair.writer import WRITER, row_key
 from idadmin.stores.memql.schema import payloads
-from idadmin.stores.memql.schema.periods import CHUNK, bound
+from idadmin.stores.memql.schema.periods import bound
 from idadmin.stores.memql.schema.tables import SECRETS, NodeTable
-from idadmin.stores.postgres import FIRST_INSTANT, LAST_INSTANT, Queries, Query, compose, joined
+from idadmin.stores.postgres import FIRST_INSTANT, LAST_INSTANT, Queries, compose, joined
 from idadmin.stores.types import REPAIR_AUTHOR, REVERT, REVIVE, Action, Fact, Plan, SeveralKeys, Unchanged
 from idadmin.text.phrases import instant
 
@@ -66,11 +66,7 @@ def _read(judge: Judge, asked: Revert, current: CurrentRow) -> tuple[Any, Any, l
     shared = {**place.sql_args, "id": current.id, "at": at, "retired": judge.layout.is_retired()}
     shared |= {"digest": _digest(nodes), "type": nodes.column("type"), "is_deleted": payloads.is_deleted()}
     last_version = VersionSteps(place).row(current._replace(written=current.last_version))
-    others: list[Query] = []
-    if asked.author:
-        later = query("others", **shared, **asked.sql_args, newest=bound(current.last_version))
-        # Planning for one or two chunks costs less than locking them all for a prepared plan.
-        others = [later if current.last_version - at < CHUNK else nodes.in_all_chunks(later)]
+    others = [nodes.in_all_chunks(query("others", **shared, **asked.sql_args))] if asked.author else []
     old, last, *found = judge.tx.each(
         nodes.in_all_chunks(query("old_version", **shared)), query("state", **shared, row=last_version), *others
     )

@@ -12,8 +12,7 @@ SELECT {digest} AS digest, {retired} AS retired FROM {row} t;
 -- others: find the last write since a time that is not one author's. A repair that repeats that author's is no other.
 WITH later AS NOT MATERIALIZED (
     SELECT r."createdBy" AS author, r."createdAt" AS written, r.payload FROM (SELECT {id}::text AS wanted) node, LATERAL (
-        SELECT * FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept}
-          AND "createdAt" > {at} AND "createdAt" <= {newest} OFFSET 0) r
+        SELECT * FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept} AND "createdAt" > {at} OFFSET 0) r
     UNION ALL SELECT "createdBy", "createdAt", payload FROM {heartbeats} r
     WHERE id = {id} AND concept = {unindexed_concept} AND "createdAt" > {at}
 )
