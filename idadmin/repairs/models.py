@@ -1,6 +1,7 @@
 """Approvals and batches. What was really applied stands in each store's journal."""
 
 from datetime import datetime, timedelta
+from operator import attrgetter
 from typing import Self
 
 from django.db import models
@@ -81,6 +82,7 @@ class Batch(models.Model):
     store = models.TextField()
     contents = models.TextField(db_index=True)  # Shared by batches of the same list, such as one made after an undo.
     selection = models.TextField()  # In words.
+    terms = models.JSONField(null=True)  # The `Terms` of a batch of findings, to preview it again with other decisions.
     exceptions = models.JSONField()  # How many were left out for each reason. `left_out` lists them.
     follow_writes = models.BooleanField(default=False)
     by = models.TextField()
@@ -153,6 +155,9 @@ class Item(models.Model):
     content_stamp = models.TextField(default="")
     fingerprint = models.TextField(default="")  # Empty: any.
     needs = models.JSONField()
+    # Without a finding, who wrote the version that it replaces, and when:
+    author = models.TextField(default="")
+    written = models.DateTimeField(null=True)
     # How it ended:
     outcome = models.TextField(choices=Outcome, default=Outcome.PENDING)
     message = models.TextField(default="")
@@ -166,7 +171,11 @@ class Item(models.Model):
         """Make the item that applies this plan, or is skipped."""
         target = plan.key() or ()
         is_new = target[-1] in plan.references.searched
+        live = [row for row in plan.summary.before if row.live and row.written]  # History does not say who deleted.
+        replaced = max(live, key=attrgetter("written"), default=None)
         return cls(
+            author=replaced.author if replaced else "",
+            written=replaced.written if replaced else None,
             rule=plan.action,
             place=request.place or plan.place,
             address=request.address,
@@ -181,6 +190,16 @@ class Item(models.Model):
         )
 
     @property
+    def decided(self) -> set[str]:
+        """The needs for which it takes what its finding suggests."""
+        return set(self.needs) - self.own_needs if self.finding_id else set()
+
+    @property
+    def own_needs(self) -> set[str]:
+        """Those that its request answers, whether or not its plan has them."""
+        return {"content"} if CONTENT_FROM.name in self.choices else set()
+
+    @property
     def request(self) -> Repair:
         choices = {name: tuple(value) if isinstance(value, list) else value for name, value in self.choices.items()}
         return Repair(self.address, self.place, choices, self.action or None)
@@ -190,6 +209,7 @@ class LeftOut(models.Model):
     """Something that was selected for a batch, and is not in it."""
 
     batch = models.ForeignKey(Batch, on_delete=models.CASCADE, related_name="left_out")
+    finding = models.TextField(default="")  # Its id, if it is one.
     place = models.TextField()
     address = models.TextField()
     why = models.TextField()  # A few words that many share, such as "created since".

@@ -165,7 +165,7 @@ def _changed(rows: list[Row], as_of: datetime, is_asked_for: bool, left_out: lis
 def _plan(store: Store, request: Repair, revives: bool) -> Item | LeftOut:
     node = {"place": request.place, "address": request.address}
     try:
-        plan = service.preview_item(store, request)
+        plan = service.preview_item(store, request, seconds=None)
     except (Unavailable, ConnectionLost):
         raise
     except StoreError as error:

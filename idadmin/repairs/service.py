@@ -86,9 +86,9 @@ def authorize(actor: Actor, store: Store, consent: Consent, batch: str | None = 
     return signature
 
 
-def preview_item(store: Store, request: Request) -> Plan:
-    """Plan one item for a batch. This touches only the store, so any thread may call it."""
-    return store.engine.preview(request)
+def preview_item(store: Store, request: Repair, seconds: float | None = PAGE_SECONDS) -> Plan:
+    """Plan one item of a batch, in any thread. Its references are searched for when the batch runs."""
+    return store.engine.preview(request, seconds)
 
 
 def apply_item(

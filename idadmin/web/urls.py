@@ -6,7 +6,7 @@ from idadmin.web.views import jobs, overview
 from idadmin.web.views.browse import content, diff, folder, node
 from idadmin.web.views.findings import detail, inbox, triage
 from idadmin.web.views.query import chart, details, results
-from idadmin.web.views.repairs import batch, index, journal_entry, preview, rollback, undo
+from idadmin.web.views.repairs import batch, batch_parts, index, journal_entry, preview, report, rollback, undo
 from idadmin.web.views.search import scan, search
 
 urlpatterns = [
@@ -39,6 +39,8 @@ urlpatterns = [
     path("repairs/approvals/<subject>/", index.answer_request, name="answer"),
     path("repairs/batches/", batch.prepare_batch, name="prepare"),
     path("repairs/batches/<id>/", batch.show_batch, name="batch"),
+    path("repairs/batches/<id>/changes/", batch_parts.show_changes, name="batch_changes"),
+    path("repairs/batches/<id>/again/", batch.prepare_again, name="prepare_again"),
     path("repairs/rollbacks/<int:id>/", rollback.show_selection, name="rollback_job"),
     path("stores/<name>/rollback/", rollback.show_rollback, name="rollback"),
     path("stores/<name>/repair/", preview.show_repair, name="repair"),
@@ -46,4 +48,5 @@ urlpatterns = [
     path("stores/<name>/journal/<id>/references/", journal_entry.follow_references, name="follow_references"),
     path("stores/<name>/journal/<id>/undo/", preview.show_undo, name="undo"),
     path("stores/<name>/batches/<id>/undo/", undo.show_batch_undo, name="undo_batch"),
+    path("stores/<name>/batches/<id>/report/", report.show_report, name="report"),
 ]
