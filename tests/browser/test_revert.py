@@ -43,7 +43,7 @@ def test_a_version_is_restored(page, check_axe, store, db):
 
 
 @both
-def test_a_writers_night_is_rolled_back(page, check_axe, store, db):
+def test_a_writers_night_is_rolled_back(page, check_axe, complaints, store, db):
     before = db.checksums()
     page.goto(f"/stores/{store}/query/?q=author:billing-v2 after:24h")
     page.get_by_role("link", name="Roll back…").click()
@@ -53,6 +53,7 @@ def test_a_writers_night_is_rolled_back(page, check_axe, store, db):
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("year-month-day")
     check_axe()
+    complaints.clear()
     time.fill(suggested)
     page.keyboard.press("Enter")
     expect(page.get_by_text("Revert 12 nodes")).to_be_visible(timeout=PATIENT)
