@@ -1,7 +1,8 @@
 """Plans made of row writes. Each write has an inverse, so such a plan needs no undo of its own."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from psycopg import sql
@@ -12,7 +13,7 @@ from idadmin.stores import BadInput, LaterWrites, Refused
 from idadmin.stores.engine import images, rows, step
 from idadmin.stores.engine.rows import BEFORE, RESULT, RowKey, SavedImages, matching
 from idadmin.stores.postgres import Table, Transaction, compose, describe, joined
-from idadmin.stores.types import TO, Choice, Entry, Key, Option, Plan, Repair, Row, Step, Summary, Target
+from idadmin.stores.types import TO, Choice, Entry, Key, Option, Plan, Repair, Row, Snapshot, Step, Summary, Target
 from idadmin.text.phrases import counted, instant, write_key
 
 
@@ -50,7 +51,7 @@ class Write:
     def _source(self) -> sql.Composable:
         return self.source or (rows.select(self.table, matching(self.old), "*") if self.old else sql.SQL("SELECT"))
 
-    @property
+    @cached_property
     def _typed(self) -> dict[str, sql.Composable]:
         """An update sets only those parts of the key that change."""
         old, key, columns = self.old or {}, self.new or {}, self.table.columns
@@ -78,13 +79,41 @@ class Writer(Protocol):
         """Return the steps of these writes. For an undo, they also remove what the triggers added."""
 
 
-def plan(tx: Transaction, writer: Writer, repair: Repair, action: str, sentence: str, writes: Sequence[Write]) -> Plan:
-    """The first write says where the node is afterwards. The plan goes stale when any of its rows changes."""
+class Shown(NamedTuple):
+    """The rows for a plan's summary."""
+
+    before: tuple[Row, ...]
+    after: tuple[Row, ...]
+    reverted: tuple[Snapshot, Snapshot] | None = None
+
+    @classmethod
+    def of(cls, before: Row, after: Row, now: Snapshot, then: Snapshot) -> "Shown":
+        """Show a row that goes back from one version to another."""
+        before = replace(before, content=now.content, columns=now.columns)
+        return cls((before,), (replace(after, content=then.content, columns=then.columns),), (now, then))
+
+
+def plan(
+    tx: Transaction,
+    writer: Writer,
+    repair: Repair,
+    action: str,
+    sentence: str,
+    writes: Sequence[Write],
+    shown: Shown | None = None,
+    fingerprint: str = "",
+) -> Plan:
+    """The first write says where the node is afterwards. The plan goes stale when any of its rows changes.
+
+    An action that has read the rows anyway saves those reads by giving what is `shown`, and its own `fingerprint`.
+    """
     key = writer.locate(writes[0].table, writes[0].new or writes[0].old or {})[1]
     if repair.key(TO) not in (None, key):
         raise BadInput(f"This {action} leaves the node under {write_key(key)}, and cannot give it another key.")
-    digests = tx.each(*(rows.select(w.table, matching(w.old), "md5(ROW(t.*)::text)") for w in writes if w.old))
     recorded = [{"table": [w.table.schema, w.table.name], "old": w.old, "new": w.new} for w in writes]
+    if not fingerprint:
+        digests = tx.each(*(rows.select(w.table, matching(w.old), "md5(ROW(t.*)::text)") for w in writes if w.old))
+        fingerprint = digest_id("rows", recorded, digests, [write.statement().as_string() for write in writes])
     saving = [
         step("Save the result in the journal", images.save(write.table, matching(write.new), RESULT), 1)
         for write in writes
@@ -97,8 +126,8 @@ def plan(tx: Transaction, writer: Writer, repair: Repair, action: str, sentence:
         targets=tuple(dict.fromkeys(writer.locate(*each)[0] for each in keys)),
         steps=(*_lock_and_save(writer, writes), *effects.steps, *saving),
         rows=len(writes),
-        fingerprint=digest_id("rows", recorded, digests, [write.statement().as_string() for write in writes]),
-        summary=_summary(tx, writer, sentence, writes, effects, repair.shown),
+        fingerprint=fingerprint,
+        summary=_summary(sentence, effects, shown or _read_shown(tx, writer, writes, repair.shown)),
         choices=(Choice(TO, key, (Option(key, ("It is the node's key afterwards.",)),)),),
         undo_data={"writes": recorded},
     )
@@ -128,7 +157,7 @@ def plan_undo(tx: Transaction, writer: Writer, entry: Entry, recorded: Sequence[
     steps = (*_lock_and_save(writer, inverses, checks), *effects.steps)
     fingerprint = digest_id("rows", [(each.old, each.new) for each in inverses], effects.warnings)
     effects = effects._replace(warnings=[*kept, *effects.warnings])
-    summary = _summary(tx, writer, sentence, inverses, effects, shown=True)
+    summary = _summary(sentence, effects, _read_shown(tx, writer, inverses, shown=True))
     return Plan("undo", entry.targets, steps, len(inverses), fingerprint, summary)
 
 
@@ -141,12 +170,14 @@ def _lock_and_save(writer: Writer, writes: Sequence[Write], checks: Sequence[Ste
         yield step("Save the row in the journal", images.save(write.table, matching(key), BEFORE, write.only_copy), 1)
 
 
-def _summary(
-    tx: Transaction, writer: Writer, sentence: str, writes: Sequence[Write], effects: Effects, shown: bool
-) -> Summary:
+def _summary(sentence: str, effects: Effects, shown: Shown) -> Summary:
+    return Summary(sentence, tuple(effects.warnings), tuple(effects.follow_up), **shown._asdict())
+
+
+def _read_shown(tx: Transaction, writer: Writer, writes: Sequence[Write], shown: bool) -> Shown:
     before = [_row(tx, writer, write.table, write.old, write.before, shown) for write in writes if write.old]
     after = [_row(tx, writer, write.table, write.new, write.after, shown) for write in writes if write.new]
-    return Summary(sentence, tuple(effects.warnings), tuple(effects.follow_up), tuple(before), tuple(after))
+    return Shown(tuple(before), tuple(after))
 
 
 def _inverse(table: Table, old: RowKey | None, new: RowKey | None, saved: SavedImages) -> Write:

@@ -16,7 +16,7 @@ from idadmin.jobs.models import Job
 from idadmin.repairs import references, service
 from idadmin.stores import LaterWrites, NeedsKey, NeedsPlace, NothingToDo, Refused, Store, TimedOut, TooLarge
 from idadmin.stores.registry import PARAMETERS
-from idadmin.stores.types import CONTENT_FROM, NEEDS, TO, Choice, Entry, Key, Plan, Repair, Request, Row, Undo
+from idadmin.stores.types import CONTENT_FROM, NEEDS, REVERT, TO, Choice, Entry, Key, Plan, Repair, Request, Row, Undo
 from idadmin.text.parse import read_choices, read_key
 from idadmin.text.phrases import write_key
 from idadmin.web import params
@@ -57,9 +57,13 @@ class PlanPage(PreviewPage):
 
     @property
     def choices(self) -> list[Choice]:
-        """Those that leave something to choose, and always the key."""
+        """Those that leave something to choose, and the key of all but a revert, which keeps it."""
         choices = self.plan.choices if self.plan else ()
-        return [each for each in choices if len(each.options) != 1 or each.parameter == TO]
+        return [each for each in choices if len(each.options) != 1 or (each.parameter == TO and not self.reverts)]
+
+    @property
+    def reverts(self) -> bool:
+        return isinstance(self.asked, Repair) and self.asked.action == REVERT
 
     @property
     def takes_typed_key(self) -> bool:
@@ -120,7 +124,10 @@ def show_repair(request: HttpRequest, name: str) -> HttpResponse:
     if request.GET.get("scope", "").startswith(ONLY) and page.plan and _takes_others(page.plan, asked.address):
         page = PlanPage(store=store, asked=asked, refusal=NeedsKey(SHARED_ID), keys=None)
         return _respond(request, submission, "repairs/repair.html", page)
-    if isinstance(page.refusal, NeedsKey | NothingToDo) or (isinstance(page.refusal, Refused) and asked.key(TO)):
+    is_about_keys = isinstance(page.refusal, NeedsKey | NothingToDo) or (
+        isinstance(page.refusal, Refused) and asked.key(TO)
+    )
+    if is_about_keys and not page.reverts:
         page = replace(page, keys=store.possible_keys(asked.address))
     return _respond(request, submission, "repairs/repair.html", page)
 
