@@ -81,6 +81,19 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (detail.requestConfig.elt.matches(":not(.loading):has(> [data-stop])")) detail.shouldSwap = false;
 });
 
+// A link to a folded card unfolds it.
+const unfold = () => document.querySelector(":target > details")?.setAttribute("open", "");
+for (const moment of ["load", "hashchange"]) window.addEventListener(moment, unfold);
+
+// The second click of a double click would send a form again, and the answer to the first would never be seen.
+let sent = {};
+document.addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.method !== "post") return;
+  const by = event.submitter ?? event.target;
+  if (by === sent.by && event.timeStamp - sent.at < 2000) event.preventDefault();
+  else sent = { by, at: event.timeStamp };
+});
+
 let waiting = 0;
 function wait(by) {
   waiting += by;

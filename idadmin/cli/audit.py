@@ -47,7 +47,7 @@ def audit(
         try:
             if rules and not {known.name for known in get_store(name).rules} & set(rules):
                 continue
-            complete &= audit_here(name, rules, throttle)
+            complete &= audit_here(name, rules, throttle, reported=True)
             audited.append(name)
         except StoreError as error:
             output.say(f"{name}: {error}")
@@ -55,7 +55,7 @@ def audit(
     if not audited and complete:
         raise BadInput(f"None of these rules applies to {', '.join(names)}.")
     selection = Selection(store=tuple(audited), rule=tuple(rules))
-    _print(selection.findings() if audited else Finding.objects.none(), format)
+    print_findings(selection.findings() if audited else Finding.objects.none(), format)
     severities = selection.facets()["severity"] if audited else {}
     if audited:
         found = f"{counted(severities.get('error', 0), 'error')} and {counted(severities.get('warning', 0), 'warning')}"
@@ -64,9 +64,10 @@ def audit(
     raise typer.Exit(output.exit_status(complete=complete, clean="error" not in severities))
 
 
-def audit_here(store: str, rules: Sequence[str], throttle: int = 100) -> bool:
+def audit_here(store: str, rules: Sequence[str], throttle: int = 100, reported: bool = False) -> bool:
     """Audit one store, name what could not be checked, and return whether everything was."""
-    job = finished(run_here(audits.start(store, options.actor().name, rules, throttle, here=True), audits.run_audit))
+    started = audits.start(store, options.actor().name, rules, throttle, here=True, reported=reported)
+    job = finished(run_here(started, audits.run_audit))
     problems = job.result["problems"]
     for line in _unchecked(problems):
         output.say(f"{store}: {line}")
@@ -89,13 +90,18 @@ def _unchecked(problems: Iterable[Mapping[str, Any]]) -> Iterator[str]:
         yield f"also not checked: {', '.join(unlisted)}."
 
 
-def _print(findings: QuerySet[Finding], format: Format) -> None:
+def print_findings(findings: QuerySet[Finding], format: Format, sort: str = "") -> None:
     if format != Format.table:
-        sys.stdout.writelines(exports.as_csv(findings) if format == Format.csv else exports.as_jsonl(findings))
+        sys.stdout.writelines((exports.as_csv if format == Format.csv else exports.as_jsonl)(findings, sort))
         return
     columns = ("severity", "status", "rule", "store", "place", "address")
-    records = exports.records(findings, (*columns, "repairable", "refusal", "needs"))
-    output.table([*columns, "repair"], ([*(record[name] for name in columns), _repair(record)] for record in records))
+    records = exports.records(findings, (*columns, "repairable", "refusal", "needs", "authors", "last_written"), sort)
+    rows = ([*(record[name] for name in columns), _repair(record), *_write(record)] for record in records)
+    output.table([*columns, "repair", "author", "written (UTC)"], rows)
+
+
+def _write(record: Mapping[str, Any]) -> tuple[str, str]:
+    return ", ".join(record["authors"]), (record["last_written"] or "")[:19]
 
 
 def _repair(record: Mapping[str, Any]) -> str:

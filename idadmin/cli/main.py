@@ -19,7 +19,7 @@ from idadmin.config.env import stop
 from idadmin.stores import BadInput, NotFound, NothingToDo, Refused, StoreError
 
 COMMANDS = (
-    *("demo", "serve", "worker", "login-link", "doctor", "audit"),
+    *("demo", "serve", "worker", "login-link", "doctor", "audit", "findings"),
     *("enable-repairs", "repair", "undo", "journal", "backup"),
 )
 ABOUT = """Find, understand and repair broken node identities.

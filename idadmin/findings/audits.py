@@ -5,7 +5,7 @@ from contextlib import closing
 from datetime import datetime, timedelta
 from functools import partial
 
-from django.db.models import QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from idadmin.batching import batched
@@ -24,12 +24,19 @@ from idadmin.stores.retries import through_outage
 from idadmin.stores.types import Check, Fault, Piece
 
 KIND = "audit"
+UNREPORTED = "unreported"
 CHECKING_SHARE = 0.95
 
 
-def start(store: str, by: str, rules: Sequence[str] = (), throttle: int = 100, here: bool = False) -> Job:
-    """Queue an audit of these rules, or of all. Two never overlap on one store."""
-    return queue.enqueue(KIND, store, by=by, params={"rules": list(rules), "throttle": throttle}, here=here)
+def start(
+    store: str, by: str, rules: Sequence[str] = (), throttle: int = 100, here: bool = False, reported: bool = True
+) -> Job:
+    """Queue an audit of these rules, or of all. Two never overlap on one store.
+
+    One that only prepares a batch is not `reported`: it leaves what is new for the next audit to report.
+    """
+    params = {"rules": list(rules), "throttle": throttle} | ({} if reported else {UNREPORTED: True})
+    return queue.enqueue(KIND, store, by=by, params=params, here=here)
 
 
 def audits_of(store: str) -> QuerySet[Job]:
@@ -73,9 +80,8 @@ class AuditRun:
         self.run.report(CHECKING_SHARE, "Confirming what is gone")
         self._resolve(checks)
         self._report_dropped_scopes({check.scope for check in checks})
-        for part in in_ranges(self.findings.filter(status=Status.NEW, first_seen__lt=self.started)):
-            with changing():
-                part.update(status=Status.OPEN)
+        if UNREPORTED not in self.run.job.params:
+            self._open_reported()
         counts = Selection(store=(self.store.name,)).facets()["severity"]
         self.run.job.result = {
             "errors": counts.get("error", 0),
@@ -86,6 +92,16 @@ class AuditRun:
                 for (scope, message), rules in sorted(self.unchecked.items())
             ],
         }
+
+    def _open_reported(self) -> None:
+        """Keep as new only what was first seen since the previous audit of its rule."""
+        earlier = audits_of(self.store.name).filter(status=Job.Status.DONE).exclude(params__has_key=UNREPORTED)
+        reported = Q(pk__in=[])
+        for rules, ended in earlier.order_by().values_list("params__rules").annotate(Max("finished")):
+            reported |= Q(rule__in=rules or self.rules, first_seen__lte=ended)
+        for part in in_ranges(self.findings.filter(reported, status=Status.NEW)):
+            with changing():
+                part.update(status=Status.OPEN)
 
     def _check(self, checks: list[Check]) -> None:
         whole = sum(check.weight for check in checks) or 1

@@ -1,5 +1,6 @@
 """Selects, pages and counts findings."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -9,11 +10,15 @@ import orjson
 from django.db.models import Aggregate, Case, Count, Max, Min, Q, QuerySet, TextField, When
 from django.db.models.functions import Cast, Left
 
+from idadmin.findings import sorting
 from idadmin.findings.models import ACTIVE, Finding
 from idadmin.findings.writes import cached
 from idadmin.stores import PAGE_SIZE, BadInput, Store
+from idadmin.stores.registry import RULES
+from idadmin.stores.types import Rule
 
 FACETS = ("status", "store", "rule", "severity", "safe")
+SAFE = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 NO_AUTHOR = "(none)"  # As a filter, it takes the findings whose store recorded no author.
 AUTHORS = Cast("authors", TextField())
 
@@ -34,6 +39,7 @@ class Selection:
     author: str = ""  # One of those who wrote the faulty rows, in any case.
     after: datetime | None = None  # The first or the last faulty write is at or after this time,
     before: datetime | None = None  # and that same write is before this one.
+    sort: str = ""  # One of `sorting.SORTS`. By default errors come first, then it goes by rule and address.
 
     def __post_init__(self) -> None:
         if self.after and self.before and self.after >= self.before:
@@ -60,7 +66,7 @@ class Selection:
         return Q(**{lookup: time for lookup, time in bounds.items() if time})
 
     def beside(self, after: str = "", before: str = "", size: int = PAGE_SIZE + 1) -> list[Finding]:
-        """Return the findings just after a position, or just before one: errors first, then by rule and address."""
+        """Return the findings just after a position, or just before one."""
         return _beside(self, after, before, size)
 
     def page(self, after: str = "", size: int = PAGE_SIZE) -> tuple[list[Finding], str]:
@@ -95,7 +101,7 @@ class WarningGroup(NamedTuple):
 
 
 class Writer(NamedTuple):
-    """Somebody who wrote the faulty rows of a rule. The times span the findings that they had a part in."""
+    """The findings of one rule whose faulty rows one author wrote, alone or with others. The times span them all."""
 
     store: str
     rule: str
@@ -103,6 +109,14 @@ class Writer(NamedTuple):
     findings: int
     first: datetime | None
     last: datetime | None
+
+    @property
+    def definition(self) -> Rule:
+        return RULES[self.rule]
+
+    @property
+    def is_named(self) -> bool:
+        return self.author != NO_AUTHOR
 
 
 def author_key(typed: str) -> str:
@@ -122,7 +136,7 @@ def _facet_filter(selection: Selection) -> Q:
 
 
 def _without_facets(selection: Selection) -> Selection:
-    return replace(selection, status=(), store=(), rule=(), severity=(), safe=())
+    return replace(selection, status=(), store=(), rule=(), severity=(), safe=(), sort="")
 
 
 def _grouped(selection: Selection, *columns: str, **totals: Aggregate) -> list[Any]:
@@ -138,6 +152,8 @@ def _grouped(selection: Selection, *columns: str, **totals: Aggregate) -> list[A
 @cached
 def _beside(selection: Selection, after: str, before: str, size: int) -> list[Finding]:
     found = selection.findings()
+    if selection.sort:
+        return sorting.beside(found, selection.sort, after, before, size)
     if _without_facets(selection) != _without_facets(Selection()):
         # The index of positions lacks these columns. Find the range in one that has them, instead of reading each row.
         first, last = (end or "" for end in found.aggregate(Min("position"), Max("position")).values())
@@ -165,17 +181,31 @@ def warning_groups(selection: Selection) -> list[WarningGroup]:
 
 
 @cached
+def _writer_counts(selection: Selection) -> list[Any]:
+    return _grouped(selection, *FACETS, "authors", first=Min("first_written"), last=Max("last_written"))
+
+
+@cached
 def writers(selection: Selection) -> list[Writer]:
-    """Return the authors of the faulty rows, by store and rule, the latest first."""
-    totals = {"first": Min("first_written"), "last": Max("last_written"), "dated": Count("last_written")}
+    """Group the findings by store, rule and author: errors first, then the latest first."""
+    chosen = [(facet, values) for facet in FACETS if (values := getattr(selection, facet))]
+    wanted = author_key(selection.author)
     found: dict[tuple[str, str, str], Writer] = {}
-    for row in _grouped(selection, *FACETS, "authors", **totals):
-        for author in (row.authors or [""]) if row.dated else ():
-            key = row.store, row.rule, author
-            known = found.get(key, Writer(*key, 0, None, None))
+    for row in _writer_counts(_without_facets(selection)):
+        if any(getattr(row, facet) not in values for facet, values in chosen):
+            continue
+        for key, author in {author_key(name): name for name in row.authors or [NO_AUTHOR]}.items():
+            if selection.author and key != wanted:
+                continue
+            known = found.get((row.store, row.rule, key)) or Writer(row.store, row.rule, author, 0, None, None)
             times = [time for time in (known.first, known.last, row.first, row.last) if time]
-            found[key] = Writer(*key, known.findings + row.dated, min(times), max(times))
-    return sorted(found.values(), key=lambda writer: (writer.last, writer.findings), reverse=True)
+            span = min(times, default=None), max(times, default=None)
+            found[row.store, row.rule, key] = Writer(*known[:3], known.findings + row.findings, *span)
+    return sorted(found.values(), key=_urgency)
+
+
+def _urgency(writer: Writer) -> tuple[str, float, int]:
+    return writer.definition.severity, -writer.last.timestamp() if writer.last else math.inf, -writer.findings
 
 
 @cached
@@ -193,9 +223,9 @@ def unresolved_count(*stores: str) -> int:
     return Selection(store=stores).count()
 
 
-def following(store: str, finding: Finding | None) -> Finding | None:
-    """Return the store's next open finding after this one, going round to the first."""
+def following(selection: Selection, finding: Finding | None) -> Finding | None:
+    """Return the selection's next finding after this one, going round to the first."""
     for after in (finding.position if finding else "", ""):
-        for found in Selection(store=(store,)).page(after, 1)[0]:
+        for found in selection.page(after, 1)[0]:
             return found if found != finding else None
     return None

@@ -1,5 +1,8 @@
 """Findings and what people did with them. No model holds a store's content."""
 
+from datetime import datetime
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
@@ -9,7 +12,7 @@ from idadmin.stores.types import NEEDS, Fault, Rule
 
 
 class Status(models.TextChoices):
-    NEW = "new"  # First seen by the latest audit.
+    NEW = "new"  # First seen since the audit before the latest.
     OPEN = "open"
     REGRESSED = "regressed"
     IGNORED = "ignored"
@@ -21,6 +24,10 @@ ACTIVE = (Status.NEW, Status.OPEN, Status.REGRESSED)
 
 def finding_id(store: str, fault: Fault) -> str:
     return digest_id("finding", store, fault.place, fault.canonical, fault.rule.family or fault.rule.name)
+
+
+def with_date(reason: str, until: datetime | None) -> str:
+    return f"{reason} (until {until:%F})" if until else reason
 
 
 class Mute(models.Model):
@@ -36,6 +43,10 @@ class Mute(models.Model):
 
     def __str__(self) -> str:
         return f"{self.rule} in {self.folder}"
+
+    def line(self, verb: str = "ignored with its folder") -> dict[str, Any]:
+        """Return the columns of the line that these terms leave in a finding's trail."""
+        return {"by": self.by, "verb": verb, "text": with_date(self.reason, self.until), "entry": ""}
 
 
 class Finding(models.Model):
@@ -119,6 +130,10 @@ class Activity(models.Model):
 
     def __str__(self) -> str:
         return f"{self.verb} by {self.by}"
+
+    @property
+    def is_withdrawn(self) -> bool:
+        return self.verb == "noted" and not self.text
 
 
 class Revision(models.Model):

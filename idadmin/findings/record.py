@@ -78,6 +78,9 @@ def _add(store: str, found: FieldsById, seen_at: datetime, mutes: Mutes) -> None
     for id_, fields in found.items():
         fields.update(new, id=id_, **_muted(fields, mutes))
     insert(Finding, list(found.values()))
+    if mutes:
+        lines = {mute.id: {"at": seen_at, **mute.line()} for mute in mutes.values()}
+        insert(Activity, [{"finding_id": id_, **lines[row["mute_id"]]} for id_, row in found.items() if row["mute_id"]])
 
 
 def _revise(found: FieldsById, seen_at: datetime, may_lag: bool, mutes: Mutes) -> list[Finding]:
@@ -87,8 +90,9 @@ def _revise(found: FieldsById, seen_at: datetime, may_lag: bool, mutes: Mutes) -
             to_recheck.append(finding)
             continue
         trail += _update(finding, found[finding.id] | {"last_seen": seen_at})
-        if finding.status in (Status.NEW, Status.REGRESSED):
+        if finding.status in (Status.NEW, Status.REGRESSED) and (mute := mutes.get((finding.rule, finding.folder))):
             _assign(finding, _muted(found[finding.id], mutes))
+            trail.append(Activity(finding=finding, **mute.line()))
         written.append(finding)
     Finding.objects.bulk_create(written, update_conflicts=True, unique_fields=["id"], update_fields=UPDATED)
     Activity.objects.bulk_create(trail)

@@ -1,24 +1,27 @@
 """What people do with findings: ignore, mute, reopen and annotate them."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from idadmin.findings.models import ACTIVE, Activity, Finding, Mute, Status
-from idadmin.findings.writes import SYSTEM, changing, transition
-from idadmin.stores import BadInput, Refused, check_text
+from idadmin.findings.models import ACTIVE, Activity, Finding, Mute, Status, with_date
+from idadmin.findings.writes import SYSTEM, changing, insert, transition
+from idadmin.stores import BadInput, NotFound, Refused, check_text
 from idadmin.stores.registry import RULES
 from idadmin.text.parse import required
 
+REPEAT = timedelta(minutes=1)  # The same note again within this time was sent twice by accident.
 
-def ignore(
-    findings: QuerySet[Finding], by: str, reason: str, until: datetime | None = None, mute: Mute | None = None
-) -> int:
-    reason = _checked(reason, until)
-    note = Activity(by=by, verb="ignored", text=f"{reason} (until {until:%F})" if until else reason)
-    active = findings.filter(status__in=ACTIVE)
-    return transition(active, Status.IGNORED, note, ignored_because=reason, ignored_until=until, mute=mute)
+
+def ignore(findings: QuerySet[Finding], by: str, reason: str, until: datetime | None = None) -> int:
+    reason, until = required(reason, "reason"), wake_time(until)
+    note = Activity(by=by, verb="ignored", text=with_date(reason, until))
+    return transition(
+        findings.filter(status__in=ACTIVE), Status.IGNORED, note, ignored_because=reason, ignored_until=until
+    )
 
 
 def reopen(findings: QuerySet[Finding], by: str, why: str = "") -> int:
@@ -30,7 +33,23 @@ def reopen(findings: QuerySet[Finding], by: str, why: str = "") -> int:
 
 
 def add_note(finding: Finding, by: str, text: str) -> None:
-    Activity.objects.create(finding=finding, by=by, verb="noted", text=required(text, "note"))
+    note = {"by": by, "verb": "noted", "text": required(text, "note")}
+    with transaction.atomic():
+        Finding.objects.select_for_update().get(id=finding.id)  # The two clicks of a double click arrive together.
+        if not finding.trail.filter(at__gt=timezone.now() - REPEAT, **note).exists():
+            finding.trail.create(**note)
+
+
+def withdraw_note(finding: Finding, id: int, by: str, is_admin: bool = False) -> None:
+    """Erase a note's text. The trail still says that there was one, and who withdrew it."""
+    note = finding.trail.filter(id=id, verb="noted").first()
+    if note is None:
+        raise NotFound("This finding has no such note.")
+    if note.by != by and not is_admin:
+        raise PermissionDenied("Only its author or an admin can withdraw a note.")
+    with transaction.atomic():
+        if finding.trail.filter(id=id).exclude(text="").update(text=""):
+            finding.trail.create(by=by, verb="note withdrawn")
 
 
 def mute(store: str, rule: str, folder: str, by: str, reason: str, until: datetime | None = None) -> int:
@@ -38,11 +57,21 @@ def mute(store: str, rule: str, folder: str, by: str, reason: str, until: dateti
     if rule not in RULES or RULES[rule].severity != "warning":
         raise Refused("Only a warning can be ignored for a whole folder. Ignore errors one by one.")
     check_text(folder, "folder")
-    terms = {"reason": _checked(reason, until), "until": until, "by": by, "at": timezone.now()}
+    reason, until, where = (
+        required(reason, "reason"),
+        wake_time(until),
+        {"store": store, "rule": rule, "folder": folder},
+    )
     with changing():
-        muted, _ = Mute.objects.update_or_create(terms, store=store, rule=rule, folder=folder)
-        Finding.objects.filter(mute=muted).update(ignored_because=muted.reason, ignored_until=until)
-    return ignore(Finding.objects.filter(store=store, rule=rule, folder=folder), by, reason, until, muted)
+        muted = Mute.objects.filter(**where).first() or Mute(**where)
+        if (muted.reason, muted.until) != (reason, until):
+            muted.reason, muted.until, muted.by, muted.at = reason, until, by, timezone.now()
+            muted.save()
+            held, line = Finding.objects.filter(mute=muted), muted.line("folder's ignore changed") | {"at": muted.at}
+            insert(Activity, [{"finding_id": id_, **line} for id_ in held.values_list("id", flat=True)])
+            held.update(ignored_because=reason, ignored_until=until)
+    active, note = Finding.objects.filter(status__in=ACTIVE, **where), Activity(**muted.line() | {"by": by})
+    return transition(active, Status.IGNORED, note, ignored_because=reason, ignored_until=until, mute=muted)
 
 
 def unmute(muted: Mute, by: str) -> int:
@@ -58,7 +87,11 @@ def wake_expired() -> None:
         expired.delete()
 
 
-def _checked(reason: str, until: datetime | None) -> str:
-    if until and until <= timezone.now():
-        raise BadInput("The date to ignore it until has passed already.")
-    return required(reason, "reason")
+def wake_time(until: datetime | None) -> datetime | None:
+    """Return when a finding that is ignored until then reopens. Today's date means the rest of today."""
+    now = timezone.now()
+    if until == now.replace(hour=0, minute=0, second=0, microsecond=0):
+        return until + timedelta(days=1)
+    if until and until <= now:
+        raise BadInput(f"The date to ignore it until has passed already. Today is {now:%F} in UTC.")
+    return until

@@ -11,6 +11,7 @@ from idadmin.stores import NotFound, Refused, StoreError
 from idadmin.web.render.page import render_page
 
 CARRIED = "carried"
+ONLY_FORMS = "This address only takes a form, so nothing was done. Go to the form's page, and send it from there."
 ERRORS = ((NotFound, 404, "Not found"), (Refused, 400, "Refused"), (StoreError, 503, "The store cannot be used"))
 
 
@@ -45,6 +46,9 @@ class DashboardMiddleware(MiddlewareMixin):
         return None
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        if response.status_code == 405 and request.method == "GET":
+            allowed, response = response["Allow"], show_error(request, 405, "This is no page", ONLY_FORMS)
+            response["Allow"] = allowed
         patch_vary_headers(response, ["HX-Request"])
         add_never_cache_headers(response)
         return response

@@ -65,6 +65,18 @@ def when(moment: datetime | None) -> SafeString:
     )
 
 
+def minute(moment: datetime | None) -> str:
+    return moment.astimezone(UTC).isoformat(" ")[:16] if moment else ""
+
+
+def span(first: datetime, last: datetime) -> SafeString:
+    """Render a period in UTC, to the minute, with the age of its end."""
+    start, end = minute(first), minute(last)
+    if start != end:
+        end = f"{start}</time> to <time>{end.removeprefix(start[:11])}"
+    return SafeString(f'<span class="when"><time>{end} UTC</time> <span class="age">{age(last)}</span></span>')
+
+
 def age(moment: datetime | None) -> str:
     if not moment:
         return ""

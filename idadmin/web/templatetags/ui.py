@@ -20,6 +20,7 @@ from idadmin.web.render import folder_rows, links, markup
 from idadmin.web.render.content import Comparison, content_lines, diff_rows
 from idadmin.web.render.history_graph import Lanes
 from idadmin.web.render.references import NamedAddress
+from idadmin.web.retry import retry_url
 
 register = template.Library()
 register.filter("shown", markup.shown)
@@ -32,7 +33,10 @@ register.filter("typed_key", write_key)
 register.filter("operates", is_operator)
 register.filter("number", lambda value: f"{value:,}" if isinstance(value, int) else value)
 register.filter("when", markup.when)
+register.filter("minute", markup.minute)
+register.filter("span", markup.span)
 register.filter("age", markup.age)
+register.filter("retry_url", lambda request: request and retry_url(request))
 register.filter("broken_rules", folder_rows.broken_rules)
 register.filter("diff_rows", diff_rows)
 register.simple_tag(markup.icon, name="icon")

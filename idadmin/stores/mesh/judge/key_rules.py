@@ -91,7 +91,7 @@ def fault_at(
         place=str(node.place),
         folder=folder_of(fields["address"]),
         evidence=tuple(evidence),
-        authors=tuple(sorted({state.author for state in faulty if state.author})),
+        authors=tuple(sorted({author for state in faulty for author in _authors(state) if author})),
         first_written=min(timestamps, default=None),
         last_written=max(timestamps, default=None),
         **fields,
@@ -159,6 +159,11 @@ def _period(node: StoredNode, key: Key) -> list[datetime]:
     if key in node.history:
         return [*_timestamps(live), *_timestamps(node.history[key])]
     return [*_timestamps(live), *([live.created] if live.created else [])]
+
+
+def _authors(state: KeyState) -> tuple[str, ...]:
+    """Who began a faulty key stays its writer when somebody else saves over it."""
+    return (state.author, state.first_author) if isinstance(state, KeyHistory) else (state.author,)
 
 
 def _timestamps(state: KeyState) -> list[datetime]:

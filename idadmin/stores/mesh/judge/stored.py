@@ -64,6 +64,7 @@ class KeyHistory(KeyState):
     table: Relation  # The history table that holds the highest version.
     first_version: int
     first_written: datetime | None
+    first_author: str
     backdated: int | None  # A version that is dated before the one below it.
 
 
@@ -218,4 +219,5 @@ def _combine(one: KeyHistory, other: KeyHistory) -> KeyHistory:
     oldest = min(one, other, key=lambda part: part.first_version)
     newest = max(one, other, key=lambda part: part.version)
     backdated = other.backdated if one.backdated is None else one.backdated
-    return replace(newest, first_version=oldest.first_version, first_written=oldest.first_written, backdated=backdated)
+    start = {name: getattr(oldest, name) for name in ("first_version", "first_written", "first_author")}
+    return replace(newest, backdated=backdated, **start)

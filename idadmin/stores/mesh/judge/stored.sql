@@ -19,7 +19,8 @@ FROM unnest({namespaces}::text[], {ids}::text[]) wanted (namespace, id),
                      CASE WHEN {shown} THEN t.content::text END AS content
               FROM {table} t WHERE t.namespace = wanted.namespace AND t.id = wanted.id
               ORDER BY t.version DESC LIMIT 1) newest,
-     LATERAL (SELECT t.version AS first_version, t.last_modified AS first_written FROM {table} t
+     LATERAL (SELECT t.version AS first_version, t.last_modified AS first_written,
+                     coalesce({author}::text, '') AS first_author FROM {table} t
               WHERE t.namespace = wanted.namespace AND t.id = wanted.id AND t.version <= newest.version
               ORDER BY t.version LIMIT 1) oldest;
 

@@ -1,23 +1,24 @@
 """The inbox's filters, read from a URL and offered as links."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 from django import forms
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 
 from idadmin.config.stores import configs
-from idadmin.findings.inbox import Selection
+from idadmin.findings.inbox import SAFE, Selection, Writer
 from idadmin.findings.models import ACTIVE, Status
+from idadmin.findings.sorting import SORTS
 from idadmin.stores import BadInput, check_text
 from idadmin.stores.registry import RULES
 from idadmin.web import params
 
 TITLES = {"status": "Status", "severity": "Severity", "safe": "Safe to repair", "store": "Store", "rule": "Rule"}
-SINGLE_VALUED = ("prefix", "folder", "since", "author", "after", "before")
+SINGLE_VALUED = ("prefix", "folder", "since", "author", "after", "before", "sort")
 TIMES = ("since", "after", "before")
 CURSORS = ("page_after", "page_before")  # Here “after” and “before” are filters.
-SAFE = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
 
 
 class FacetField(forms.MultipleChoiceField):
@@ -36,6 +37,10 @@ class FilterForm(forms.Form):
     rule = FacetField(RULES)
     severity = FacetField(("error", "warning"))
     safe = FacetField(SAFE)
+    sort = FacetField(SORTS)
+
+    def clean_sort(self) -> str:
+        return "".join(self.cleaned_data["sort"])
 
     def clean_safe(self) -> tuple[bool, ...]:
         return tuple(SAFE[word] for word in self.cleaned_data["safe"])
@@ -48,25 +53,59 @@ class FacetLink(NamedTuple):
     chosen: bool
 
 
+class SortLink(NamedTuple):
+    query: str
+    order: str  # The present one, as `aria-sort` names it. Empty if the list is not sorted by this column.
+
+
+class Group(NamedTuple):
+    """The findings of one rule and writer, and the filters that give just them."""
+
+    writer: Writer
+    query: str
+
+
 def get_selection(request: HttpRequest, *also: str) -> Selection:
+    return read_selection(request.GET, *also)
+
+
+def read_selection(query: QueryDict, *also: str) -> Selection:
     """Refuse whatever is not a filter or the view's own parameters `also`: to drop it would widen a batch."""
-    _check_names(request, also)
-    form = FilterForm(request.GET)
+    _check_names(query, also)
+    form = FilterForm(query)
     form.fields["store"] = FacetField(configs())
     for name, errors in form.errors.items():
         raise BadInput(f"The filter “{name}” {errors[0]}.")
     given = form.cleaned_data
     given |= {"status": given["status"] or ACTIVE, "store": given["store"] or tuple(configs())}
-    folder = params.text(request, "folder") if "folder" in request.GET else None  # The empty folder is the root.
-    given |= {name: params.date(request.GET.get(name, ""), name) for name in TIMES}
-    return Selection(
-        **given, author=params.text(request, "author").strip(), prefix=params.text(request, "prefix"), folder=folder
-    )
+    given |= {name: params.date(query.get(name, ""), name) for name in TIMES}
+    prefix, author, folder = (check_text(query.get(name, ""), name) for name in ("prefix", "author", "folder"))
+    # The empty folder is the root.
+    return Selection(**given, author=author.strip(), prefix=prefix, folder=folder if "folder" in query else None)
 
 
-def _check_names(request: HttpRequest, also: Collection[str]) -> None:
+def carried(query: QueryDict, **changed: str | None) -> str:
+    """Return the filters as a query string, with some changed or, by None, dropped."""
+    kept = {name: values for name, values in query.lists() if name not in CURSORS and (any(values) or name == "folder")}
+    return urlencode([pair for pair in (kept | changed).items() if pair[1] is not None], doseq=True)
+
+
+def groups_of(writers: Iterable[Writer], query: QueryDict) -> list[Group]:
+    return [Group(each, carried(query, store=each.store, rule=each.rule, author=each.author)) for each in writers]
+
+
+def sort_links(query: QueryDict, sort: str) -> dict[str, SortLink]:
+    """A column's link goes from its usual order to the reverse, and then to none."""
+    links = {}
+    for column, usual, reverse in (("author", "author", "-author"), ("time", "-time", "time")):
+        order = {column: "ascending", f"-{column}": "descending"}.get(sort, "")
+        links[column] = SortLink(carried(query, sort={usual: reverse, reverse: None}.get(sort, usual)), order)
+    return links
+
+
+def _check_names(query: QueryDict, also: Collection[str]) -> None:
     known = [*TITLES, *SINGLE_VALUED]
-    for name, values in request.GET.lists():
+    for name, values in query.lists():
         if name not in known and name not in also:
             raise BadInput(f"There is no filter “{check_text(name, 'filter')}”. The filters are: {', '.join(known)}.")
         if name not in TITLES and len(set(values)) > 1:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from itertools import islice
 from operator import attrgetter
-from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.views.decorators.http import require_safe
@@ -21,6 +20,7 @@ from idadmin.web.render.page import render_page
 from idadmin.web.views.findings import filters
 
 FORMATS = {"csv": (exports.as_csv, "text/csv"), "jsonl": (exports.as_jsonl, "application/jsonl")}
+LISTED_CAUSES = 50
 
 
 @dataclass(frozen=True)
@@ -32,11 +32,13 @@ class InboxPage:
     facets: dict[str, list[filters.FacetLink]]
     findings: list[Finding]
     pager: paging.Pager
-    groups: list[inbox.WarningGroup]
+    sorts: dict[str, filters.SortLink]
+    groups: list[tuple[inbox.WarningGroup, str]]  # Each with its filters.
     more_groups: int
     rule: Rule | None  # If the filters name exactly one,
     store: str  # and likewise.
-    writers: list[inbox.Writer]
+    causes: list[filters.Group]
+    more_causes: int
     may_mute: bool
     mutes: list[Mute]
     safe_by_store: dict[str, int]
@@ -47,15 +49,18 @@ class InboxPage:
 
 @require_safe
 def show_inbox(request: HttpRequest) -> HttpResponse:
-    """Warnings are grouped until a rule, a prefix or a folder narrows the list."""
-    selection, cursors = filters.get_selection(request, *filters.CURSORS), paging.get_cursors(request, filters.CURSORS)
-    grouped = not (selection.rule or selection.prefix or selection.folder is not None)
+    """Warnings are grouped by folder until a filter narrows the list to where, when or by whom they were written."""
+    selection = filters.get_selection(request, *filters.CURSORS)
+    cursors = paging.get_cursors(request, filters.CURSORS)
+    narrowed = selection.rule or selection.prefix or selection.author or selection.after or selection.before
+    grouped = not narrowed and selection.folder is None
     listed = replace(selection, severity=("error",)) if grouped else selection
     only_groups = grouped and selection.severity == ("warning",)
     findings, pager = paging.cut(
         request, [] if only_groups else listed.beside(*cursors), attrgetter("position"), names=filters.CURSORS
     )
-    groups = inbox.warning_groups(selection) if selection.folder is None else []
+    groups = inbox.warning_groups(selection) if grouped else []
+    writers = [] if only_groups else inbox.writers(listed)
     rule = RULES[selection.rule[0]] if len(selection.rule) == 1 else None
     in_one_folder = len(selection.store) == 1 and selection.folder is not None
     page = InboxPage(
@@ -64,17 +69,22 @@ def show_inbox(request: HttpRequest) -> HttpResponse:
         facets=filters.facet_links(request, selection),
         findings=findings,
         pager=pager,
-        groups=groups[:PAGE_SIZE],
+        sorts=filters.sort_links(request.GET, selection.sort),
+        groups=[
+            (each, filters.carried(request.GET, store=each.store, rule=each.rule, folder=each.folder))
+            for each in groups[:PAGE_SIZE]
+        ],
         more_groups=max(0, len(groups) - PAGE_SIZE),
         rule=rule,
-        writers=inbox.writers(selection)[:PAGE_SIZE] if rule else [],
+        causes=filters.groups_of(writers[:LISTED_CAUSES], request.GET),
+        more_causes=max(0, len(writers) - LISTED_CAUSES),
         may_mute=bool(rule and rule.severity == "warning" and in_one_folder and is_operator(request.user)),
-        mutes=list(Mute.objects.filter(store__in=selection.store)) if "ignored" in selection.status else [],
+        mutes=_mutes(selection),
         safe_by_store=_safe_by_store(selection),
         gaps=[each for each in map(coverage_of, selection.store) if not each.is_complete],
         acceptable=[(need, NEEDS[need]) for need in BATCH_NEEDS],
         store=selection.store[0] if len(selection.store) == 1 and "store" in request.GET else "",
-        carried=urlencode([pair for pair in request.GET.lists() if pair[0] not in filters.CURSORS], doseq=True),
+        carried=filters.carried(request.GET),
     )
     return render_page(request, "findings/inbox.html", page)
 
@@ -85,10 +95,19 @@ def export_findings(request: HttpRequest) -> StreamingHttpResponse:
     if name not in FORMATS:
         raise BadInput(f"An export's format is {' or '.join(FORMATS)}.")
     write, content_type = FORMATS[name]
-    lines = write(filters.get_selection(request, "format").findings())
+    selection = filters.get_selection(request, "format")
+    lines = write(selection.findings(), selection.sort)
     blocks = iter(lambda: "".join(islice(lines, CHUNK)), "")
     headers = {"Content-Disposition": f'attachment; filename="findings.{name}"'}
     return StreamingHttpResponse(blocks, content_type=f"{content_type}; charset=utf-8", headers=headers)
+
+
+def _mutes(selection: inbox.Selection) -> list[Mute]:
+    """A folder's own page shows its ignore too, so that nobody changes a colleague's unawares."""
+    mutes = Mute.objects.filter(store__in=selection.store)
+    if selection.folder is not None:
+        return list(mutes.filter(folder=selection.folder))
+    return list(mutes) if "ignored" in selection.status else []
 
 
 def _safe_by_store(selection: inbox.Selection) -> dict[str, int]:

@@ -12,7 +12,6 @@ from django.views.decorators.http import require_POST, require_safe
 
 from idadmin.accounts.roles import Actor
 from idadmin.config.stores import get_store
-from idadmin.findings import inbox
 from idadmin.findings.models import Finding
 from idadmin.jobs.models import Job
 from idadmin.repairs import references
@@ -24,6 +23,7 @@ from idadmin.web.access import operator_required
 from idadmin.web.render import links
 from idadmin.web.render.markdown import markdown
 from idadmin.web.render.page import render_page
+from idadmin.web.views.findings.detail import next_after_repair
 
 
 class KeyMove(NamedTuple):
@@ -41,7 +41,7 @@ class EntryPage:
     store: Store
     entry: Entry
     finding: Finding | None
-    next: Finding | None
+    next: str  # The URL of the next finding.
     watched_until: datetime | None
     search: Job | None  # For references, after the commit.
     left: references.Leftovers | None
@@ -69,7 +69,7 @@ def show_entry(request: HttpRequest, name: str, id: str) -> HttpResponse:
         store=store,
         entry=entry,
         finding=finding,
-        next=inbox.following(store.name, finding),
+        next=next_after_repair(request, store.name, finding),
         watched_until=entry.at + WATCH if entry.at + WATCH > timezone.now() else None,
         search=search,
         left=references.Leftovers.of(search),
