@@ -101,7 +101,7 @@ def print_findings(findings: QuerySet[Finding], format: Format, sort: str = "") 
 
 
 def _write(record: Mapping[str, Any]) -> tuple[str, str]:
-    return ", ".join(record["authors"]), (record["last_written"] or "")[:19]
+    return ", ".join(record["authors"]) or "-", (record["last_written"] or "-")[:19]
 
 
 def _repair(record: Mapping[str, Any]) -> str:

@@ -44,6 +44,9 @@ def test_a_url_is_audited_with_no_other_set_up(idadmin, mesh_db):
         "target": ["Provider/Router", "vendor/m"],
         "safe": True,
         "needs": [],
+        "authors": ["catalog-sync"],
+        "first_written": "2025-02-01T00:00:00+00:00",
+        "last_written": "2025-02-01T00:00:00+00:00",
     }
 
 
@@ -112,7 +115,7 @@ def test_the_table_offers_no_repair_where_there_is_none(idadmin, mesh_db):
     for namespace, id in (("Acme", "Twin"), ("Acme", "twin"), ("Acme", "a/b"), ("Acme/a", "b")):
         mesh_db.save(namespace, id, 1, {})
     lines = [re.split(" {2,}", line) for line in idadmin("audit", mesh_db.url, status=1).stdout.splitlines()[1:]]
-    assert dict(line[-2:] for line in lines) == {path: "safe", "Acme/Twin": "none", "Acme/a/b": "needs key"}
+    assert dict(line[5:7] for line in lines) == {path: "safe", "Acme/Twin": "none", "Acme/a/b": "needs key"}
 
 
 def test_a_database_in_another_encoding_is_refused_by_name(idadmin, postgres, empty_db):

@@ -43,7 +43,8 @@ def test_no_finding_is_missed_at_the_edge_of_a_statement_or_a_commit(memql, memq
     audit(memql)
     assert statuses() == dict.fromkeys(olds, "open") | {latest: "new"}
     exported = list(map(json.loads, exports.as_jsonl(Finding.objects.all())))
-    assert exported == list(Finding.objects.order_by("position").values(*exports.FIELDS))
+    stored = Finding.objects.order_by("position").values(*exports.FIELDS)
+    assert exported == [each | {name: each[name].isoformat() for name in exports.TIMES} for each in stored]
     assert sorted(each["keys"] for each in exported) == sorted([[id]] for id in (*olds, latest))
 
 

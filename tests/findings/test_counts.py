@@ -7,9 +7,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from idadmin.findings import inbox, record, triage
+from idadmin.findings import exports, inbox, record, triage
 from idadmin.findings.inbox import Selection
 from idadmin.findings.models import Activity, Finding, Status
+from idadmin.findings.sorting import SORTS
 from idadmin.findings.writes import transition
 from idadmin.stores.registry import RULES
 from idadmin.stores.types.faults import Fault
@@ -25,6 +26,8 @@ SELECTIONS = [
     Selection(prefix="a"),
     Selection(prefix="b"),
     Selection(since=datetime(2020, 1, 1, tzinfo=UTC)),
+    Selection(author="import"),
+    Selection(author="sync", after=datetime(2025, 2, 1, tzinfo=UTC), before=datetime(2025, 3, 1, tzinfo=UTC)),
 ]
 
 
@@ -35,7 +38,7 @@ def some_fault(chance):
         RULES[chance.choice(["legacy-partition", "duplicate-key", "kind-prefix"])],
         *("table", "place", f"a{number}", f"{'bB'[number % 2]}:{number}", f"f{number % 3}", ((f"a{number}",),), ()),
         needs=chance.choice([(), ("key",)]),
-        authors=chance.choice([("sync",), ("import", "sync")]),
+        authors=chance.choice([(), ("sync",), ("import", "sync")]),
         first_written=written,
         last_written=written,
     )
@@ -82,11 +85,27 @@ def test_counts_writers_and_pages_agree_with_the_findings_after_any_change(db, s
             assert {group[:3]: group.findings for group in inbox.warning_groups(selection)} == warned
             times = {}
             for f in findings:
-                for author in f.authors if f.last_written else ():
+                for author in f.authors or [inbox.NO_AUTHOR]:
+                    if selection.author not in ("", author):
+                        continue
                     times.setdefault((f.store, f.rule, author), []).append(f.last_written)
             assert {writer[:3]: writer[3:] for writer in inbox.writers(selection)} == {
-                writer: (len(each), min(each), max(each)) for writer, each in times.items()
+                writer: (len(each), *(end(filter(None, each), default=None) for end in (min, max)))
+                for writer, each in times.items()
             }
+
+
+@pytest.mark.parametrize("sort", SORTS)
+def test_sorted_pages_and_exports_give_every_finding_once_in_order(db, sort):
+    chance = random.Random(0)
+    for _ in range(4):
+        change_something(chance)
+    selection, never = Selection(sort=sort), datetime.min.replace(tzinfo=UTC)
+    key = (lambda f: f.authors[:1]) if "author" in sort else (lambda f: f.last_written or never)
+    expected = sorted(selection.findings().order_by("position"), key=key, reverse=sort.startswith("-"))
+    assert paged(selection) == expected
+    assert selection.beside(before=expected[15].position, size=9) == expected[6:15]
+    assert [each["id"] for each in exports.records(selection.findings(), sort=sort)] == [f.id for f in expected]
 
 
 @pytest.mark.parametrize("selection", SELECTIONS)

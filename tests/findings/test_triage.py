@@ -76,3 +76,19 @@ def test_an_error_cannot_be_ignored_for_a_whole_folder(db):
     with pytest.raises(Refused, match="Only a warning"):
         triage.mute("portal", "duplicate-path", "Provider", "tester", "noise")
     assert not Mute.objects.exists()
+
+
+def test_a_folders_ignore_and_each_change_to_it_stand_in_every_trail(memql, memql_db):
+    early, late = f"{AGENT}:agent-1", f"{AGENT}:agent-2"
+    memql_db.append(AGENT, early, {}, at=LONG_AGO)
+    audit(memql)
+    triage.mute("memql", "concept-prefix", AGENT, "ada", "our convention")
+    memql_db.append(AGENT, late, {}, at=LONG_AGO)
+    audit(memql)
+    for _ in range(2):
+        triage.mute("memql", "concept-prefix", AGENT, "grace", "for now", TOMORROW)
+    for address in (early, late):
+        assert list(Finding.objects.get(address=address).trail.order_by("id").values_list("by", "verb", "text")) == [
+            ("ada", "ignored with its folder", "our convention"),
+            ("grace", "folder's ignore changed", f"for now (until {TOMORROW:%F})"),
+        ]

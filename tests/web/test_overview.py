@@ -19,7 +19,7 @@ def test_an_audit_is_started_followed_and_summed_up(portal, mesh_db, operator):
     assert operator.get(f"/jobs/{job.id}/").headers["HX-Refresh"] == "true"
     text = visit(operator, "/").text
     assert "1 error 0 warnings 0 regressed 1 safe to repair" in text
-    assert "catalog-sync duplicate-path portal 1 2025-02-01" in text
+    assert "catalog-sync duplicate-path in portal 1 finding 2025-02-01" in text
 
 
 def test_a_stopped_audit_does_not_make_a_store_look_healthy(portal, operator):

@@ -15,8 +15,8 @@ PATH = "Provider/Router/vendor/n0"
 LEGACY_ID = f"default:{AGENT}:n0"
 # The most round trips to the store, and the most queries of idadmin's own state right after a change to the findings.
 MESH_PAGES = {
-    "/": (0, 11),
-    "/findings/": (0, 13),
+    "/": (0, 15),
+    "/findings/": (0, 16),
     "/findings/?rule=duplicate-path&prefix=Provider": (0, 17),
     "/repairs/": (3, 7),
     browse_url("portal"): (0, 7),

@@ -73,8 +73,10 @@ def span(first: datetime, last: datetime) -> SafeString:
     """Render a period in UTC, to the minute, with the age of its end."""
     start, end = minute(first), minute(last)
     if start != end:
-        end = f"{start}</time> to <time>{end.removeprefix(start[:11])}"
-    return SafeString(f'<span class="when"><time>{end} UTC</time> <span class="age">{age(last)}</span></span>')
+        end = f"{start} to {end.removeprefix(start[:11])}"
+    return SafeString(
+        f'<span class="when"><time datetime="{start}Z">{end} UTC</time> <span class="age">{age(last)}</span></span>'
+    )
 
 
 def age(moment: datetime | None) -> str:

@@ -25,7 +25,7 @@ from idadmin.web.render.page import render_page
 from idadmin.web.views.findings.filters import Group, groups_of
 
 GENTLE = 25
-LISTED = 12
+LISTED = 6
 STILL_WRITING = timedelta(hours=24)
 
 

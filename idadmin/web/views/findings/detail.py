@@ -15,6 +15,7 @@ from idadmin.web.render.page import render_page
 from idadmin.web.views.findings import filters
 
 CAME_FROM = "idadmin_finding"  # A cookie that takes the filters past a preview, whose URL is only its plan's.
+LONGEST_COOKIE = 1500
 LISTED_ACTIVITY = 200
 REOPEN_LABELS = {"ignored": "Stop ignoring", "new": "Mark as open", "regressed": "Mark as open"}
 
@@ -58,7 +59,8 @@ def show_finding(request: HttpRequest, id: str) -> HttpResponse:
         reopen_label=REOPEN_LABELS.get(finding.status, ""),
     )
     response = render_page(request, "findings/detail.html", page)
-    response.set_cookie(CAME_FROM, f"{finding.id}?{query}", httponly=True, samesite="Lax", secure=request.is_secure())
+    came_from = f"{finding.id}?{query if len(query) < LONGEST_COOKIE else ''}"
+    response.set_cookie(CAME_FROM, came_from, httponly=True, samesite="Lax", secure=request.is_secure())
     return response
 
 
