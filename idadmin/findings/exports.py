@@ -25,9 +25,9 @@ PER_QUERY = 2000
 
 
 def records(findings: QuerySet[Finding], fields: Sequence[str] = FIELDS, sort: str = "") -> Iterator[dict[str, Any]]:
-    """Decoding the JSON columns here takes a tenth of the ORM's time."""
+    """Decoding the JSON and the times here takes a tenth of the ORM's time."""
     encoded = [name for name in fields if isinstance(Finding._meta.get_field(name), JSONField)]
-    columns = [Cast(name, TextField()) if name in encoded else name for name in fields]
+    columns = [Cast(name, TextField()) if name in (*encoded, *TIMES) else name for name in fields]
     times = [name for name in fields if name in TIMES]
     if sort:
         chunks = sorting.rows_in_chunks(findings, sort, columns, PER_QUERY)
@@ -39,8 +39,13 @@ def records(findings: QuerySet[Finding], fields: Sequence[str] = FIELDS, sort: s
             for name in encoded:
                 record[name] = record[name] and orjson.loads(record[name])
             for name in times:
-                record[name] = record[name] and record[name].isoformat()
+                record[name] = record[name] and _iso(record[name])
             yield record
+
+
+def _iso(stored: str) -> str:
+    """Both databases give the time in UTC, and only PostgreSQL says so."""
+    return f"{stored.removesuffix('+00').replace(' ', 'T')}+00:00"
 
 
 def as_jsonl(findings: QuerySet[Finding], sort: str = "") -> Iterator[str]:

@@ -109,8 +109,8 @@ def test_the_next_finding_keeps_the_filter_also_past_a_note_and_a_repair(deploy,
     page = visit(operator, visit(operator, "/findings/", after="2025-04-01", sort="time").link(b))
     page = post(operator, page.values("action")[0], act="note", note="seen")
     page = visit(operator, page.link("Next finding"))
-    assert page.text.count(a) and c not in page.text
-    entry = repair(portal, a)
+    assert (a in page.text, c in page.text) == (True, False)
+    entry = repair(portal, a).entry
     Finding.objects.get(address=a).trail.create(by="tester", verb="repaired", entry=entry.id)
     following = visit(operator, f"/stores/portal/journal/{entry.id}/").link("Next finding")
     assert following == f"/findings/{Finding.objects.get(address=b).id}/?after=2025-04-01&sort=time"

@@ -20,7 +20,7 @@ from idadmin.web.render.page import render_page
 from idadmin.web.views.findings import filters
 
 FORMATS = {"csv": (exports.as_csv, "text/csv"), "jsonl": (exports.as_jsonl, "application/jsonl")}
-LISTED_CAUSES = 50
+LISTED_CAUSES = 24
 
 
 @dataclass(frozen=True)
