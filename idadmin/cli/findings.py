@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from idadmin.cli import options, output
-from idadmin.cli.audit import Format, print_findings
+from idadmin.cli.audit import print_findings
+from idadmin.cli.output import Format
 from idadmin.config.stores import configs
 from idadmin.findings import adhoc_stores
 from idadmin.findings.coverage import Coverage, coverage_of

@@ -1,9 +1,7 @@
 """Findings as jsonl and CSV, for the command and the inbox alike."""
 
-import csv
-import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Any
 
@@ -14,7 +12,7 @@ from django.db.models.functions import Cast
 from idadmin.findings import sorting
 from idadmin.findings.models import Finding
 from idadmin.findings.writes import in_chunks
-from idadmin.text.escape import spreadsheet_cell, spreadsheet_json
+from idadmin.text.escape import csv_line
 
 TIMES = ("first_written", "last_written")
 FIELDS = (
@@ -54,19 +52,6 @@ def as_jsonl(findings: QuerySet[Finding], sort: str = "") -> Iterator[str]:
 
 
 def as_csv(findings: QuerySet[Finding], sort: str = "") -> Iterator[str]:
-    """Lists and booleans are written as JSON, and no target or time as an empty cell."""
-    yield _line(FIELDS)
+    yield csv_line(FIELDS)
     for record in records(findings, sort=sort):
-        yield _line(map(_cell, record.values()))
-
-
-def _cell(value: Any) -> str:
-    if value is None:
-        return ""
-    return spreadsheet_cell(value) if isinstance(value, str) else spreadsheet_json(value)
-
-
-def _line(cells: Iterable[str]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(cells)
-    return line.getvalue()
+        yield csv_line(record.values())

@@ -9,6 +9,7 @@ from idadmin.stores.memql.browse import folder, history, links, scans, search
 from idadmin.stores.memql.browse.content import describe, read_snapshots
 from idadmin.stores.memql.browse.node import read_node
 from idadmin.stores.memql.judge.judge import NODE, Judge
+from idadmin.stores.memql.query.finder import MemqlFinder
 from idadmin.stores.memql.repair import find_references, later_references, statements
 from idadmin.stores.memql.repair.actions import ACTIONS
 from idadmin.stores.memql.repair.planner import MemqlPlanner
@@ -26,6 +27,7 @@ from idadmin.stores.types.journal import Entry
 from idadmin.stores.types.lookups import Lookup
 from idadmin.stores.types.nodes import Browse, Fact, History, Hits, Listing, Node, Scan, Snapshot, Version
 from idadmin.stores.types.plans import Amendment, Plan, Reference, Undo
+from idadmin.stores.types.queries import Finder, NodeQuery
 
 
 class MemqlStore(PostgresStore):
@@ -87,6 +89,9 @@ class MemqlStore(PostgresStore):
     def referrers(self, address: str, after: str = "") -> Scan:
         with page_read(self.reader) as tx:
             return scans.referrers(tx, self._lookup, check_text(address), after)
+
+    def finder(self, wanted: NodeQuery, background: bool = False) -> Finder:
+        return MemqlFinder(self.reader, self._lookup, wanted, background)
 
     def checks(self, rules: Collection[str]) -> list[Check]:
         return checks.checks(self.reader, self._lookup, rules)
