@@ -5,6 +5,7 @@ import shlex
 from idadmin.cli import output, results
 from idadmin.cli.output import say, section, show
 from idadmin.repairs.batch.changes import summarize
+from idadmin.repairs.batch.item import moves_ids
 from idadmin.repairs.models import Batch, Item
 from idadmin.repairs.references import WILL_FOLLOW
 from idadmin.stores import Store
@@ -21,7 +22,7 @@ def show_batch(store: Store, batch: Batch, in_full: bool) -> None:
     if in_full:
         _show_lists(batch)
     section("Content", [FOLLOWS_WRITES] if batch.follow_writes else [])
-    section("Later references", [WILL_FOLLOW] if store.has_references and by_rule else [])
+    section("Later references", [WILL_FOLLOW] if moves_ids(store, batch) else [])
     section("Taken", (f"{count:,} {rule}" for rule, count in by_rule.items()))
     section("Left out", (f"{count:,} ({why})" for why, count in batch.exceptions.items()))
     if in_full and batch.unfinished().exists():

@@ -33,10 +33,10 @@ def test_a_sum_that_is_cut_short_goes_on_by_itself_and_names_a_store_that_fails(
     assert "Compared 1 of 2 nodes" in page.text
     [more] = page.values("hx-get")
     assert "true → false in 2 nodes" in fragment(operator, more).text
-    mesh_db.sql("ALTER TABLE acme.mesh_nodes ALTER content TYPE json")
-    failed = fragment(operator, more).text
-    assert "could not be read" in failed
-    assert "Compared 0 of 2" in failed
+    monkeypatch.setattr(batch_parts, "PAGE_SECONDS", 0)
+    with mesh_db.connect() as other, other.transaction():
+        other.execute("LOCK acme.mesh_nodes")
+        assert "Compared 0 of 2" in fragment(operator, more).text
 
 
 def test_accepted_needs_count_under_the_safe_filter(memql, memql_db, operator):

@@ -116,7 +116,7 @@ class _Tally:
                 self._fields[name][values].append(item)
         for note in notes:
             self._notes[PARTICULARS.sub("", note)][item] = note
-        self._compared += 1
+        self._compared += TOO_SLOW not in notes
 
     def changes(self, total: int, problem: str) -> Changes:
         nodes = Counter({name: _distinct(*values.values()) for name, values in sorted(self._fields.items())})

@@ -7,7 +7,7 @@ from functools import partial
 from idadmin.repairs import service
 from idadmin.repairs.batch.addresses import Addresses
 from idadmin.repairs.batch.runner import Task
-from idadmin.repairs.models import Item
+from idadmin.repairs.models import Batch, Item
 from idadmin.stores import Refused, Store
 from idadmin.stores.types import CONTENT_FROM, Plan, Reference, Signature
 
@@ -17,6 +17,11 @@ def searched(store: Store, item: Item) -> list[str]:
     if not store.has_references:
         return []
     return [key[-1] for key in item.keys if key != item.target] + ([] if item.target in item.keys else item.target[-1:])
+
+
+def moves_ids(store: Store, batch: Batch) -> bool:
+    """Whether references have to follow. A batch's items are of one sort in this, so the first tells."""
+    return any(searched(store, item) for item in batch.items.order_by("id")[:1])
 
 
 def check(store: Store, item: Item, follow_writes: bool, plan: Plan) -> None:

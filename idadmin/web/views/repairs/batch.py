@@ -10,6 +10,7 @@ from idadmin.accounts.roles import Actor, is_operator
 from idadmin.config.stores import get_store
 from idadmin.jobs.models import Job
 from idadmin.repairs.batch import outcomes, prepare, run
+from idadmin.repairs.batch.item import moves_ids
 from idadmin.repairs.batch.state import State, state_of
 from idadmin.repairs.batch.terms import Terms
 from idadmin.repairs.models import Batch
@@ -42,7 +43,10 @@ class BatchPage(PreviewPage):
     card: ChangesCard | None
     lists: Lists
     terms: Terms | None  # None: its decisions cannot be changed.
-    will_follow = WILL_FOLLOW
+
+    @property
+    def will_follow(self) -> str:
+        return WILL_FOLLOW if self.signoff and moves_ids(self.store, self.batch) else ""
 
     @property
     def acceptable(self) -> list[tuple[str, str]]:
