@@ -5,10 +5,11 @@ from tests.web.test_search import streamed
 
 
 def in_content(page):
-    """The URL and mark of each link in the content."""
+    """The URL and mark of each link in the content, apart from those that start a query."""
     start = next(at for at, (tag, _) in enumerate(page.elements) if tag == "pre")
     inside = page.html.partition("<pre")[2].partition("</pre>")[0].count("<a ")
-    return [(each["href"], each.get("data-mark")) for tag, each in page.elements[start:] if tag == "a"][:inside]
+    links = [each for tag, each in page.elements[start:] if tag == "a"][:inside]
+    return [(each["href"], each.get("data-mark")) for each in links if "pick" not in each.get("class", "")]
 
 
 def test_a_path_in_content_is_a_link_and_is_marked_if_no_node_is_there(viewer, mesh):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cached_property
 from html import escape
 from itertools import islice, pairwise
 from urllib.parse import quote, urlencode
@@ -30,8 +31,13 @@ class QueryLinks:
         return " ".join(term.typed for term in self.terms)
 
     def url(self, page: str = "query", /, **more: object) -> str:
-        pairs = [("q", self.text), *(("field", field_name(path)) for path in self.fields), *more.items()]
-        return f"{links.store_url(self.store, page)}?{urlencode(pairs, safe='/:', quote_via=quote)}"
+        rest = "".join(f"&{name}={quote(str(value), safe='/:')}" for name, value in more.items())
+        return f"{links.store_url(self.store, page)}?{self._parameters}{rest}"
+
+    @cached_property
+    def _parameters(self) -> str:
+        pairs = [("q", self.text), *(("field", field_name(path)) for path in self.fields)]
+        return urlencode(pairs, safe="/:", quote_via=quote)
 
     def having(self, name: str, value: str) -> "QueryLinks":
         kept = (term for term in self.terms if not (term.name == name and name in _ONLY_ONE))

@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from idadmin.stores import Refused
 from idadmin.stores.memql.schema import prefetch
 from idadmin.stores.memql.schema.periods import periods
 from idadmin.stores.memql.schema.tables import NODES, read_layout
@@ -50,6 +51,31 @@ def test_a_locked_chunk_between_a_nodes_versions_stops_neither_its_repair_nor_it
         assert [payload for _, payload in world.versions(f"{T1}-a1")] == [{"agent": A1}] * 2
         world.undo(applied)
     assert world.db.checksums() == checksums
+
+
+def test_a_compressed_chunk_stops_only_the_nodes_in_it(world):
+    if world.db.sql("SELECT current_setting('timescaledb.license', true)") != [("timescale",)] or not TIMESCALE:
+        pytest.skip("This takes a TimescaleDB with compression, which Debian's lacks.")
+    tangle(world)
+    cold = f"default:{AGENT}:cold"
+    for id in (cold, f"{AGENT}:healthy"):
+        world.write(id, 20)
+    world.db.sql(
+        """DROP FUNCTION standin.queue_work_runs CASCADE;
+           ALTER TABLE "MemoryNodes" SET (timescaledb.compress, timescaledb.compress_segmentby = 'concept')"""
+    )
+    [(chunk,)] = world.db.sql('SELECT tableoid::regclass::text FROM "MemoryNodes" WHERE id = %s', [cold])
+    assert world.preview(cold).rows == 1
+    world.db.sql("SELECT compress_chunk(%s)", [chunk])
+    checksums = world.db.checksums()
+    with World(world.db) as fresh:
+        assert [child.path for child in fresh.children(AGENT)] == [A1, cold, f"{AGENT}:healthy"]
+        assert fresh.found() == {("duplicate-key", A1), ("legacy-partition", cold)}
+    with pytest.raises(Refused, match="decompress_chunk"):
+        world.repair(cold)
+    world.undo(world.repair(A1, content_from=OLD))
+    assert world.db.checksums() == checksums
+    assert world.db.sql(f"SELECT count(*) FROM ONLY {chunk}") == [(0,)]  # Nothing was decompressed.
 
 
 def test_a_colliding_version_moves_into_the_chunk_before_and_back(world):

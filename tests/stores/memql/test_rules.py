@@ -140,9 +140,9 @@ def test_bare_ids_are_a_fault_only_where_full_ones_are_expected(plain, field, va
     assert plain.store.examine(f"MemoryNodes/{TASK}", [field]) == plain.audit()
 
 
-@pytest.mark.parametrize("first_rows", [0, 2, 4, 5, 100])
-def test_only_current_payloads_are_sampled_wherever_the_first_rows_end(plain, monkeypatch, first_rows):
-    monkeypatch.setattr(warning_rules, "FIRST_ROWS", first_rows)
+@pytest.mark.parametrize("most_rows", [0, 10, 11])
+def test_only_current_payloads_are_sampled_whether_or_not_they_fit_one_scan(plain, monkeypatch, most_rows):
+    monkeypatch.setattr(warning_rules, "MOST_ROWS", most_rows)
     for number, replies in enumerate([("u1", A1, A1), (A1, A1, "u2"), ("u3", "u4", A1), ("u5",)]):
         for date, reply in enumerate(replies, 1):
             plain.db.append(TASK, f"{TASK}:t{number}", {"replyId": reply}, at=f"2025-01-0{date}T00:00Z")

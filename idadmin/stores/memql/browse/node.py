@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from idadmin.content import MASK
 from idadmin.content.texts import masked
-from idadmin.identity.memql.ids import canonical_id, short_id
+from idadmin.identity.memql.ids import canonical_id, entity_of, short_id
 from idadmin.stores import not_found, pack
 from idadmin.stores.memql.browse.content import FULL_ID, with_contents
 from idadmin.stores.memql.browse.names import name_of
@@ -68,8 +68,8 @@ def rows_of(judge: Judge, group: IdGroup) -> tuple[Row, ...]:
 
 
 def shown_type(current: CurrentRow) -> str:
-    """Nearly every node has the type `object`, which says less than its concept's last segment."""
-    return current.concept.rpartition(":")[2] if current.type in ("object", "") else current.type
+    """The concept's last segment, as in a query. The stored type is nearly always `object`."""
+    return entity_of(current.concept)
 
 
 def row_of(judge: Judge, current: CurrentRow, faults: tuple[Fault, ...], name: str = "") -> Row:

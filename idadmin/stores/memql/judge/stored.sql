@@ -70,7 +70,9 @@ WITH labelled AS (
             AND ({cap}::int IS NULL OR (SELECT count(*) FROM {sample} counted) < {cap})
             AND ({ids}::text[] IS NULL OR EXISTS (SELECT FROM unnest({ids}::text[]) wanted, LATERAL (
                 SELECT FROM {rows} r WHERE id = wanted AND concept = {unindexed_concept} AND {label} <> '' LIMIT 1
-            ) found))) versions
+            ) found))
+          -- TimescaleDB's SkipScan fails on conditions that name no column.
+          OFFSET 0) versions
     WHERE owner <> '' ORDER BY id, "createdAt" DESC
 )
 SELECT array_agg(wanted ORDER BY (SELECT "createdAt" FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept}

@@ -175,12 +175,8 @@ class MemqlFinder:
             found = {row.address: row for group in judge.groups(ids) for row in rows_of(judge, group)}
         else:
             found = {each.id: row_of(judge, each, (), name_of(judge, each)) for each in judge.read_as_stored(ids)}
-        entity, current = place.concept.rpartition(":")[2], (found[id] for id in ids if id in found)
-        return [
-            replace(row, type=entity, content=contents.get(row.address))
-            for row in current
-            if row.deleted == self._wanted.deleted
-        ]
+        current = [found[id] for id in ids if id in found and found[id].deleted == self._wanted.deleted]
+        return [replace(row, content=contents[row.address]) for row in current] if contents else current
 
     def _judged(self, place: Place, rows: list[Row], tx: Transaction) -> list[Row]:
         groups = Judge(tx, self._lookup, self._layout, place, AUDIT).groups([row.address for row in rows])
