@@ -103,7 +103,7 @@ def test_a_typed_id_keeps_the_choice_to_follow_writes(page):
 
 
 def test_a_repair_is_copied_and_the_next_finding_is_one_key_away(page, check_axe):
-    page.goto(f"/findings/?prefix={BATCH_OF_DUPLICATES[0]}")
+    page.goto("/findings/?prefix=Provider/OpenRouter/a")
     page.keyboard.press("j")
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="Evidence")).to_be_visible()
