@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import orjson
 from django.db.models import Aggregate, Case, Count, Max, Min, Q, QuerySet, TextField, When
-from django.db.models.functions import Cast, Left
+from django.db.models.functions import Cast, Coalesce, Left
 
 from idadmin.findings import sorting
 from idadmin.findings.models import ACTIVE, Finding
@@ -141,7 +141,7 @@ def _without_facets(selection: Selection) -> Selection:
 
 def _grouped(selection: Selection, *columns: str, **totals: Aggregate) -> list[Any]:
     """Count findings by scope and `columns`, which must be in the order of a covering index."""
-    found = _without_facets(selection).findings()
+    found = _without_facets(selection).findings().annotate(copied_authors=Coalesce("authors", "authors"))
     if facets := _facet_filter(selection):
         # A plain condition on a grouped column makes SQLite sort all rows, which takes three times as long.
         found = found.filter(Case(When(facets, then=True), default=False))
@@ -182,7 +182,10 @@ def warning_groups(selection: Selection) -> list[WarningGroup]:
 
 @cached
 def _writer_counts(selection: Selection) -> list[Any]:
-    return _grouped(selection, *FACETS, "authors", first=Min("first_written"), last=Max("last_written"))
+    # The index that is ordered by authors lacks these columns. An expression keeps SQLite from reading each row by it.
+    by_place = selection.prefix or selection.since or selection.folder is not None
+    authors = "copied_authors" if by_place else "authors"
+    return _grouped(selection, *FACETS, authors, first=Min("first_written"), last=Max("last_written"))
 
 
 @cached
@@ -194,7 +197,7 @@ def writers(selection: Selection) -> list[Writer]:
     for row in _writer_counts(_without_facets(selection)):
         if any(getattr(row, facet) not in values for facet, values in chosen):
             continue
-        for key, author in {author_key(name): name for name in row.authors or [NO_AUTHOR]}.items():
+        for key, author in {author_key(name): name for name in row[len(FACETS)] or [NO_AUTHOR]}.items():
             if selection.author and key != wanted:
                 continue
             known = found.get((row.store, row.rule, key)) or Writer(row.store, row.rule, author, 0, None, None)

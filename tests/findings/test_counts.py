@@ -113,7 +113,7 @@ def test_sqlite_counts_from_an_index_and_never_sorts_for_a_page(db, selection):
     change_something(random.Random(0))
     with CaptureQueriesContext(connection) as queries:
         inbox.warning_groups(selection)
-        inbox.writers(Selection(store=selection.store, rule=selection.rule))
+        inbox.writers(selection)
         selection.page()
     statements = [query["sql"] for query in queries if "findings_finding" in query["sql"]]
     assert statements
