@@ -24,7 +24,7 @@ class Format(StrEnum):
 def journal(
     name: options.StoreName,
     format: Annotated[Format, typer.Option(case_sensitive=False)] = Format.table,
-    person: Annotated[str, typer.Option("--person", "--by", metavar="TEXT", help="Who applied or approved it.")] = "",
+    person: Annotated[str, typer.Option(metavar="TEXT", help="Who applied or approved it.")] = "",
     address: Annotated[str, typer.Option(metavar="TEXT", help="Any part of an address that it touched.")] = "",
     prune_before: Annotated[str | None, typer.Option(metavar="DATE", help="Remove images older than this.")] = None,
     apply: options.Apply = False,

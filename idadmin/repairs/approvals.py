@@ -38,11 +38,6 @@ def outstanding() -> QuerySet[Approval]:
     return _open().filter(store__in=list(configs())).order_by("-asked_at")
 
 
-def ended() -> QuerySet[Approval]:
-    """The requests that came to nothing. One that was used is in the journal instead."""
-    return Approval.objects.filter(store__in=list(configs())).exclude(id__in=_open()).order_by("-asked_at")
-
-
 def ask(
     actor: Actor, store: str, consent: Consent, sentence: str, url: str, basis: dict[str, Any] | None = None
 ) -> Approval:
@@ -73,7 +68,8 @@ def decline(actor: Actor, subject: str, note: str = "", seen: int | None = None)
 
 
 def end(approval: Approval, how: Approval.End, note: str, by: str = "") -> None:
-    _open().filter(id=approval.id).update(ended=how, ended_by=by, ended_at=timezone.now(), note=note)
+    approval.ended, approval.ended_by, approval.ended_at, approval.note = how, by, timezone.now(), note
+    _open().filter(id=approval.id).update(ended=how, ended_by=by, ended_at=approval.ended_at, note=note)
 
 
 def close(subject: str) -> None:

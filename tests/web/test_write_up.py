@@ -14,7 +14,7 @@ from idadmin.stores import Unavailable
 from idadmin.stores.types import Repair
 from idadmin.web.views.repairs import index
 from tests.support.forms import post, sign_off, work
-from tests.support.incidents import audit, duplicate, model, stray
+from tests.support.incidents import AGENT, LONG_AGO, audit, duplicate, legacy, model, stray
 from tests.support.reading import visit
 
 HOSTILE = "<img src=x> ![a](b) `c` **d** |\n# e"
@@ -75,6 +75,21 @@ def test_what_was_not_checked_or_was_undone_is_not_called_clean(report, portal, 
     text = visit(operator, report).text
     for told in ("2 undone", "applied 2 undos", "wrong call", "nothing to check"):
         assert told in text
+
+
+def test_a_memql_report_tells_of_references_and_its_file_has_both_ids(memql, memql_db, operator):
+    old = legacy(memql_db)
+    memql_db.append(AGENT, f"{AGENT}:boss", {"byId": {old: 1}}, at=LONG_AGO)
+    audit(memql)
+    page = post(operator, "/repairs/batches/?store=memql", everything="")
+    sign_off(operator, page)
+    work()
+    report = visit(operator, page.path).link("Report")
+    text = operator.get(f"{report}?format=markdown").text
+    for told in ("`old-engine` made", "saw no fault", f"`{AGENT}:boss` still names `{old}`"):
+        assert told in text
+    [row] = csv.DictReader(io.StringIO(operator.get(f"{report}?format=csv").text))
+    assert (row["address"], row["repaired_as"]) == (old, f"{AGENT}:a1")
 
 
 def test_an_item_without_a_finding_names_whose_version_it_replaces(portal, mesh_db):

@@ -115,7 +115,7 @@ class Submission:
             verb=verb,
             request=None if isinstance(planned, Batch) else planned,
             obstacle=config.read_only_note or obstacle,
-            answers=approval and Answers.of(approval, actor),
+            answers=Answers.of(approval, actor) if approval else None,
             buttons=self._buttons(verb, approval),
             reason=form.get("reason", approval.reason if approval else ""),
             rate=rate,
@@ -147,7 +147,7 @@ class Submission:
         return render_page(request, template, page, status=409 if self.failure else 200)
 
     def _ask(self, signoff: Signoff, url: str) -> None:
-        basis = signoff.request and stale_requests.basis_of(self._store, signoff.request)
+        basis = stale_requests.basis_of(self._store, signoff.request) if signoff.request else None
         approvals.ask(self.actor, self._store.name, self.consent, signoff.sentence, url, basis)
         messages.success(self._request, ASKED)
 

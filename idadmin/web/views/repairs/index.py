@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from idadmin.accounts.roles import Actor
 from idadmin.config.stores import configs, get_config, get_store
 from idadmin.jobs.models import Job
-from idadmin.repairs import approvals, journal_search, stale_requests
+from idadmin.repairs import journal_search, stale_requests
 from idadmin.repairs.batch import outcomes
 from idadmin.repairs.batch.state import State, state_of
 from idadmin.repairs.models import Approval, Batch
@@ -53,11 +53,12 @@ def show_repairs(request: HttpRequest) -> HttpResponse:
     latest = list(Batch.objects.filter(store__in=shown).exclude(started=None).order_by("-started")[:LATEST])
     journals = [card for name in names if (card := _journal(request, name, latest, where))]
     batches = [(batch, batch.job, state_of(batch), batch.tally()) for batch in latest]
-    waiting, actor = approvals.outstanding().filter(store__in=shown), Actor.of(request.user)
-    readable = [card.store for card in journals if not card.problem]
-    stale_requests.end_stale(waiting.filter(store__in=readable)[:LATEST])  # A worker sees to the others.
-    requests = [approval_form.Answers.of(approval, actor) for approval in waiting]
-    ended = list(approvals.ended().filter(store__in=shown)[:LATEST])
+    asked = list(Approval.objects.filter(store__in=shown).order_by("-asked_at"))  # Those of a week.
+    readable = {card.store for card in journals if not card.problem}
+    to_check = [each for each in asked if each.store in readable and not each.ending]
+    stale_requests.end_stale(to_check[:LATEST])  # A worker sees to the others.
+    requests = [approval_form.Answers.of(each, Actor.of(request.user)) for each in asked if not each.ending]
+    ended = [each for each in asked if each.ending][:LATEST]
     page = RepairsPage(chosen, search, requests, ended, batches, journals)
     return render_page(request, "repairs/repairs.html", page)
 
