@@ -52,7 +52,7 @@ def audit(
     _print(selection.findings() if audited else Finding.objects.none(), format)
     severities = selection.facets()["severity"] if audited else {}
     if audited:
-        if severities and format == Format.table:
+        if severities and sys.stderr.isatty():  # The table has probably scrolled away.
             counts = selection.facets()["rule"]
             by_rule = (f"{counts[name]:,} {name}" for name in counts if name in (rules or counts))
             output.say(f"By rule: {', '.join(by_rule)}.")
