@@ -45,7 +45,8 @@ def ask(
     check_rate(consent.rate)
     fields = {"store": store, "sentence": sentence, "url": url, "basis": basis, "rate": consent.rate}
     fields |= {"asked_by": actor.name, "reason": required(consent.reason, "reason")}
-    Approval.objects.filter(subject=consent.subject).exclude(id__in=_open()).delete()
+    replaced = Q(subject=consent.subject) | (Q(url=url) & ~Q(url=""))
+    Approval.objects.filter(replaced).exclude(id__in=_open()).delete()
     return Approval.objects.get_or_create(fields, subject=consent.subject)[0]
 
 
