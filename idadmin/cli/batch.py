@@ -21,7 +21,7 @@ from idadmin.repairs.models import BATCH_JOB, Batch
 from idadmin.repairs.references import Leftovers
 from idadmin.stores import BadInput, NotFound, Store, StoreError
 
-INCOMPLETE = "The audit could not check everything."
+INCOMPLETE = "Not everything could be read, so the batch may lack some nodes."
 
 
 def repair_all(store: Store, terms: Terms, rate: float | None, batch_id: str | None, reason: str | None) -> None:

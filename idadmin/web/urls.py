@@ -6,7 +6,7 @@ from idadmin.web.views import jobs, overview
 from idadmin.web.views.browse import content, diff, folder, node
 from idadmin.web.views.findings import detail, inbox, triage
 from idadmin.web.views.query import chart, details, results
-from idadmin.web.views.repairs import batch, batch_parts, index, journal_entry, preview, report, undo
+from idadmin.web.views.repairs import batch, batch_parts, index, journal_entry, preview, report, rollback, undo
 from idadmin.web.views.search import scan, search
 
 urlpatterns = [
@@ -41,6 +41,8 @@ urlpatterns = [
     path("repairs/batches/<id>/", batch.show_batch, name="batch"),
     path("repairs/batches/<id>/changes/", batch_parts.show_changes, name="batch_changes"),
     path("repairs/batches/<id>/again/", batch.prepare_again, name="prepare_again"),
+    path("repairs/rollbacks/<int:id>/", rollback.show_selection, name="rollback_job"),
+    path("stores/<name>/rollback/", rollback.show_rollback, name="rollback"),
     path("stores/<name>/repair/", preview.show_repair, name="repair"),
     path("stores/<name>/journal/<id>/", journal_entry.show_entry, name="entry"),
     path("stores/<name>/journal/<id>/references/", journal_entry.follow_references, name="follow_references"),

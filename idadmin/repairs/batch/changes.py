@@ -22,7 +22,7 @@ MOST_FIELDS = 20
 MOST_VALUES = 3  # Lines for one field.
 LONGEST_VALUE = 80
 TOO_SLOW = "Took too long to compare"
-PARTICULARS = re.compile(r'"(?:[^"\\]|\\.)*"|\S*[/:]\S+|[\d,]+')  # Keys, addresses and numbers.
+PARTICULARS = re.compile(r'\[".*?"\]|"(?:[^"\\]|\\.)*"|\S*[/:]\S+|[\d,]+')  # Keys, addresses and numbers.
 
 
 class Change(NamedTuple):
@@ -116,7 +116,7 @@ class _Tally:
                 self._fields[name][values].append(item)
         for note in notes:
             self._notes[PARTICULARS.sub("", note)][item] = note
-        self._compared += 1
+        self._compared += TOO_SLOW not in notes
 
     def changes(self, total: int, problem: str) -> Changes:
         nodes = Counter({name: _distinct(*values.values()) for name, values in sorted(self._fields.items())})

@@ -7,7 +7,7 @@ from functools import partial
 from idadmin.repairs import service
 from idadmin.repairs.batch.addresses import Addresses
 from idadmin.repairs.batch.runner import Task
-from idadmin.repairs.models import Item
+from idadmin.repairs.models import Batch, Item
 from idadmin.stores import Refused, Store
 from idadmin.stores.types import CONTENT_FROM, Plan, Reference, Signature
 
@@ -19,13 +19,20 @@ def searched(store: Store, item: Item) -> list[str]:
     return [key[-1] for key in item.keys if key != item.target] + ([] if item.target in item.keys else item.target[-1:])
 
 
+def moves_ids(store: Store, batch: Batch) -> bool:
+    """Whether references have to follow. A batch's items are of one sort in this, so the first tells."""
+    return any(searched(store, item) for item in batch.items.order_by("id")[:1])
+
+
 def check(store: Store, item: Item, follow_writes: bool, plan: Plan) -> None:
     """Refuse a plan that is not what was previewed."""
     previewed = {"target": item.target, "content choice": item.content_from or item.target}
     now = {"target": plan.key(), "content choice": plan.key(CONTENT_FROM) or plan.key()}
     changed = [name for name, value in now.items() if list(value or ()) != list(previewed[name] or ())]
-    if needs := (set(plan.needs) ^ set(item.needs)) - item.own_needs:
-        changed.append(f"needs ({', '.join(sorted(needs))})")
+    if not changed and (added := set(plan.needs) - set(item.needs) - item.own_needs):
+        raise Refused(f"It needs a judgement that the batch has not made: {', '.join(sorted(added))}.")
+    if (set(plan.needs) ^ set(item.needs)) - item.own_needs:
+        changed.append("needs")
     if any(item.decided.intersection(fault.disputed) for fault in plan.faults if fault.target == plan.key()):
         changed.append("evidence")
     if not set(plan.references.searched) <= set(searched(store, item)):
