@@ -103,7 +103,9 @@ def start(actor: Actor, store: Store, asked: Rollback) -> Job:
     actor.require_operator()
     asked.check(store)
     params = {**vars(asked), "now": asked.now.isoformat(), "as_of": asked.as_of.isoformat()}
-    return queue.enqueue(KIND, store.name, digest_id("rollback", asked.words), by=actor.name, params=params)
+    return queue.enqueue(
+        KIND, store.name, digest_id("rollback", asked.terms, asked.words), by=actor.name, params=params
+    )
 
 
 def run_selection(run: Run) -> None:

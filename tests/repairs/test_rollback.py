@@ -8,6 +8,7 @@ from idadmin.repairs import rollback
 from idadmin.stores import BadInput
 from tests.repairs.helpers import run, run_undo
 from tests.stores.engine.scenarios import AGENT, day
+from tests.support.incidents import repair
 from tests.support.repairs import operator
 
 GOOD, BAD = {"enabled": True}, {"enabled": False}
@@ -16,6 +17,10 @@ GOOD, BAD = {"enabled": True}, {"enabled": False}
 def select(store, terms, revives=False):
     asked = rollback.Rollback(terms, datetime.now(UTC), day(2), revives)
     return rollback.select(operator(), store, asked, lambda done, note: None)
+
+
+def when(days):
+    return datetime.now(UTC) if days is None else day(days)
 
 
 def short(address):
@@ -35,7 +40,16 @@ class Mesh:
 
     def write(self, name, at, content, by="deploy", deleted=False):
         node_type = "ApiToken" if name == "token" else "Markdown"
-        self.db.save("Acme", name, at + 1, content, at=day(at), by=by, node_type=node_type, state=4 if deleted else 2)
+        self.db.save(
+            "Acme",
+            name,
+            2000 if at is None else at + 1,
+            content,
+            at=when(at),
+            by=by,
+            node_type=node_type,
+            state=4 if deleted else 2,
+        )
 
     def enabled(self):
         return {id for (id,) in self.db.sql("SELECT id FROM acme.mesh_nodes WHERE content -> 'enabled' = 'true'")}
@@ -46,7 +60,7 @@ class Memql(Mesh):
 
     def write(self, name, at, content, by="deploy", deleted=False):
         concept = "v1:identity:apiToken" if name == "token" else AGENT
-        self.db.append(concept, f"{concept}:{name}", {"deleted": True} if deleted else content, at=day(at), by=by)
+        self.db.append(concept, f"{concept}:{name}", {"deleted": True} if deleted else content, at=when(at), by=by)
 
     def enabled(self):
         rows = self.db.sql('SELECT DISTINCT ON (id) id, payload FROM "MemoryNodes" ORDER BY id, "createdAt" DESC')
@@ -121,3 +135,19 @@ def test_a_table_that_cannot_be_read_is_listed(transactional_db, add_store, mesh
 def test_no_terms_are_no_query(portal):
     with pytest.raises(BadInput, match="whole store"):
         select(portal, " ")
+
+
+def test_a_writer_that_strikes_again_is_rolled_back_again(deployed):
+    store, app = deployed
+    run(store, select(store, "author:deploy"))
+    app.write("a", None, BAD)
+    assert lists(select(store, "author:deploy"))[0] == {"a"}
+
+
+def test_a_duplicate_that_was_merged_with_the_bad_content_is_rolled_back(portal, mesh_db):
+    mesh_db.save("Acme", "a/b", 1, GOOD, at=day(0), by="ann", description="Only the old row has one.")
+    mesh_db.save("Acme/a", "b", 2, BAD, at=day(3), by="deploy")
+    assert lists(select(portal, "author:deploy")) == (set(), {"b": "to be merged or restored first"})
+    repair(portal, "Acme/a/b", to=("Acme", "a/b"))
+    run(portal, select(portal, "author:deploy"))
+    assert mesh_db.sql("SELECT id, content FROM acme.mesh_nodes") == [("a/b", GOOD)]

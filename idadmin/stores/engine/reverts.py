@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 from idadmin.content.texts import masked
 from idadmin.identity.digest import digest_id
@@ -64,9 +65,9 @@ class Revert:
     def was_deleted(self) -> CreatedSince:
         return CreatedSince(f"{self.address} was in the deleted state {self.then}. A revert never deletes.")
 
-    def refuse_others(self, others: Iterable[tuple[str | None, datetime | None]]) -> None:
-        """Refuse, if there is any of these later writes, each an author and a time."""
-        for author, written in others:
+    def refuse_others(self, others: Iterable[Any], old_content: str) -> None:
+        """Refuse these later writes. A repair that only `repeats` the old content, as a revert does, is none."""
+        for author, written, _ in (other for other in others if other.repeats != old_content):
             raise WrittenByOthers(
                 f"{masked(author or '') or 'Someone unnamed'} wrote {self.address} at {instant(written)}, "
                 f"so a revert would take back more than the writes of {self.author}."

@@ -25,6 +25,7 @@ from idadmin.web.render.page import render_page
 class RollbackPage:
     store: str
     terms: str
+    now: datetime  # The ages in the terms count back from it, as they did on the query's page.
     as_of: str
     revives: bool = False
     problem: str = ""
@@ -37,22 +38,23 @@ class RollbackPage:
 
 @get_or_post
 def show_rollback(request: HttpRequest, name: str) -> HttpResponse:
-    store, now = get_store(name), datetime.now(UTC)
+    store, given = get_store(name), request.POST if request.method == "POST" else request.GET
+    now = params.date(given.get("now", ""), "now") or datetime.now(UTC)
     rollback.check_reverts(store)
     if request.method != "POST":
-        terms, shown_at = params.text(request, "q", "query"), params.date(request.GET.get("now", ""), "now")
-        after = read_query(terms, now=shown_at).after
+        terms = params.text(request, "q", "query")
+        after = read_query(terms, now=now).after
         # A write at that very instant matches `after:`, so it has to be taken back too.
         as_of = exact_instant(after - timedelta.resolution) if after and after.year > 1 else ""
-        return render_page(request, "repairs/rollback.html", RollbackPage(store.name, terms, as_of))
+        return render_page(request, "repairs/rollback.html", RollbackPage(store.name, terms, now, as_of))
     actor = Actor.of(request.user)
     actor.require_operator()
     terms, as_of = (check_text(request.POST.get(field, ""), field).strip() for field in ("q", "as_of"))
     revives = "revive" in request.POST
     try:
-        job = rollback.start(actor, store, rollback.Rollback(terms, now, read_date(as_of, now), revives))
+        job = rollback.start(actor, store, rollback.Rollback(terms, now, read_date(as_of), revives))
     except BadInput as error:
-        page = RollbackPage(store.name, terms, as_of, revives, str(error))
+        page = RollbackPage(store.name, terms, now, as_of, revives, str(error))
         return render_page(request, "repairs/rollback.html", page, status=400)
     return redirect("rollback_job", job.id)
 
@@ -65,5 +67,5 @@ def show_selection(request: HttpRequest, id: int) -> HttpResponse:
     asked = rollback.Rollback.of(job)
     problem = "" if job.is_open else f"The preview did not finish, and nothing was changed. {job.note}"
     as_of, running = exact_instant(asked.as_of), job if job.is_open else None
-    page = RollbackPage(job.store, asked.terms, as_of, asked.revives, problem, running)
+    page = RollbackPage(job.store, asked.terms, asked.now, as_of, asked.revives, problem, running)
     return render_page(request, "repairs/rollback.html", page)

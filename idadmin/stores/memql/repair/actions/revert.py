@@ -44,7 +44,7 @@ def plan(context: RepairContext) -> Plan:
         raise asked.unchanged()
     if old.deleted:
         raise asked.was_deleted()
-    asked.refuse_others(others)
+    asked.refuse_others(others, old.content_digest)
     if old.retired or last.retired:
         raise Refused(f"{current.id} belongs to a library file that was retired for good, so it must not change.")
     if old.partition != current.partition:

@@ -1,7 +1,7 @@
 -- old_version: read the last version up to a time, and the store's clock.
 SELECT t."createdAt" AS written, coalesce(t."createdBy", '') AS author, coalesce({partition}, '') AS partition,
        coalesce({type}, '') AS type, {is_deleted} AS deleted, {retired} AS retired, {digest} AS digest,
-       statement_timestamp() AS now
+       md5(t.payload::text) AS content_digest, statement_timestamp() AS now
 FROM (SELECT {id}::text AS wanted) node, LATERAL (
     SELECT * FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept} AND "createdAt" <= {at}
     ORDER BY id, "createdAt" DESC LIMIT 1) t;
@@ -9,18 +9,20 @@ FROM (SELECT {id}::text AS wanted) node, LATERAL (
 -- state: digest one version, and tell whether it is of a retired library file.
 SELECT {digest} AS digest, {retired} AS retired FROM {row} t;
 
--- others: find the last write since a time that is not one author's. A repair that repeats that author's is no other.
+-- others: find the last write since a time that is not one author's, and the repairs with other content than theirs.
 WITH later AS NOT MATERIALIZED (
-    SELECT r."createdBy" AS author, r."createdAt" AS written, r.payload FROM (SELECT {id}::text AS wanted) node, LATERAL (
+    SELECT r."createdBy" AS author, r."createdAt" AS written, r.payload::text AS content
+    FROM (SELECT {id}::text AS wanted) node, LATERAL (
         SELECT * FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept} AND "createdAt" > {at} OFFSET 0) r
-    UNION ALL SELECT "createdBy", "createdAt", payload FROM {heartbeats} r
+    UNION ALL SELECT "createdBy", "createdAt", payload::text FROM {heartbeats} r
     WHERE id = {id} AND concept = {unindexed_concept} AND "createdAt" > {at}
 )
-SELECT author, written FROM later one
+SELECT DISTINCT ON (repeats) author, written, CASE WHEN author = {repairer} THEN md5(content) END AS repeats
+FROM later one
 WHERE lower(coalesce(author, '')) <> lower({only_author})
   AND NOT (coalesce(author, '') = {repairer} AND EXISTS (
-      SELECT FROM later own WHERE lower(own.author) = lower({only_author}) AND own.payload = one.payload))
-ORDER BY written DESC LIMIT 1;
+      SELECT FROM later own WHERE lower(own.author) = lower({only_author}) AND own.content = one.content))
+ORDER BY repeats, written DESC;
 
 -- overtaken: find a version that was written between two times.
 SELECT FROM {table} t WHERE {under} AND t."createdAt" > {after} AND t."createdAt" < {before};

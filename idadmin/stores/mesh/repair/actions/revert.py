@@ -49,7 +49,7 @@ def plan(context: RepairContext) -> Plan:
     if old.row.deleted:
         raise asked.was_deleted()
     if asked.author:
-        asked.refuse_others(context.tx.rows(_others(context, asked, old, candidates)))
+        asked.refuse_others(context.tx.rows(_others(context, asked, old, candidates)), old.row.content_digest)
     return _plan(context, asked, old)
 
 
@@ -97,7 +97,6 @@ def _missing(context: RepairContext, asked: Revert) -> Refused:
 def _others(context: RepairContext, asked: Revert, old: OldVersion, candidates: list[OldVersion]) -> sql.SQL:
     node, place = context.node, context.described.place
     starts = {(each.at.table, each.at.key): each.at.version for each in candidates}
-    shared = payload("t", place.table, *place.histories)
 
     def later(table: Relation, key: Key) -> sql.SQL:
         condition: object = True
@@ -105,9 +104,7 @@ def _others(context: RepairContext, asked: Revert, old: OldVersion, candidates: 
             condition = compose("t.version > {}", starts[table, key])
         elif table.is_history:
             condition = compose("t.last_modified > {}", asked.as_of or old.row.written)
-        return query(
-            "later", table=table.source, author=table.author, payload=shared, key=keyed([key]), later=condition
-        )
+        return query("later", table=table.source, author=table.author, key=keyed([key]), later=condition)
 
     versions = [later(table, key) for table in place.histories for key in node.history]
     versions += [later(place.table, key) for key in node.live]
