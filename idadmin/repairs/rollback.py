@@ -65,9 +65,8 @@ class Rollback:
     @classmethod
     def of(cls, job: Job) -> Self:
         given = job.params
-        return cls(
-            given["terms"], *(datetime.fromisoformat(given[name]) for name in ("now", "as_of")), given["revives"]
-        )
+        now, as_of = (datetime.fromisoformat(given[name]) for name in ("now", "as_of"))
+        return cls(given["terms"], now, as_of, given["revives"])
 
     @property
     def wanted(self) -> NodeQuery:
@@ -128,13 +127,16 @@ def select(actor: Actor, store: Store, asked: Rollback, report: Watcher) -> Batc
             done = number * PLANNED_TOGETHER
             report(0.2 + 0.8 * done / len(rows), f"Planned {done:,} of {counted(len(rows), 'revert')}")
             for planned in pool.map(plan, some):
-                items.append(planned) if isinstance(planned, Item) else left_out.append(planned)
+                if isinstance(planned, Item):
+                    items.append(planned)
+                else:
+                    left_out.append(planned)
     return create(actor, store, asked.words, items, left_out)
 
 
 def _candidates(store: Store, asked: Rollback, left_out: list[LeftOut], report: Watcher) -> Iterator[Row]:
     """Yield a row of each matching node that may have changed since. A deploy also deletes, so those count too."""
-    wanted, seen = asked.wanted, set()
+    wanted, seen = asked.wanted, set[tuple[str, str]]()
     queries = list(dict.fromkeys([wanted, replace(wanted, deleted=True)]))
     for number, query in enumerate(queries):
 

@@ -118,7 +118,7 @@ def _plan(context: RepairContext, asked: Revert, old: OldVersion) -> Plan:
     version, key, where = top + HEADROOM, row_key(table, current.key), keyed([(*old.at.key, old.at.version)])
     values = rows.as_they_are(_carried(table, source)) | statements.stamps(table, version)
     is_unsaved = bool(live and not live.in_history)
-    changes = [Write(table, live and key, key, values, rows.select(source, where, "*"), only_copy=is_unsaved)]
+    changes = [Write(table, key if live else None, key, values, rows.select(source, where, "*"), only_copy=is_unsaved)]
     if is_unsaved:
         changes.insert(0, _copy_to_history(context, top + 1))
     verb = f"Bring back the deleted {node.path} with" if _is_deleted(context) else f"Revert {node.path} to"
