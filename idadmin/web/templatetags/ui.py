@@ -21,6 +21,7 @@ from idadmin.web.render.content import Comparison, content_lines, diff_rows
 from idadmin.web.render.history_graph import Lanes
 from idadmin.web.render.query_links import QueryLinks, value_buttons
 from idadmin.web.render.references import NamedAddress
+from idadmin.web.retry import retry_url
 
 register = template.Library()
 register.filter("shown", markup.shown)
@@ -33,7 +34,10 @@ register.filter("typed_key", write_key)
 register.filter("operates", is_operator)
 register.filter("number", lambda value: f"{value:,}" if isinstance(value, int) else value)
 register.filter("when", markup.when)
+register.filter("minute", markup.minute)
+register.filter("span", markup.span)
 register.filter("age", markup.age)
+register.filter("retry_url", lambda request: request and retry_url(request))
 register.filter("broken_rules", folder_rows.broken_rules)
 register.filter("diff_rows", diff_rows)
 register.simple_tag(markup.icon, name="icon")

@@ -10,6 +10,7 @@ from idadmin.accounts.roles import Actor, is_operator
 from idadmin.config.stores import get_store
 from idadmin.jobs.models import Job
 from idadmin.repairs.batch import outcomes, prepare, run
+from idadmin.repairs.batch.item import moves_ids
 from idadmin.repairs.batch.state import State, state_of
 from idadmin.repairs.batch.terms import Terms
 from idadmin.repairs.models import Batch
@@ -42,7 +43,10 @@ class BatchPage(PreviewPage):
     card: ChangesCard | None
     lists: Lists
     terms: Terms | None  # None: its decisions cannot be changed.
-    will_follow = WILL_FOLLOW
+
+    @property
+    def will_follow(self) -> str:
+        return WILL_FOLLOW if self.signoff and moves_ids(self.store, self.batch) else ""
 
     @property
     def acceptable(self) -> list[tuple[str, str]]:
@@ -94,7 +98,7 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
             return redirect("batch", batch.id)
     job = batch.job
     can_run = batch.has_work_left() and not batch.is_undone() and not batch.is_busy()
-    may_decide = batch.terms and not batch.started and is_operator(request.user)
+    may_decide = not batch.started and is_operator(request.user)
     page = BatchPage(
         store=store,
         signoff=submission.signoff(batch.id, batch.sentence, "Resume" if job else "Start", batch) if can_run else None,
@@ -108,6 +112,6 @@ def show_batch(request: HttpRequest, id: str) -> HttpResponse:
         state=state_of(batch),
         card=first_changes(request, store, batch) if can_run and batch.unfinished().exists() else None,
         lists=lists_of(request, batch),
-        terms=Terms.from_json(batch.terms) if may_decide else None,
+        terms=Terms.from_json(batch.terms) if batch.terms and may_decide else None,
     )
     return submission.respond("repairs/batch.html", page)
