@@ -28,7 +28,7 @@ def test_an_identity_comes_back_only_with_its_own_decision(idadmin, memql_db):
     before = memql_db.checksums()
     assert "--accept revive" in idadmin("revert", "memql", user, *AS_OF, *APPLY, status=1).stderr
     assert memql_db.checksums() == before
-    idadmin("revert", "memql", user, *AS_OF, "--accept", "revive", *APPLY)
+    idadmin("revert", "memql", f" {user} ", *AS_OF, "--accept", "revive", *APPLY)
     assert memql_db.checksums() != before
 
 

@@ -68,7 +68,7 @@ class Memql(Mesh):
 
 
 @pytest.fixture(params=["mesh", "memql"])
-def deployed(request):
+def deployed(request, transactional_db):
     """A store after a bad deploy, and the means to write to it."""
     is_mesh = request.param == "mesh"
     app = (Mesh if is_mesh else Memql)(request.getfixturevalue(f"{request.param}_db"))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-STATEMENT = re.compile(r"""(?:[^;'"]+|'[^']*'|"[^"]*")+""")
+STATEMENT = re.compile(r"""(?:(?s:\$\$.*?\$\$)|[^;'"$]+|\$|'[^']*'|"[^"]*")+""")
 NEEDS_REPLY = {3, 5, 10, 11}  # Authentication requests that the client answers.
 PATIENCE = 30
 GO_ON = object()  # From an action that leaves the statements for the proxy to send.

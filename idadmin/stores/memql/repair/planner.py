@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from idadmin.identity.memql.ids import canonical_id
-from idadmin.stores import Interrupted, NeedsPlace, NothingToDo, Refused, check_text, not_found
+from idadmin.stores import Interrupted, NeedsPlace, NotFound, NothingToDo, Refused, check_text, not_found
 from idadmin.stores.engine.engine import Lock
 from idadmin.stores.memql.judge.judge import AUDIT, BATCH_ITEM, EXACT, IdGroup, Judge, ReadLimits
 from idadmin.stores.memql.judge.locate import likely_places, occurrences
@@ -81,7 +81,8 @@ class MemqlPlanner:
         for likely in likely_places(tx, layout, address, place, None):
             canonical = canonical_id(likely.concept, address)
             if occurrences(tx, self._lookup, layout, canonical, str(likely), EXACT):
-                raise NothingToDo(f"Nothing is stored under {address}. The node is at {canonical}.")
+                error = NotFound if repair.action == REVERT else NothingToDo  # A repair would only have moved it there.
+                raise error(f"Nothing is stored under {address}. The node is at {canonical}.")
         if repair.shown and ":" not in address:
             self._refuse_field(tx, layout, address, place)
         raise not_found(address, place, layout.unread(place))

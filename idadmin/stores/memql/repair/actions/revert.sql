@@ -1,7 +1,8 @@
--- old_version: read the last version up to a time, and the store's clock.
+-- old_version: read the last version up to a time, and when this transaction began.
+-- That is before the lock, so a write that waits for the lock is dated later than the revert, and becomes current.
 SELECT t."createdAt" AS written, coalesce(t."createdBy", '') AS author, coalesce({partition}, '') AS partition,
        coalesce({type}, '') AS type, {is_deleted} AS deleted, {retired} AS retired, {digest} AS digest,
-       md5(t.payload::text) AS content_digest, statement_timestamp() AS now
+       md5(t.payload::text) AS content_digest, now()
 FROM (SELECT {id}::text AS wanted) node, LATERAL (
     SELECT * FROM {rows} r WHERE {is_wanted} AND concept = {unindexed_concept} AND "createdAt" <= {at}
     ORDER BY id, "createdAt" DESC LIMIT 1) t;
