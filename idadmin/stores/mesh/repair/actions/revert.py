@@ -49,7 +49,7 @@ def plan(context: RepairContext) -> Plan:
     if old.row.deleted:
         raise asked.was_deleted()
     if asked.author:
-        asked.refuse_others(context.tx.rows(_others(context, asked, old, candidates)))
+        asked.refuse_others(context.tx.rows(_others(context, asked, old, candidates)), old.row.content_digest)
     return _plan(context, asked, old)
 
 
@@ -97,7 +97,6 @@ def _missing(context: RepairContext, asked: Revert) -> Refused:
 def _others(context: RepairContext, asked: Revert, old: OldVersion, candidates: list[OldVersion]) -> sql.SQL:
     node, place = context.node, context.described.place
     starts = {(each.at.table, each.at.key): each.at.version for each in candidates}
-    shared = payload("t", place.table, *place.histories)
 
     def later(table: Relation, key: Key) -> sql.SQL:
         condition: object = True
@@ -105,9 +104,7 @@ def _others(context: RepairContext, asked: Revert, old: OldVersion, candidates: 
             condition = compose("t.version > {}", starts[table, key])
         elif table.is_history:
             condition = compose("t.last_modified > {}", asked.as_of or old.row.written)
-        return query(
-            "later", table=table.source, author=table.author, payload=shared, key=keyed([key]), later=condition
-        )
+        return query("later", table=table.source, author=table.author, key=keyed([key]), later=condition)
 
     versions = [later(table, key) for table in place.histories for key in node.history]
     versions += [later(place.table, key) for key in node.live]
@@ -121,7 +118,7 @@ def _plan(context: RepairContext, asked: Revert, old: OldVersion) -> Plan:
     version, key, where = top + HEADROOM, row_key(table, current.key), keyed([(*old.at.key, old.at.version)])
     values = rows.as_they_are(_carried(table, source)) | statements.stamps(table, version)
     is_unsaved = bool(live and not live.in_history)
-    changes = [Write(table, live and key, key, values, rows.select(source, where, "*"), only_copy=is_unsaved)]
+    changes = [Write(table, key if live else None, key, values, rows.select(source, where, "*"), only_copy=is_unsaved)]
     if is_unsaved:
         changes.insert(0, _copy_to_history(context, top + 1))
     verb = f"Bring back the deleted {node.path} with" if _is_deleted(context) else f"Revert {node.path} to"
