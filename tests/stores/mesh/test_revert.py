@@ -74,6 +74,17 @@ def test_it_brings_back_a_deleted_node(store, mesh_db, key, how):
     assert mesh_db.checksums() == before
 
 
+def test_its_undo_announces_no_delete_while_another_key_has_a_row(store, mesh_db):
+    overwrite(mesh_db, ("Acme", "a/b"))
+    mesh_db.delete("Acme/a/b")
+    applied = revert(store, back_to(2, "Acme/a/b"))
+    mesh_db.save("Acme/a", "b", 1, {})
+    with listening(mesh_db) as heard:
+        undo(store, applied)
+        assert ("DELETE", "Acme/a/b") not in heard()
+    assert mesh_db.sql("SELECT id FROM acme.mesh_nodes") == [("b",)]
+
+
 def test_a_version_is_taken_by_its_ref_even_if_another_has_the_same_time(store, mesh_db):
     for version in (1, 2, 3):
         mesh_db.save(*KEY, version, {"n": version}, at=day(0))

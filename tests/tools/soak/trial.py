@@ -31,14 +31,14 @@ class Trials:
         self.random, self.scenario, self.writes = random.Random(seed), scenario, []
         rig = self.rig
         rig.plant(scenario)
-        planted, recorded = rig.marks(), rig.recorded_marks()
+        planted, recorded, was_deleted = rig.marks(), rig.recorded_marks(), not rig.current_marks()
         entry = self._amid_trouble(lambda: rig.preview(scenario.repair))
         self.tally["repairs" if entry else "repairs refused"] += 1
         entries = [entry.id] if entry else []
         if entry and not self.writes:
             assert rig.errors_at(entry) == []
         if entry and self.random.random() < 0.3:
-            undo = self._amid_trouble(lambda: self._preview_undo(entry), deletes=entry.action == "restore")
+            undo = self._amid_trouble(lambda: self._preview_undo(entry), deletes=was_deleted)
             self.tally["undos" if undo else "undos refused"] += 1
             entries += [undo.id] if undo else []
             assert self.writes or rig.rows() == rig.planted

@@ -13,6 +13,7 @@ from idadmin.identity.mesh import (
     Key,
     carries_permissions,
     is_mirrored,
+    keys_of,
     path_of,
 )
 from idadmin.stores import NotFound, Refused
@@ -73,6 +74,8 @@ class MeshWriter:
             before, after = permissions.guard(tx, write.table, node_type)
             if after and self._reverts:
                 before, after, warnings = [], [], [*warnings, permissions.REGRANT]
+            if write.old and not write.new and not mirror:
+                remaining |= _under_other_keys(tx, write.table, _key(write.old))
             saving = [] if undoing else _saving(write, row, described, mirror)
             reverting = _revert_triggers(tx, write, row, described, mirror, undoing) if undoing else []
             steps += [*before, *saving, *_writing(write, described, remaining), *reverting, *after]
@@ -99,6 +102,12 @@ def mirror_top(tx: Transaction, table: Table, state: KeyState) -> int:
 
 def _key(key: rows.RowKey) -> Key:
     return key["namespace"], key["id"]
+
+
+def _under_other_keys(tx: Transaction, table: Table, key: Key) -> set[str]:
+    """Return the key's path if a row under another key has it too."""
+    others = keyed(other for other in keys_of(path_of(key)) if other != key)
+    return {path_of(key)} if tx.rows(rows.select(table, others)) else set()
 
 
 def _read(tx: Transaction, write: Write) -> Any:
