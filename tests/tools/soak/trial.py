@@ -18,6 +18,10 @@ TRIES = 8
 STATEMENTS = 24  # About as many as an apply has.
 
 
+def inserts_node(entry):
+    return entry.action == "restore" or (entry.action == "revert" and entry.undo_data["writes"][-1]["old"] is None)
+
+
 class Trials:
     """Runs trials on one rig, and counts what happened in `tally`."""
 
@@ -31,14 +35,14 @@ class Trials:
         self.random, self.scenario, self.writes = random.Random(seed), scenario, []
         rig = self.rig
         rig.plant(scenario)
-        planted, recorded, was_deleted = rig.marks(), rig.recorded_marks(), not rig.current_marks()
+        planted, recorded = rig.marks(), rig.recorded_marks()
         entry = self._amid_trouble(lambda: rig.preview(scenario.repair))
         self.tally["repairs" if entry else "repairs refused"] += 1
         entries = [entry.id] if entry else []
         if entry and not self.writes:
             assert rig.errors_at(entry) == []
         if entry and self.random.random() < 0.3:
-            undo = self._amid_trouble(lambda: self._preview_undo(entry), deletes=was_deleted)
+            undo = self._amid_trouble(lambda: self._preview_undo(entry), deletes=inserts_node(entry))
             self.tally["undos" if undo else "undos refused"] += 1
             entries += [undo.id] if undo else []
             assert self.writes or rig.rows() == rig.planted
