@@ -18,6 +18,10 @@ TRIES = 8
 STATEMENTS = 24  # About as many as an apply has.
 
 
+def inserts_node(entry):
+    return entry.action == "restore" or (entry.action == "revert" and entry.undo_data["writes"][-1]["old"] is None)
+
+
 class Trials:
     """Runs trials on one rig, and counts what happened in `tally`."""
 
@@ -38,7 +42,7 @@ class Trials:
         if entry and not self.writes:
             assert rig.errors_at(entry) == []
         if entry and self.random.random() < 0.3:
-            undo = self._amid_trouble(lambda: self._preview_undo(entry), deletes=entry.action == "restore")
+            undo = self._amid_trouble(lambda: self._preview_undo(entry), deletes=inserts_node(entry))
             self.tally["undos" if undo else "undos refused"] += 1
             entries += [undo.id] if undo else []
             assert self.writes or rig.rows() == rig.planted
