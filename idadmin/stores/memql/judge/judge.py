@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from idadmin.content.masking import Masker
 from idadmin.identity.memql.ids import ERRORS, canonical_id, spellings
+from idadmin.stores import Interrupted
 from idadmin.stores.memql.judge import evidence, stored
 from idadmin.stores.memql.judge.preconditions import MergeInputs
 from idadmin.stores.memql.rules import RULES
@@ -126,6 +127,9 @@ class Judge:
         new = {id for id in ids if id is not None and id not in self.histories}
         self.histories |= stored.read_histories(self.tx, self.layout, self.place, new, self.limits.versions)
         self._read_current_rows([id for id in new if self.histories[id].first])
+        # Only a repair's transaction sees later commits, and retention does not take the node's lock.
+        if any(id in self.current_rows and not self.histories[id].first for id in new):
+            raise Interrupted("The node's last version was deleted while it was being read. Nothing was changed.")
 
     def inputs(self, ids: Sequence[str], target: str | None, derived: bool) -> MergeInputs:
         sources = [self.current_rows[id] for id in ids if id != target]
