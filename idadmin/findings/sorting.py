@@ -12,9 +12,10 @@ from django.db.models.functions import Coalesce, Lower
 from idadmin.batching import batched
 from idadmin.findings.models import Finding
 
+NO_TIME = Value(datetime.min.replace(tzinfo=UTC))
 KEYS = {
     "author": Lower(Coalesce(KT("authors__0"), Value(""), output_field=TextField())),
-    "time": Coalesce("last_written", Value(datetime.min.replace(tzinfo=UTC))),
+    "time": Coalesce("last_written", NO_TIME),
 }
 SORTS = tuple(sign + name for name in KEYS for sign in ("", "-"))
 

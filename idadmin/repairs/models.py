@@ -155,7 +155,7 @@ class Item(models.Model):
     content_stamp = models.TextField(default="")
     fingerprint = models.TextField(default="")  # Empty: any.
     needs = models.JSONField()
-    # Without a finding, who wrote the version that it replaces, and when:
+    # Who made the faulty write, or the version that it replaces, and when:
     author = models.TextField(default="")
     written = models.DateTimeField(null=True)
     # How it ended:

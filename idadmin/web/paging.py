@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from django.db.models import Model, QuerySet
+from django.db.models import Func, Model, Q, QuerySet, Subquery
 from django.http import HttpRequest
 
 from idadmin.stores import PAGE_SIZE, Refused
@@ -73,6 +73,18 @@ def cut(
         return [], Pager(first=page_url(request, names) if backwards or forwards else "")
     has_previous, has_next = (more, True) if backwards else (bool(forwards), more)
     return rows, pager(request, has_previous and key(rows[0]), has_next and key(rows[-1]), newest_first, names)
+
+
+def page_by_value(request: HttpRequest, rows: QuerySet[M], value: Func, descends: bool) -> tuple[list[M], Pager]:
+    """Page in the order of a value that is never null, and then of ids. The cursors are ids."""
+    after, before = get_numbers(request)
+    beyond, sign = ("lt", "-") if descends != bool(before) else ("gt", "")
+    beside = valued = rows.annotate(sort_value=value)
+    if cursor := after or before:
+        own = Subquery(valued.model._default_manager.filter(pk=cursor).values(own=value))
+        beside = valued.filter(Q(**{f"sort_value__{beyond}": own}) | Q(sort_value=own, **{f"pk__{beyond}": cursor}))
+    found = list(beside.order_by(f"{sign}sort_value", f"{sign}pk")[: PAGE_SIZE + 1])
+    return cut(request, found[::-1] if before else found, lambda row: row.pk)
 
 
 def page_by_id(request: HttpRequest, rows: QuerySet[M], newest_first: bool = False) -> tuple[list[M], Pager]:

@@ -1,9 +1,12 @@
+import re
+
 from idadmin.repairs.batch import outcomes
 from idadmin.repairs.models import Batch, Item
 from idadmin.web.views.repairs import batch_parts
 from tests.support.forms import post, sign_off, work
-from tests.support.incidents import audit, duplicate, legacy, overwritten
+from tests.support.incidents import AGENT, audit, duplicate, legacy, overwritten
 from tests.support.reading import Page, fragment, visit
+from tests.support.stores import day
 
 POLL = {"HX-Request": "true", "HX-Trigger": "lists"}
 FROZEN = "ALTER TABLE provider.mesh_nodes ADD CHECK (id <> 'vendor/b') NOT VALID"
@@ -37,6 +40,26 @@ def test_a_sum_that_is_cut_short_goes_on_by_itself_and_names_a_store_that_fails(
     with mesh_db.connect() as other, other.transaction():
         other.execute("LOCK acme.mesh_nodes")
         assert "Compared 0 of 2" in fragment(operator, more).text
+
+
+def test_items_show_and_sort_by_author_and_time_in_both_directions(memql, memql_db, operator):
+    writes = {f"n{number}": (f"writer-{number % 3}", day(number * 7 % 60)) for number in range(60)}
+    for name, (author, at) in writes.items():
+        memql_db.append(AGENT, f"default:{AGENT}:{name}", {}, by=author, at=at)
+    audit(memql)
+    preview = post(operator, "/repairs/batches/", everything="")
+
+    def listed(page):
+        return re.findall(r'id="item-\d+" href="[^"]*:(n\d+)', page.html)
+
+    for sort, part, descends in (("author", 0, False), ("-time", 1, True)):
+        first = visit(operator, preview.path, sort=sort)
+        second = visit(operator, first.link("Next"))
+        values = [writes[name][part] for name in listed(first) + listed(second)]
+        assert values == sorted((write[part] for write in writes.values()), reverse=descends)
+        assert listed(visit(operator, second.link("Previous"))) == listed(first)
+    assert "writer-1 2026-01-08 00:00" in preview.text
+    visit(operator, preview.path, 400, sort="size")
 
 
 def test_accepted_needs_count_under_the_safe_filter(memql, memql_db, operator):

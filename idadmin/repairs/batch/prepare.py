@@ -103,6 +103,7 @@ def _dispute(item: Item, fault: Fault | None) -> str:
 
 def _item(finding: Finding, terms: Terms) -> Item:
     item = Item(finding_id=finding.id, **{name: getattr(finding, name) for name in FIXED})
+    item.author, item.written = next(iter(finding.authors), ""), finding.last_written
     if terms.content_from == KEPT and len(finding.keys) > 1:
         item.choices, item.content_from, item.content_stamp = {CONTENT_FROM.name: finding.target}, finding.target, ""
     return item

@@ -2,23 +2,29 @@
 
 from dataclasses import dataclass
 from typing import NamedTuple
+from urllib.parse import urlencode
 
-from django.http import HttpRequest, HttpResponse
+from django.db.models import QuerySet
+from django.db.models.functions import Coalesce, Lower
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from idadmin.accounts.roles import is_operator
 from idadmin.config.stores import get_store
+from idadmin.findings.sorting import NO_TIME, SORTS
 from idadmin.repairs.batch.changes import Changes, summarize
 from idadmin.repairs.models import Batch, Item, LeftOut
-from idadmin.stores import PAGE_SECONDS, NotFound, Store, check_text
+from idadmin.stores import PAGE_SECONDS, BadInput, NotFound, Store, check_text
 from idadmin.web import paging, params
 from idadmin.web.render.page import render_page
+from idadmin.web.views.findings.filters import SortLink, sort_links
 
 FIRST_SECONDS = 0.3  # In the page itself, so that nobody is asked to start a batch with no change in sight.
 LONG_SECONDS = 45  # Below the minute after which proxies give up.
 LEFT_OUT = "left out"
+SORT_VALUES = {"author": Lower("author"), "time": Coalesce("written", NO_TIME)}
 
 
 class ChangesCard(NamedTuple):
@@ -38,6 +44,7 @@ class Lists(NamedTuple):
     left_out_total: int
     unlisted: int  # Of those left out: counted, but not kept by name.
     pager: paging.Pager
+    sorts: dict[str, SortLink]
     is_live: bool
 
 
@@ -77,6 +84,7 @@ def show_changes(request: HttpRequest, id: str) -> HttpResponse:
 def lists_of(request: HttpRequest, batch: Batch) -> Lists:
     outcomes, why, total = batch.tally(), params.text(request, "why"), sum(batch.exceptions.values())
     tab = params.text(request, "outcome") if outcomes and not why else LEFT_OUT
+    sort = params.text(request, "sort")
     items: list[Item] = []
     left_out: list[LeftOut] = []
     unlisted = 0
@@ -85,8 +93,17 @@ def lists_of(request: HttpRequest, batch: Batch) -> Lists:
         left_out, pager = paging.page_by_id(request, listed)
         unlisted = (batch.exceptions.get(why, 0) if why else total) - listed.count()
     else:
-        items, pager = paging.page_by_id(request, batch.items.filter(outcome=tab) if tab else batch.items.all())
-    return Lists(outcomes, tab, why, items, left_out, total, unlisted, pager, batch.is_busy())
+        items, pager = _page_of(request, batch.items.filter(outcome=tab) if tab else batch.items.all(), sort)
+    sorts = sort_links(QueryDict(urlencode({"outcome": tab})), sort)
+    return Lists(outcomes, tab, why, items, left_out, total, unlisted, pager, sorts, batch.is_busy())
+
+
+def _page_of(request: HttpRequest, items: QuerySet[Item], sort: str) -> tuple[list[Item], paging.Pager]:
+    if not sort:
+        return paging.page_by_id(request, items)
+    if sort not in SORTS:
+        raise BadInput(f"There is no order “{sort}”. The orders are: {', '.join(SORTS)}.")
+    return paging.page_by_value(request, items, SORT_VALUES[sort.lstrip("-")], descends=sort.startswith("-"))
 
 
 def refreshed_lists(request: HttpRequest, store: Store, batch: Batch) -> HttpResponse:
