@@ -1,5 +1,6 @@
 """`idadmin repair --all`"""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
@@ -19,9 +20,10 @@ from idadmin.repairs.batch import outcomes, prepare, run
 from idadmin.repairs.batch.terms import NEWEST, Terms
 from idadmin.repairs.models import BATCH_JOB, Batch
 from idadmin.repairs.references import Leftovers
-from idadmin.stores import BadInput, NotFound, Store, StoreError
+from idadmin.stores import BadInput, NotFound, Refused, Store, StoreError
 
 INCOMPLETE = "Not everything could be read, so the batch may lack some nodes."
+TIME = re.compile(r"\d{4}-\d\d-\d\d [\d:.]+ UTC")
 
 
 def repair_all(store: Store, terms: Terms, rate: float | None, batch_id: str | None, reason: str | None) -> None:
@@ -30,7 +32,7 @@ def repair_all(store: Store, terms: Terms, rate: float | None, batch_id: str | N
     complete = True
     if not (batch := earlier_batch(store, batch_id, terms.words, applies=bool(reason))):
         complete = audit_here(store.name, _rules_to_audit(store, list(terms.selection.rule)))
-        batch = prepare.prepare_on(options.actor(), store, terms)
+        batch = prepare.prepare(options.actor(), store, terms)
     if terms.follow_writes and not batch.follow_writes:
         raise BadInput(f"{batch.id} was previewed without --follow-writes. Preview a batch with it.")
     previewed = (batch.terms and Terms.from_json(batch.terms).content_from) or NEWEST
@@ -70,7 +72,7 @@ def reporting_the_journal(store: Store, batch_id: str) -> Iterator[None]:
         results.record(status="failed", message=after_commit.state_failure(error))
         say(after_commit.state_failure(error))
         show(_journaled(store, batch_id))
-        say(f"Run the same command again to go on. To take it back: idadmin undo {store.name} {batch_id}")
+        say(f"To go on, run it again with --plan {batch_id}. To take it back: idadmin undo {store.name} {batch_id}")
         raise typer.Exit(output.COULD_NOT_RUN) from None
 
 
@@ -91,9 +93,15 @@ def earlier_batch(store: Store, batch_id: str | None, selection: str, applies: b
             return batch
         raise NotFound(f"{store.name} has no batch {batch_id}. Preview one without --plan.")
     waiting = Job.objects.filter(kind=BATCH_JOB, store=store.name, status__in=Job.OPEN).values("subject")
-    if applies and (batch := Batch.objects.filter(id__in=waiting, selection=selection).first()):
+    unfinished = list(Batch.objects.filter(id__in=waiting)) if applies else []
+    if batch := next((each for each in unfinished if each.selection == selection), None):
         say(f"Resuming {batch.id}, which has not ended.")
         return batch
+    if batch := next((each for each in unfinished if TIME.sub("", each.selection) == TIME.sub("", selection)), None):
+        raise Refused(
+            f"{batch.id} has not ended, and differs only in its time ({batch.selection}). An age such as 2h means a "
+            f"later time now. To go on with that batch, add --plan {batch.id}. For a new one, preview it first."
+        )
     return None
 
 

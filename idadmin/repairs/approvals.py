@@ -33,6 +33,12 @@ def approval_of(subject: str) -> Approval | None:
     return _open().filter(subject=subject).first()
 
 
+def ending_of(subject: str) -> str:
+    """How the last request for this plan has ended, if it has."""
+    approval = Approval.objects.filter(subject=subject).first()
+    return approval.ending if approval else ""
+
+
 def outstanding() -> QuerySet[Approval]:
     """The requests that wait for an approval, or to be applied."""
     return _open().filter(store__in=list(configs())).order_by("-asked_at")

@@ -19,6 +19,7 @@ from idadmin.query.matches import matching_nodes
 from idadmin.query.terms import read_query
 from idadmin.repairs import service
 from idadmin.repairs.batch.create import create
+from idadmin.repairs.batch.prepare import TO_JUDGE
 from idadmin.repairs.batch.runner import AT_ONCE
 from idadmin.repairs.models import Batch, Item, LeftOut
 from idadmin.stores import BadInput, ConnectionLost, PartlyRead, Refused, Store, StoreError, Unavailable
@@ -176,5 +177,5 @@ def _plan(store: Store, request: Repair, revives: bool) -> Item | LeftOut:
         why = next(why for kind, why in REASONS.items() if isinstance(error, kind))
         return LeftOut(**node, why=why, detail=str(error))
     if needs := [need for need in plan.needs if not (revives and need == REVIVE)]:
-        return LeftOut(**node, why=f"yours to judge: {', '.join(needs)}", detail=plan.summary.sentence)
+        return LeftOut(**node, why=TO_JUDGE + ", ".join(needs), detail=plan.summary.sentence)
     return Item.of(request, plan)

@@ -118,7 +118,10 @@ def prune(actor: Actor, store: Store, before: datetime, sentence: str, reason: s
     """Remove old images. No page previews this, so where it needs an approval, this asks for one."""
     consent = Consent(digest_id("prune", store.name, before.isoformat(), sentence), reason)
     if store.config.approval:
-        approvals.ask(actor, store.name, consent, sentence, url="")
+        ending = approvals.ending_of(consent.subject)
+        approvals.ask(actor, store.name, consent, f"{sentence} {ending}".strip(), url="")
+        if ending:
+            raise Refused(f"{ending} It has now been asked for again.")
     pruned = store.engine.prune(before, authorize(actor, store, consent))
     approvals.close(consent.subject)
     return pruned

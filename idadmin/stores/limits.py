@@ -9,6 +9,7 @@ PAGE_SECONDS = 5
 AUDIT_SECONDS = 30
 REPAIR_ROWS = 100_000
 PAGE_SIZE = 50
+MOST_LOCKED = 32  # Addresses of one repair: half of the locks that PostgreSQL by default has room for.
 LINK_LOOKUPS = 100  # Of the addresses that one page's content names.
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")

@@ -188,3 +188,34 @@ def test_a_page_reads_a_new_concept_or_says_that_it_has_not(memql_db, store_of):
     *_, last = steps(store.finder(wanted), wanted)
     assert "v1:a:new" in last.unread[0]
     assert found_in_pages(store, "type:new") == ["v1:a:new:1"]
+
+
+def test_a_masked_author_is_not_found_in_another_case(memql_db, store_of):
+    memql_db.append("v1:a:b", "v1:a:b:1", {}, by="AKIAIOSFODNN7EXAMPLE")
+    assert found(store_of(memql_db), "author:akiaiosfodnn7example") == []
+
+
+def test_other_alphabets_match_in_any_case_also_in_the_locale_c(memql_db, store_of):
+    memql_db.sql('DROP VIEW "MemoryNodesObserved"')
+    for table in ('"MemoryNodes"', "memory_liveness"):
+        memql_db.sql(f'ALTER TABLE {table} ALTER "createdBy" TYPE text COLLATE "C"')
+    memql_db.append("v1:a:b", "v1:a:b:1", {"note": "Ärger (1)"}, by="Özil")
+    assert found(store_of(memql_db), 'author:özil content.note~"äRGER ("') == ["v1:a:b:1"]
+
+
+def test_a_heartbeat_after_a_tombstone_leaves_the_node_live(memql_db, store_of):
+    node = "v1:cluster:node"
+    for at, payload in ((1, {"lastSeen": 1}), (3, {"lastSeen": 3}), (2, {"deleted": True})):
+        memql_db.append(node, f"{node}:n", payload, at=day(at))
+    store = store_of(memql_db)
+    assert (found(store, f"under:{node}"), found(store, "is:deleted")) == ([f"{node}:n"], [])
+
+
+def test_a_concept_that_appears_behind_the_cursor_is_said_to_be_unread(memql_db, store_of):
+    for id in ("v1:a:a:1", "v1:a:c:1", "v1:a:c:2"):
+        memql_db.append(id[:6], id, {})
+    wanted, store = read_query("under:v1"), store_of(memql_db)
+    cursor = [match for step in steps(store.finder(wanted), wanted) for match in step.matches][1].position.cursor
+    assert not list(steps(store.finder(wanted), wanted, cursor))[-1].unread
+    memql_db.append("v1:a:b", "v1:a:b:1", {})
+    assert "too new" in list(steps(store.finder(wanted, background=True), wanted, cursor))[-1].unread[0]

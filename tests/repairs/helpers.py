@@ -1,10 +1,12 @@
 """Short ways to prepare, run and undo a batch."""
 
+from idadmin.config.stores import get_store
 from idadmin.findings.inbox import Selection
 from idadmin.jobs.running import Run
 from idadmin.repairs.approvals import Consent
 from idadmin.repairs.batch import prepare, undo
 from idadmin.repairs.batch import run as batch_run
+from idadmin.repairs.batch.terms import Terms
 from tests.support.incidents import audit
 from tests.support.repairs import operator
 
@@ -21,9 +23,13 @@ COUNTING_TURNS = """
 """
 
 
+def batch_of(actor, store, selection, accept=(), **options):
+    return prepare.prepare(actor, get_store(store), Terms(selection, tuple(accept), **options))
+
+
 def prepared(store, **options):
     audit(store)
-    return prepare.prepare(operator(), store.name, Selection(), **options)
+    return batch_of(operator(), store.name, Selection(), **options)
 
 
 def start(store, batch, rate=None):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
@@ -7,11 +9,12 @@ from idadmin.findings.inbox import Selection
 from idadmin.jobs.running import Run
 from idadmin.repairs import approvals, service
 from idadmin.repairs.approvals import Consent
-from idadmin.repairs.batch import prepare, run
+from idadmin.repairs.batch import run
 from idadmin.repairs.batch import undo as batch_undo
 from idadmin.repairs.models import APPROVAL_LIFE, Approval
 from idadmin.stores.errors import Refused
 from idadmin.stores.types.plans import Repair, Stale
+from tests.repairs.helpers import batch_of
 from tests.support.incidents import audit, duplicate, repair, stray, undo
 from tests.support.repairs import apply_plan, operator
 
@@ -86,11 +89,11 @@ def test_the_journal_records_an_override(guarded, mesh_db):
 def test_a_batch_is_approved_as_a_fixed_list_and_so_is_its_undo(guarded, mesh_db):
     duplicate(mesh_db, "a")
     audit(guarded)
-    batch = prepare.prepare(FIRST, "portal", Selection())
+    batch = batch_of(FIRST, "portal", Selection())
     approved(batch.id)
     duplicate(mesh_db, "b")
     audit(guarded)
-    longer = prepare.prepare(FIRST, "portal", Selection())
+    longer = batch_of(FIRST, "portal", Selection())
     with pytest.raises(Refused, match="has to approve"):
         run.start(FIRST, guarded, longer, Consent(longer.id, "why"), None)
     Run(run.start(FIRST, guarded, batch, Consent(batch.id, "why"), None, here=True)).execute(run.run_batch)
@@ -103,7 +106,7 @@ def test_a_batch_is_approved_as_a_fixed_list_and_so_is_its_undo(guarded, mesh_db
 def test_a_viewer_changes_nothing_by_any_way_into_the_service(portal, mesh_db):
     viewer, request = Actor("viewer", Role.VIEWER), Repair(duplicate(mesh_db))
     audit(portal)
-    batch, consent = prepare.prepare(FIRST, "portal", Selection()), Consent(portal.engine.preview(request).id, "why")
+    batch, consent = batch_of(FIRST, "portal", Selection()), Consent(portal.engine.preview(request).id, "why")
     before = mesh_db.checksums()
     for attempt in (
         lambda: service.apply(viewer, portal, request, consent),
@@ -116,3 +119,13 @@ def test_a_viewer_changes_nothing_by_any_way_into_the_service(portal, mesh_db):
         with pytest.raises(PermissionDenied):
             attempt()
     assert mesh_db.checksums() == before
+
+
+def test_asking_again_to_prune_tells_both_people_that_it_was_declined(guarded):
+    prune = partial(service.prune, FIRST, guarded, timezone.now(), "Prune.", "why")
+    with pytest.raises(Refused, match="has to approve"):
+        prune()
+    approvals.decline(operator("second"), Approval.objects.get().subject, "Not before the audit")
+    with pytest.raises(Refused, match="Not before the audit"):
+        prune()
+    assert "Not before the audit" in approvals.outstanding().get().sentence

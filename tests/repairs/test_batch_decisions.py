@@ -2,11 +2,14 @@ from datetime import UTC, datetime
 
 import pytest
 
+from idadmin.cli.batch import earlier_batch
 from idadmin.findings.inbox import Selection
 from idadmin.repairs.batch import changes, compare, prepare
 from idadmin.repairs.batch.state import state_of
 from idadmin.repairs.batch.terms import Terms
-from tests.repairs.helpers import prepared, run, run_undo
+from idadmin.repairs.report import facts
+from idadmin.stores import Refused
+from tests.repairs.helpers import batch_of, prepared, run, run_undo, start
 from tests.support.incidents import AGENT, LONG_AGO, audit, duplicate, legacy, lost, overwritten, stray
 from tests.support.repairs import operator
 
@@ -89,7 +92,7 @@ def test_a_memql_warning_needs_its_rule_named_and_a_free_id(memql, memql_db):
         memql_db.append(AGENT, f"{AGENT}:{short}", {}, at=LONG_AGO)
     accept = ["key", "short-id"]
     assert not prepared(memql, accept=accept).items.exists()
-    batch = prepare.prepare(operator(), "memql", Selection(severity=("warning",)), accept)
+    batch = batch_of(operator(), "memql", Selection(severity=("warning",)), accept)
     assert left_out(batch) == {f"{AGENT}:agent-taken": prepare.DISPUTED["key"], f"{AGENT}:a:b": "no key is suggested"}
     run(memql, batch)
     assert memql_db.sql('SELECT 1 FROM "MemoryNodes" WHERE id = %s', [f"{AGENT}:free"]) == [(1,)]
@@ -116,6 +119,38 @@ def test_a_batch_keeps_to_one_writer_and_time_and_remembers_its_terms(portal, me
     overwritten(mesh_db, "c", at="2025-03-01T00:00Z")
     audit(portal)
     selection = Selection(author="Deploy-7", before=datetime(2025, 2, 2, microsecond=7, tzinfo=UTC), safe=(True,))
-    batch = prepare.prepare(operator(), "portal", selection, ["key"])
+    batch = batch_of(operator(), "portal", selection, ["key"])
     batch.refresh_from_db()
     assert (batch.items.get().address, Terms.from_json(batch.terms)) == (path, Terms(selection, ("key",)))
+
+
+def test_accepting_keys_does_not_bring_back_a_deleted_credential(portal, mesh_db):
+    path = lost(mesh_db, "a")
+    mesh_db.sql("UPDATE acme.mesh_node_history SET node_type = 'ProviderSecret'")
+    assert left_out(prepared(portal, accept=["key"])) == {path: "yours to judge: revive"}
+
+
+@pytest.mark.parametrize(("deleted_first", "note"), [(True, compare.COMES_BACK), (False, compare.GOES)])
+def test_the_sum_says_when_a_merge_undoes_or_makes_a_delete(memql, memql_db, deleted_first, note):
+    memql_db.append(AGENT, f"{AGENT}:a1", {"deleted": deleted_first}, at="2024-01-01T00:00Z")
+    legacy(memql_db, deleted=not deleted_first)
+    assert summed(memql, prepared(memql, content_from="newest"))[1] == {note: 1}
+
+
+def test_a_report_names_the_writer_of_its_own_time_after_a_regression(memql, memql_db):
+    old = legacy(memql_db)
+    run(memql, batch := prepared(memql))
+    memql_db.append(AGENT, old, {}, by="another")
+    audit(memql)
+    assert [write.authors for write in facts.writes(batch)] == [["old-engine"]]
+
+
+def test_a_command_with_an_age_does_not_start_beside_the_batch_that_it_left_unfinished(memql, memql_db):
+    legacy(memql_db)
+    audit(memql)
+    first, again = (Terms(Selection(after=datetime(2020, 1, 1, hour, tzinfo=UTC))) for hour in (1, 2))
+    start(memql, batch := prepare.prepare(operator(), memql, first))
+    assert earlier_batch(memql, None, first.words, applies=True) == batch
+    with pytest.raises(Refused, match=f"--plan {batch.id}"):
+        earlier_batch(memql, None, again.words, applies=True)
+    assert earlier_batch(memql, None, Terms(Selection(prefix="v1")).words, applies=True) is None

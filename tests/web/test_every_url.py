@@ -8,7 +8,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from idadmin.findings.inbox import Selection
-from idadmin.repairs.batch import prepare
+from tests.repairs.helpers import batch_of
 from tests.support.incidents import audit, duplicate, repair
 from tests.support.repairs import operator
 
@@ -31,7 +31,7 @@ def site(portal, mesh_db, admin):
     path = duplicate(mesh_db, "open")
     entry = repair(portal, duplicate(mesh_db, "mended")).entry
     job = audit(portal)
-    batch = prepare.prepare(operator(), "portal", Selection(store=("portal",)))
+    batch = batch_of(operator(), "portal", Selection(store=("portal",)))
     finding = Selection().findings().get()
     ids = {"finding": finding.id, "act": finding.id, "job": job.id, "stop": job.id, "batch": batch.id}
     ids |= dict.fromkeys(["undo_batch", "report", "batch_changes", "prepare_again"], batch.id)

@@ -4,7 +4,7 @@ import pytest
 
 from idadmin.accounts.models import Reveal
 from idadmin.findings.inbox import Selection
-from idadmin.repairs.batch import prepare
+from tests.repairs.helpers import batch_of
 from tests.support.incidents import audit, duplicate, repair
 from tests.support.reading import visit
 from tests.support.repairs import operator
@@ -55,7 +55,7 @@ def test_a_folder_its_problems_the_inbox_and_a_batch(viewer, portal, mesh_db):
     )
     assert_leads_back(viewer, "/findings/", 6, links_to("/findings/finding-"))
     assert_leads_back(viewer, "/findings/", 3, links_to("/findings/finding-"), prefix="Provider")
-    batch = prepare.prepare(operator(), "portal", Selection(store=("portal",), prefix="Provider"), [])
+    batch = batch_of(operator(), "portal", Selection(store=("portal",), prefix="Provider"), [])
     assert_leads_back(viewer, f"/repairs/batches/{batch.id}/", 3, lambda page: page.links("Provider/"))
 
 

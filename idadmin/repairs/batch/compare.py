@@ -10,6 +10,7 @@ ABSENT = "absent"
 POSITION = re.compile(r"\[\d+(→\d+|…)?\]")
 
 COMES_BACK = "Deleted now, and brought back"
+GOES = "Live now, and deleted afterwards"
 STAYS = "No field of the content changes"
 NOT_TAKEN = "Another key has different content, which is not taken"
 PARTLY = "Could not be compared in full"
@@ -20,16 +21,16 @@ Values = tuple[str, str]  # Before and after.
 def compare(plan: Plan) -> tuple[set[tuple[str, Values]], list[str]]:
     """Return the changed fields, and remarks. Before is what the kept key has, or else the newest key.
 
-    Live rows count first. A deleted node is compared with its last state.
+    Stored rows count first, tombstones too. A deleted node is compared with its last state.
     """
     summary = plan.summary
     after = next((row for row in summary.after if row.key == plan.key()), None)
-    live = [row for row in summary.before if not row.deleted]
-    notes = [COMES_BACK] if after and not (after.deleted or live) else []
+    live = [row for row in summary.before if row.live]
     if not (summary.before and after):
-        return set(), notes or [PARTLY]
+        return set(), [COMES_BACK if after and not after.deleted else PARTLY]
     rows = sorted(live or summary.before, key=lambda row: row.written.timestamp() if row.written else 0)
     before = next((row for row in rows if row.key == after.key), rows[-1])
+    notes = [COMES_BACK if before.deleted else GOES] * (before.deleted != after.deleted)
     content, columns = _diff(before, after), before.columns.diff(after.columns)
     changed = {*_rows(content), *((f"{name} (column)", values) for name, values in _rows(columns))}
     for each in summary.differences:
@@ -38,7 +39,7 @@ def compare(plan: Plan) -> tuple[set[tuple[str, Values]], list[str]]:
             changed.add((f"{each.column} (column)", (values[before.key] or ABSENT, values[each.kept] or ABSENT)))
     if content is None or content.cut:
         notes.append(PARTLY)
-    elif live and not content.changes:
+    elif not (notes or content.changes):
         notes.append(STAYS)
     if any((other := _diff(row, after)) and other.changes for row in rows if row is not before):
         notes.append(NOT_TAKEN)

@@ -1,12 +1,10 @@
 """Makes a batch from findings."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from idadmin.accounts.roles import Actor
-from idadmin.config.stores import get_store
-from idadmin.findings.inbox import Selection
 from idadmin.findings.models import Finding, finding_id
 from idadmin.findings.writes import in_chunks
 from idadmin.repairs.batch.create import create
@@ -24,20 +22,8 @@ DISPUTED = {
 }
 
 
-def prepare(
-    actor: Actor,
-    store: str,
-    selection: Selection,
-    accept: Collection[str] = (),
-    limit: int | None = None,
-    follow_writes: bool = False,
-    content_from: str = "",
-) -> Batch:
+def prepare(actor: Actor, store: Store, terms: Terms) -> Batch:
     """Take the safe findings, and those whose every need is decided."""
-    return prepare_on(actor, get_store(store), Terms(selection, tuple(accept), content_from, limit, follow_writes))
-
-
-def prepare_on(actor: Actor, store: Store, terms: Terms) -> Batch:
     actor.require_operator()
     selection = terms.selection
     if terms.decides and selection.safe == (True,):  # A decision is there to take more than the safe ones.

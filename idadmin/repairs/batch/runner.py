@@ -7,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Generic, NamedTuple, TypeVar
 
 from idadmin.jobs.running import Run
-from idadmin.stores import Refused, StoreError
+from idadmin.stores import MOST_LOCKED, Interrupted, Refused, StoreError
 from idadmin.stores.pool_limit import POOL_SIZE
 from idadmin.stores.types import Entry
 
@@ -109,13 +109,18 @@ class Runner(ABC, Generic[T]):
         self._settling = self._settled - started
 
 
+def _collide(one: Set[str], other: Set[str]) -> bool:
+    """A task with many addresses locks the whole store, perhaps for longer than another would wait."""
+    return max(len(one), len(other)) > MOST_LOCKED or not one.isdisjoint(other)
+
+
 def _in_turn(task: Task, earlier: dict[Future[Entry], Set[str]]) -> Entry:
     """The refusal of an ordered task stands only once every earlier one has ended."""
-    wait([future for future, addresses in earlier.items() if not addresses.isdisjoint(task.addresses)])
+    wait([future for future, addresses in earlier.items() if _collide(addresses, task.addresses)])
     under_way = [future for future in earlier if not future.done()]
     try:
         return task.apply()
-    except Refused:
+    except (Refused, Interrupted):
         if not (task.is_ordered and under_way):
             raise
     wait(under_way)

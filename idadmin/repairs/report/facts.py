@@ -95,12 +95,18 @@ def _repaired(address: str, entry: Entry) -> Node:
 
 
 def writes(batch: Batch) -> list[Write]:
-    """An item without a finding knows only the version that it replaces."""
+    """A finding knows more than its item, but only until its node is written again."""
     of_finding = [f"finding__{name}" for name in ("authors", "first_written", "last_written", "first_seen")]
-    return [
-        Write(rule, [author] * bool(author), written, written, None) if seen[0] is None else Write(rule, *seen)
-        for rule, author, written, *seen in batch.items.values_list("rule", "author", "written", *of_finding)
-    ]
+    found = []
+    for rule, author, written, *seen in batch.items.values_list("rule", "author", "written", *of_finding):
+        authors, _, last, first_seen = seen
+        is_as_previewed = authors is not None and written in (None, last)
+        found.append(
+            Write(rule, *seen)
+            if is_as_previewed
+            else Write(rule, [author] * bool(author), written, written, first_seen)
+        )
+    return found
 
 
 def check(facts: Facts, seconds: float | None = None) -> Check:

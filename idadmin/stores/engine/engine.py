@@ -8,22 +8,19 @@ from datetime import datetime
 from functools import partial
 from typing import Any, Protocol
 
-from psycopg import sql
-
 from idadmin.identity.digest import digest_id
-from idadmin.stores.engine import journal, locks
+from idadmin.stores.engine import journal, locks, steps
 from idadmin.stores.errors import (
     ConnectionLost,
     Interrupted,
     NotFound,
     NothingToDo,
     Refused,
-    Rejected,
     StoreError,
     Unavailable,
 )
-from idadmin.stores.limits import check_size
-from idadmin.stores.postgres import Result, Script, Transaction, compose
+from idadmin.stores.limits import MOST_LOCKED, check_size
+from idadmin.stores.postgres import Transaction
 from idadmin.stores.postgres.pair import Pair
 from idadmin.stores.retries import retrying
 from idadmin.stores.types.engine import Engine
@@ -38,7 +35,6 @@ from idadmin.stores.types.plans import (
     Repair,
     Request,
     Stale,
-    Step,
     Summary,
     Target,
     Undo,
@@ -92,7 +88,7 @@ class PostgresEngine(Engine):
         addresses: Collection[str] = (),
     ) -> Applied:
         attempt = partial(self._attempt, request, plan_id, signature, check)
-        if 0 < len(addresses) <= locks.MOST_ADDRESSES:
+        if 0 < len(addresses) <= MOST_LOCKED:
             with suppress(Interrupted):  # Through a trigger, the other repairs may be what is in its way.
                 return attempt(addresses)
         try:
@@ -115,7 +111,7 @@ class PostgresEngine(Engine):
                     note = f" Afterwards, the references in {counted(amendment.rows, 'more row')} followed."
                     memo = json.dumps(amendment.undo_data)
                     record = journal.query("amend", id=entry.id, rows=amendment.rows, memo=memo, sentence=note)
-                    _run(tx, entry.id, amendment.steps, record)
+                    steps.run(tx, entry.id, amendment.steps, record)
                     tx.run("COMMIT")
                 return amendment
 
@@ -178,7 +174,9 @@ class PostgresEngine(Engine):
             if not locks.cover(addresses, plan):
                 raise Interrupted("The plan changes an address that it has not locked.")
             undoes = request.entry if isinstance(request, Undo) else None
-            entry = journal.to_entry(_run(tx, plan.id, plan.steps, journal.record(plan, undoes, signature)).rows[0])
+            entry = journal.to_entry(
+                steps.run(tx, plan.id, plan.steps, journal.record(plan, undoes, signature)).rows[0]
+            )
             with suppress(ConnectionLost):
                 tx.run("COMMIT")
                 return Applied(entry, plan)
@@ -188,7 +186,7 @@ class PostgresEngine(Engine):
         """Run a plan's reads before it locks the node, so that no writer waits while they are prepared."""
         with suppress(Refused):
             plan = self._plan(tx, request, lock=False)
-            tx.run(*(_query(step) for step in plan.steps if step.is_prepared))
+            steps.prepare(tx, plan.steps)
 
     def _plan(self, tx: Transaction, request: Request, *, lock: bool, journaled: bool = True) -> Plan:
         if isinstance(request, Undo):
@@ -288,22 +286,3 @@ def _undoable(tx: Transaction, entry_id: str, journaled: bool) -> Entry:
 def _later_repair(tx: Transaction, entry: Entry) -> Entry | None:
     later = (each for each in journal.entries(tx, addresses=entry.addresses) if each.seq > entry.seq)
     return next((e for e in later if e.is_repair and not e.undone and set(e.targets) & set(entry.targets)), None)
-
-
-def _query(step: Step) -> Script:
-    return Script(step.statements or (step.sql,), step.sql)
-
-
-def _run(tx: Transaction, entry_id: str, steps: Sequence[Step], record: sql.Composable) -> Result:
-    """Run the steps and write the entry in one round trip. Any count but the planned one rolls all of it back."""
-    tx.queue(compose("SET LOCAL idadmin.entry = {}", entry_id))
-    *results, recorded = tx.run(*map(_query, steps), record)
-    for planned, result in zip(steps, results, strict=True):
-        if planned.rows is not None and result.affected != planned.rows:
-            if planned.refusal:
-                raise Rejected(f"{planned.refusal} Nothing was changed.")
-            raise Interrupted(
-                f"The step “{planned.title}” met {result.affected:,} rows instead of {planned.rows:,}: "
-                "a writer or a trigger got in the way. Nothing was changed."
-            )
-    return recorded

@@ -11,7 +11,6 @@ from idadmin.stores.types import Plan
 
 query = Queries(__file__, "locks.sql")
 
-MOST_ADDRESSES = 32  # Half of the locks that PostgreSQL by default has room for in each transaction.
 ADVISORY_LOCK_TIMEOUT = "SET LOCAL lock_timeout = '10s'"
 # Well under deadlock_timeout, so that a repair gives up before the application can become a deadlock's victim.
 ROW_LOCK_TIMEOUT = "SET LOCAL lock_timeout = '200ms'"

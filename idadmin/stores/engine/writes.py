@@ -144,6 +144,8 @@ def plan_undo(tx: Transaction, writer: Writer, entry: Entry, recorded: Sequence[
         if change := _later_write(tx, writer, entry, inverse):
             later.append(change)
             continue
+        if later and inverse.new is None:  # This inserted row may be all that is left of what a kept write replaced.
+            continue
         inverses.append(inverse)
         if inverse.old:
             unchanged = rows.changed_since(entry.id, table, inverse.old)

@@ -14,6 +14,7 @@ from idadmin.stores.types.queries import BAR_ORIGIN, BAR_SECONDS, MOST_BARS, Nod
 query = Queries(__file__, "conditions.sql")
 
 SWEEP_TIMEOUT = "SET LOCAL statement_timeout = '3s'"  # A table that takes longer in one read is read in pieces.
+_TOKEN = re.compile(r"(?=[A-Za-z]*\d)[A-Za-z0-9]{16}")
 _ESCAPED_IN_JSON = re.compile(r'["\\\x00-\x1f]')
 
 
@@ -23,14 +24,22 @@ def all_of(conditions: Iterable[sql.Composable]) -> sql.SQL:
 
 def contains(text: sql.Composable, part: str) -> sql.SQL:
     """Return the condition for a part of a text in any case. Folding ASCII alone is many times quicker."""
-    template = 'lower({} COLLATE "C") LIKE {}' if part.isascii() else "lower({}) LIKE lower({})"
-    return compose(template, text, f"%{like_escaped(part.lower() if part.isascii() else part)}%")
+    if not part.isascii():
+        return compose("{} ~ {}", text, _any_case(part))
+    return compose('lower({} COLLATE "C") LIKE {}', text, f"%{like_escaped(part.lower())}%")
+
+
+def same_text(column: sql.Composable, text: str) -> sql.SQL:
+    """Return the condition for a whole text in any case."""
+    if not text.isascii():
+        return compose("{} ~ {}", column, f"^{_any_case(text)}$")
+    return compose('octet_length({0}) = {1} AND lower({0} COLLATE "C") = {2}', column, len(text), text.lower())
 
 
 def version_fits(wanted: NodeQuery, author: sql.Composable, written: sql.Composable) -> sql.SQL:
     bounds = [("{} >= {}", wanted.after), ("{} < {}", wanted.before)]
     times = [compose(template, written, bound) for template, bound in bounds if bound]
-    return joined([*times, *(_same_text(author, name) for name in wanted.authors)] or [True], " AND ")
+    return joined([*times, *(_same_author(author, name) for name in wanted.authors)] or [True], " AND ")
 
 
 def content_conditions(wanted: NodeQuery, content: sql.Composable, address: sql.Composable) -> Iterator[sql.SQL]:
@@ -46,10 +55,17 @@ def count_writes(versions: sql.Composable) -> sql.SQL:
     return query("writes", versions=versions, origin=BAR_ORIGIN, widths=joined(BAR_SECONDS), most=MOST_BARS)
 
 
-def _same_text(column: sql.Composable, text: str) -> sql.SQL:
-    if not text.isascii():
-        return compose("lower({}) = lower({})", column, text)
-    return compose('octet_length({0}) = {1} AND lower({0} COLLATE "C") = {2}', column, len(text), text.lower())
+def _same_author(column: sql.Composable, name: str) -> sql.SQL:
+    """What could be a token in another case is masked in that case, so it counts only as typed or in lower case."""
+    if _TOKEN.search(name):
+        return compose("{} IN ({}, {})", column, name, name.lower())
+    return same_text(column, name)
+
+
+def _any_case(text: str) -> str:
+    """Return a pattern that lists each letter's cases, since `lower` knows only ASCII in the locale C."""
+    cases = (sorted({each for each in (char, char.lower(), char.upper()) if len(each) == 1}) for char in text)
+    return "".join("[" + "".join(f"\\U{ord(each):08x}" for each in forms) + "]" for forms in cases)
 
 
 def _field_equals(content: sql.Composable, test: FieldTest) -> sql.SQL:

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from idadmin.stores import ForeignVersion, Refused
-from idadmin.stores.types import CreatedSince, SeveralKeys, Unchanged, WrittenByOthers
+from idadmin.stores import ForeignVersion, LaterWrites, Refused
+from idadmin.stores.types import CreatedSince, SeveralKeys, Unchanged, Undo, WrittenByOthers
 from tests.stores.engine.helpers import SIGNED, open_at
 from tests.stores.engine.scenarios import A1, AGENT, CLUSTER, LEGACY, N1, content, day
 from tests.stores.mesh.test_revert import back_to, revert, undo
@@ -110,3 +110,23 @@ def test_each_refusal_names_its_cause(store, memql_db):
     ]:
         with pytest.raises(error, match=words):
             store.engine.preview(request)
+
+
+def test_an_undo_refuses_after_a_later_write_or_else_keeps_it(store, memql_db):
+    overwrite(memql_db)
+    entry = revert(store, back_to(2, A1)).entry
+    memql_db.append(AGENT, A1, {"mark": "later"}, by="app")
+    with pytest.raises(LaterWrites, match="by app"):
+        store.engine.apply(Undo(entry.id), None, SIGNED)
+    store.engine.apply(Undo(entry.id, keep_later=True), None, SIGNED)
+    marks = memql_db.sql("""SELECT payload ->> 'mark' FROM "MemoryNodes" WHERE id = %s ORDER BY 1""", [A1])
+    assert (marks, current_mark(memql_db, A1)) == ([("bad",), ("good",), ("later",)], "later")
+
+
+def test_an_undo_never_deletes_the_last_version_that_retention_has_left(store, memql_db):
+    overwrite(memql_db)
+    entry = revert(store, back_to(2, A1)).entry
+    memql_db.sql('DELETE FROM "MemoryNodes" WHERE id = %s AND "createdAt" <= %s', [A1, day(3)])
+    with pytest.raises(Refused, match="would delete the node"):
+        store.engine.apply(Undo(entry.id, keep_later=True), None, SIGNED)
+    assert current_mark(memql_db, A1) == "good"

@@ -182,3 +182,12 @@ def test_a_mirrored_node_keeps_its_type(store, mesh_db):
     mesh_db.save(*KEY, 2, {}, at=day(3), node_type="User")
     with pytest.raises(Refused, match="mirrored"):
         store.engine.preview(back_to(2))
+
+
+def test_an_undo_around_a_later_write_leaves_the_rescued_row_in_history(store, mesh_db):
+    overwrite(mesh_db)
+    mesh_db.save(*KEY, 3, {"mark": "unrecorded"}, at=day(4), by="deploy")
+    entry = revert(store, back_to(2)).entry
+    mesh_db.save(*KEY, 1004, {"mark": "later"})
+    store.engine.apply(Undo(entry.id, keep_later=True), None, SIGNED)
+    assert mesh_db.sql("SELECT content ->> 'mark' FROM acme.mesh_node_history WHERE version = 4") == [("unrecorded",)]

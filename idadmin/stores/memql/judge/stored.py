@@ -1,7 +1,7 @@
 """Reads of what is stored under the ids of one concept. None returns content."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from idadmin.stores.postgres import Queries, Transaction, compose, joined
 
 query = Queries(__file__, "stored.sql")
 
-CLOCK_SKEW = "5 minutes"  # A writer's clock may run this far ahead.
+CLOCK_SKEW = timedelta(minutes=5)  # A writer's clock may run this far ahead.
 # These columns say where, when and by whom a version was written, so a difference in them is no conflict.
 _BOOKKEEPING = frozenset({"id", "createdAt", "createdBy", "concept", "partition", "provenance"})
 
@@ -96,7 +96,7 @@ def lookup_args(place: Place) -> dict[str, object]:
     """Return the placeholders for queries that read the newest row of each id."""
     newest = query("newest", **place.sql_args)
     described = {
-        "is_deleted": payloads.is_deleted(),
+        "is_deleted": payloads.is_deleted(sql.SQL("coalesce(h.payload, t.payload)")),
         "name_field": payloads.name_field(sql.SQL("whole")),
         "schema": place.nodes.column("schema", "jsonb"),
     }

@@ -16,7 +16,7 @@ SELECT t.id, coalesce(h."createdAt", t."createdAt") AS written, t."createdAt" AS
             THEN ARRAY[t.payload ->> 'ownerUserId', t.payload ->> 'dailyDateKey'] END AS daily,
        {is_deleted} AS deleted,
        -- `#>` unpacks a large payload once, where each test of a field would do it again.
-       (SELECT ARRAY[field, whole ->> field] FROM (SELECT t.payload #> '{{}}' AS whole OFFSET 0) unpacked,
+       (SELECT ARRAY[field, whole ->> field] FROM (SELECT coalesce(h.payload, t.payload) #> '{{}}' AS whole OFFSET 0) unpacked,
                LATERAL (SELECT {name_field} AS field OFFSET 0) named WHERE field IS NOT NULL) AS name,
        {schema}::text AS schema
 FROM unnest({ids}::text[]) wanted CROSS JOIN LATERAL {newest}

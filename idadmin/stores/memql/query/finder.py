@@ -40,6 +40,7 @@ SWEPT_PIECE = 1000
 SWEPT_VERSIONS = 300_000
 MOST_IRREGULAR = 5000  # With more in one concept, `is:faulty` judges every node of it.
 NEXT = "\x01"  # No text sorts between an id and the id with this after it.
+TOO_NEW = "{} is too new to have been read. Run the query again."
 INDEX_ONLY = tuple(f"SET LOCAL enable_{plan} = off" for plan in ("seqscan", "bitmapscan", "sort", "incremental_sort"))
 
 
@@ -48,6 +49,7 @@ class Cursor(NamedTuple):
     concept: str = ""
     start: str = ""  # The least id that is still to be read.
     only_walks: bool = False  # A sweep of this table found too much, or took too long.
+    passed: int = 0  # How many concepts came before this one.
 
 
 class MemqlFinder:
@@ -59,12 +61,15 @@ class MemqlFinder:
         self._at = Cursor()
 
     def candidates(self, after: str) -> Iterator[Candidates]:
-        start = Cursor(*unpack(after, str, str, str, bool)) if after else Cursor()
+        start = Cursor(*unpack(after, str, str, str, bool, int)) if after else Cursor()
         unread = list(self._layout.notes)
         for nodes in (nodes for nodes in self._layout.open if nodes.name >= start.table):
             self._at = start if nodes.name == start.table else Cursor(nodes.name)
             known = self._read(partial(read_concepts if self._background else self._lookup.concepts, nodes=nodes))
             self._concepts = self._allowed(known)
+            if sum(concept < self._at.concept for concept in self._concepts) > self._at.passed:
+                unread.append(TOO_NEW.format("A concept"))
+                yield Candidates((), None, unread)
             if rest := [concept for concept in self._concepts if concept >= self._at.concept]:
                 first = self._at.start if rest[0] == self._at.concept else ""
                 swept = self._sweep(nodes, rest, first)
@@ -109,7 +114,7 @@ class MemqlFinder:
         now = self._allowed(self._read(partial(read_concepts, nodes=nodes)))
         if new := [concept for concept in now if concept not in self._concepts]:
             self._lookup.clear_caches()
-        return [f"The concept {concept} is too new to have been read. Run the query again." for concept in new]
+        return [TOO_NEW.format(f"The concept {concept}") for concept in new]
 
     def _allowed(self, known: list[str]) -> list[str]:
         """Keep the concepts that the terms allow. Another case counts only if no concept has the one that was typed."""
@@ -188,7 +193,7 @@ class MemqlFinder:
         parts = [f"all of {nodes.name}" for nodes in self._layout.open if nodes.name < table]
         parts += [f"{done:,} of {counted(len(self._concepts), 'concept')} in {table}"] if done or not start else []
         parts += [f"{concept} up to {start[:-1]}"] if start else []
-        cursor = pack(*self._at._replace(concept=concept, start=start))
+        cursor = pack(*self._at._replace(concept=concept, start=start, passed=done))
         return Position(cursor, f"Looked at {', and at '.join(parts)}.", done / len(self._concepts))
 
     def _piece(self, nodes: NodeTable, found: list[tuple[str, str]], end: Position | None) -> Candidates:

@@ -137,9 +137,11 @@ class VersionSteps:
     def note_content(self, kept: CurrentRow, payload: sql.Composable) -> Step:
         return step("Record the kept content's digest", query("note_content", row=self.row(kept), payload=payload), 1)
 
+    def any_version(self, ids: Collection[str]) -> Query:
+        return self.nodes.in_all_chunks(self._query("any_version", under=self.under(ids)))
+
     def checks(self, sources: Collection[str], target: str, newest: datetime) -> list[Step]:
-        leftovers = self.nodes.in_all_chunks(self._query("leftovers", under=self.under(sources)))
         return [
-            step("Check that no version is left behind", leftovers, 0),
+            step("Check that no version is left behind", self.any_version(sources), 0),
             step("Check the current content", self._query("check_content", id=target, newest=newest), 1),
         ]

@@ -34,7 +34,7 @@ SELECT {old}::text || slot, {new}::text || slot FROM moved;
 -- note_content: keep a digest of the payload that must be current afterwards. It never leaves the server.
 SELECT FROM {row} t WHERE set_config('idadmin.content', md5({payload}::text), true) <> '';
 
--- leftovers: find a version that is still under some ids.
+-- any_version: find a version under some ids.
 SELECT FROM {table} t WHERE {under} LIMIT 1;
 
 -- check_content: check that the newest row has this payload. A writer may have appended another since.

@@ -223,5 +223,6 @@ def _affixes(concept: str | None, ids: sql.Composable) -> sql.SQL:
 
 def _inner_prefixes(concept: str) -> list[str]:
     """List the usual prefixes that sort among the healthy ids, where the probe would skip them."""
-    usual = [form for short in ("x", f"{ENGINE_PREFIXES[-1]}x") for form in spellings(short, concept)]
+    shorts = ["x", *([f"{ENGINE_PREFIXES[-1]}x"] if entity_of(concept) == "agent" else [])]
+    usual = [form for short in shorts for form in spellings(short, concept)]
     return sorted({form.rpartition(":")[0] + ":" for form in usual if form.startswith(f"{concept}:")})

@@ -68,7 +68,6 @@ class NodeTable:
             filters.append(query("any_partition", table=table))
         partition_filter = joined((compose("{} AND ", each) for each in filters), "")
         rows = compose("(SELECT * FROM {} t WHERE {})", table, joined(filters, " AND ")) if filters else table
-        is_ordered = self.chunked and not self.is_prefetched
         return {
             "table": table,
             "rows": sql.SQL("near") if self.is_prefetched else rows,  # For lookups by id.
@@ -77,8 +76,7 @@ class NodeTable:
             "heartbeats": compose("{}", self.heartbeats.sql) if self.heartbeats else no_rows,
             "partition": self.column("partition"),
             "compressed": compose('t."createdAt" <@ {}::tstzmultirange', self.compressed) if self.compressed else FALSE,
-            # With `=`, the planner drops the id from ORDER BY id, "createdAt", and scans whole chunks by timestamp.
-            "is_wanted": sql.SQL("id BETWEEN wanted AND wanted" if is_ordered else "id = wanted"),
+            "is_wanted": query("in_chunks" if self.chunked and not self.is_prefetched else "is_wanted"),
         }
 
     @cached_property

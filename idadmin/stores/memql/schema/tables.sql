@@ -40,6 +40,13 @@ SELECT hypertable_name::text AS name,
 FROM timescaledb_information.hypertables h
 WHERE hypertable_schema = {schema} AND hypertable_name = ANY ({names}::name[]);
 
+-- is_wanted: true for a row with the id `wanted`.
+-- The second test never fails. Without it, PostgreSQL 18 skips through the concept index, and reads a history whole.
+id = wanted AND pg_column_size("createdBy") IS DISTINCT FROM 0;
+
+-- in_chunks: the same. With `=`, the planner drops the id from ORDER BY id, "createdAt", and scans whole chunks by time.
+id BETWEEN wanted AND wanted;
+
 -- any_partition: true for every row `t`. Listing the values lets a lookup by id use a key that starts with `partition`.
 t.partition = ANY (ARRAY(
     WITH RECURSIVE walk (value) AS (

@@ -16,10 +16,11 @@ from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.repair import wording
 from idadmin.stores.memql.repair.later_references import Redirect
 from idadmin.stores.memql.repair.writer import WRITER
+from idadmin.stores.memql.undo import revert
 from idadmin.stores.memql.undo.references import undo_references
 from idadmin.stores.memql.undo.side_tables import undo_sides
 from idadmin.stores.memql.undo.versions import undo_versions
-from idadmin.stores.types import Entry, Plan, References, Row, Summary, Target, Undo
+from idadmin.stores.types import REVERT, Entry, Plan, References, Row, Summary, Target, Undo
 from idadmin.text.phrases import counted
 
 MOST_NAMED = 3
@@ -27,6 +28,8 @@ MOST_NAMED = 3
 
 def plan_undo(judge: Judge, entry: Entry, request: Undo) -> Plan:
     """A merge moves versions back, and any other action has row writes to invert."""
+    if entry.action == REVERT:
+        return revert.plan_undo(judge, entry, request)
     if recorded := entry.undo_data.get("writes"):
         return writes.plan_undo(judge.tx, WRITER, entry, recorded, request.keep_later)
     judge.read(entry.addresses)

@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from idadmin.identity.mesh import Key, folder_of, rebuilds_permissions
+from idadmin.stores.engine.reverts import names_credential
 from idadmin.stores.mesh import rules
 from idadmin.stores.mesh.judge import times
 from idadmin.stores.mesh.judge.columns import ColumnDiff, compare, conflicts
@@ -15,7 +16,7 @@ from idadmin.stores.mesh.judge.renumbering import kept_renumbered
 from idadmin.stores.mesh.judge.stored import KeyHistory, KeyState, LiveRow, StoredNode
 from idadmin.stores.mesh.schema.reader import QueryRunner
 from idadmin.stores.mesh.schema.tables import Layout
-from idadmin.stores.types import Fault, Rule, in_order
+from idadmin.stores.types import REVIVE, Fault, Rule, in_order
 from idadmin.text.phrases import write_key
 
 
@@ -116,6 +117,7 @@ def _fault(
         return fault_at(node, rule, evidence, [latest], target=latest.key, needs=in_order(decisions), **common)
     contested = _is_contested(node)
     judgements = {"key": len(node.named_keys) != 1 or not node.live, "content": contested, "numbers": renumbered}
+    judgements[REVIVE] = not node.live and names_credential(latest.type)
     evidence = [_describe_key(node, key) for key in node.keys]
     evidence += [f"For {write_key(key)}: {sign}" for key, signs in ranking.items() for sign in signs]
     if not any(ranking.values()):

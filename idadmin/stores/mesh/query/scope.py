@@ -84,7 +84,6 @@ class Scope:
         """Paths differ by case. So another spelling counts only if nothing is stored under the one that was typed."""
         exact = NodeQuery(under=(folder,))
         probes = {source: Statements(exact, source).edge(None, 1) for source in sources}
-        # A table that fails here is noted when it is read, if the query needs it.
         reader = Reader(self._database)
         if any(reader.rows(dict(list(probes.items())[:1])).values()) or any(reader.rows(probes).values()):
             return folder
@@ -92,4 +91,9 @@ class Scope:
         found = reader.gather({table: [by_prefix(table, folder), by_prefix(table, f"{folder}/")] for table in tables})
         paths = (row.path for results in found.values() for rows in results for row in rows)
         spellings = {path[: len(folder)] for path in paths if f"{path}/".lower().startswith(prefix_of(folder).lower())}
-        return folder if reader.notes else min(spellings, default=folder)
+        if reader.notes:
+            self._notes += reader.notes.values()
+            return folder
+        chosen, *others = sorted(map(str, spellings)) or [folder]
+        self._notes += [f"{other} was not read. Type it in that case to query it." for other in others]
+        return chosen

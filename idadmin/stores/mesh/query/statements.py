@@ -8,13 +8,20 @@ from psycopg import sql
 from idadmin.identity.mesh import HISTORY_TABLE, MIRROR_SCHEMA, NODE_TABLE, NODE_TABLES, prefix_of
 from idadmin.stores.mesh.schema.tables import Layout, Place, Relation, exists_in
 from idadmin.stores.postgres import Queries, compose, joined
-from idadmin.stores.postgres.conditions import all_of, contains, content_conditions, count_writes, version_fits
+from idadmin.stores.postgres.conditions import (
+    all_of,
+    contains,
+    content_conditions,
+    count_writes,
+    same_text,
+    version_fits,
+)
 from idadmin.stores.types import NodeQuery
 
 query = Queries(__file__, "statements.sql")
 
 ORDER = (*NODE_TABLES, HISTORY_TABLE)  # Of a partition's sources.
-PATH, WRITTEN = sql.SQL("t.path"), sql.SQL("t.last_modified")
+PATH, TYPE, WRITTEN = sql.SQL("t.path"), sql.SQL("t.node_type::text"), sql.SQL("t.last_modified")
 
 
 @dataclass(frozen=True)
@@ -92,7 +99,8 @@ class Statements:
 
     def _conditions(self, paths: list[sql.SQL]) -> Iterator[sql.SQL]:
         wanted, place = self.wanted, self.source.place
-        yield from (compose("lower(t.node_type::text) = lower({})", type_) for type_ in wanted.types)
+        for type_ in wanted.types:  # The index on the type serves only the first form.
+            yield compose("lower({}) = lower({})", TYPE, type_) if type_.isascii() else same_text(TYPE, type_)
         for word in wanted.words:
             yield compose("({} OR {})", contains(PATH, word), contains(sql.SQL("t.name::text"), word))
         yield from content_conditions(wanted, sql.SQL("t.content::jsonb"), PATH)

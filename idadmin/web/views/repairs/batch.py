@@ -81,7 +81,7 @@ def prepare_again(request: HttpRequest, id: str) -> HttpResponse:
 def _prepare(request: HttpRequest, store: str, terms: Terms) -> HttpResponse:
     accept, content_from = tuple(request.POST.getlist("accept")), request.POST.get("content_from", "")
     terms = replace(terms, accept=accept, content_from=content_from, follow_writes="follow_writes" in request.POST)
-    return redirect("batch", prepare.prepare_on(Actor.of(request.user), get_store(store), terms).id)
+    return redirect("batch", prepare.prepare(Actor.of(request.user), get_store(store), terms).id)
 
 
 @get_or_post

@@ -16,8 +16,7 @@ from idadmin.repairs.batch import outcomes
 from idadmin.repairs.batch.state import State, state_of
 from idadmin.repairs.models import Approval, Batch
 from idadmin.stores import PAGE_SIZE, StoreError, check_text
-from idadmin.stores.types import Entry
-from idadmin.stores.types.engine import EntryFilter
+from idadmin.stores.types import Entry, EntryFilter
 from idadmin.web import paging, params
 from idadmin.web.render.page import render_page
 from idadmin.web.views.repairs import approval_form

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 
 from idadmin.accounts.roles import Actor
 from idadmin.config.stores import get_store
+from idadmin.content.texts import masked
 from idadmin.jobs.models import Job
 from idadmin.query.terms import read_query
 from idadmin.repairs import rollback
@@ -67,5 +68,6 @@ def show_selection(request: HttpRequest, id: int) -> HttpResponse:
     asked = rollback.Rollback.of(job)
     problem = "" if job.is_open else f"The preview did not finish, and nothing was changed. {job.note}"
     as_of, running = exact_instant(asked.as_of), job if job.is_open else None
-    page = RollbackPage(job.store, asked.terms, asked.now, as_of, asked.revives, problem, running)
+    terms = asked.terms if job.by == Actor.of(request.user).name else masked(asked.terms)
+    page = RollbackPage(job.store, terms, asked.now, as_of, asked.revives, problem, running)
     return render_page(request, "repairs/rollback.html", page)

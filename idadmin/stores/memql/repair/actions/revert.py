@@ -15,7 +15,7 @@ from idadmin.stores.memql.browse.content import GONE, read_versions
 from idadmin.stores.memql.browse.node import row_of, shown_type
 from idadmin.stores.memql.judge.judge import Judge
 from idadmin.stores.memql.judge.preconditions import TOKEN_SUBJECTS
-from idadmin.stores.memql.judge.stored import CurrentRow, compared_columns
+from idadmin.stores.memql.judge.stored import CLOCK_SKEW, CurrentRow, compared_columns
 from idadmin.stores.memql.repair.planner import RepairContext
 from idadmin.stores.memql.repair.statements import VersionSteps
 from idadmin.stores.memql.repair.writer import WRITER, row_key
@@ -29,7 +29,6 @@ from idadmin.text.phrases import instant
 query = Queries(__file__, "revert.sql")
 
 PROVENANCE = {"kind": "migration", "name": "idadmin-revert"}
-CLOCK_SKEW = timedelta(minutes=5)  # A writer's clock may be this far off.
 
 
 def plan(context: RepairContext) -> Plan:
