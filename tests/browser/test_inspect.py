@@ -89,7 +89,7 @@ def test_a_name_typed_after_a_slash_streams_in(page, check_axe):
     page.keyboard.press("/")
     page.keyboard.type("glm-5.2")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("The scan found")).to_have_count(2)
+    expect(page.get_by_text("The scan found")).to_have_count(3)  # One for each store.
     expect(page.locator(".hit", has_text="history only").first).to_contain_text("glm-5.2")
     check_axe()
 

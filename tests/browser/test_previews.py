@@ -82,15 +82,18 @@ def test_a_batch_is_approved_at_a_rate_and_written_up(page, colleague, check_axe
 
 
 def test_a_choice_that_was_not_previewed_cannot_be_applied(page, complaints):
+    def choose_in_vain():
+        with page.expect_event("requestfailed"):
+            page.get_by_label("Keep numbers").check()
+        expect(page.get_by_text("have not been previewed")).to_be_visible()
+
     page.goto(f"/stores/portal/repair/?path={GLM}")
     page.route("**/repair/**", lambda route: route.abort())
-    page.get_by_label("Keep numbers").check()
-    expect(page.get_by_text("have not been previewed")).to_be_visible()
+    choose_in_vain()
     expect(button(page, "Merge in portal")).to_be_disabled()
     button(page, "Discard them").click()
     expect(button(page, "Merge in portal")).to_be_enabled()
-    page.get_by_label("Keep numbers").check()
-    expect(page.get_by_text("have not been previewed")).to_be_visible()
+    choose_in_vain()
     page.unroute("**/repair/**")
     button(page, "Show their plan").click()
     expect(page.locator(".lanes")).to_contain_text("set aside in the journal")
@@ -102,7 +105,8 @@ def test_a_second_quick_choice_counts_too(page, complaints):
     page.goto(f"/stores/portal/repair/?path={GLM}")
     page.get_by_label("Reason").fill("typed first")
     page.route("**/repair/**", lambda route: None, times=1)  # The first answer never comes.
-    page.get_by_label("Keep numbers").check()
+    with page.expect_request("**/repair/**"):
+        page.get_by_label("Keep numbers").check()
     page.get_by_role("group", name="The key to keep").get_by_role("radio").last.check()
     expect(page.get_by_text("Yours to judge: key")).to_be_visible()
     expect(page).to_have_url(re.compile("keep_numbers=1"))
