@@ -219,3 +219,11 @@ def test_a_concept_that_appears_behind_the_cursor_is_said_to_be_unread(memql_db,
     assert not list(steps(store.finder(wanted), wanted, cursor))[-1].unread
     memql_db.append("v1:a:b", "v1:a:b:1", {})
     assert "too new" in list(steps(store.finder(wanted, background=True), wanted, cursor))[-1].unread[0]
+
+
+def test_a_folder_that_is_stored_in_two_other_cases_says_which_was_not_read(mesh_db, store_of):
+    for folder in ("Acme/Docs", "Acme/DOCS"):
+        mesh_db.save(folder, "page", 1, {})
+    with pytest.raises(PartlyRead) as error:
+        found(store_of(mesh_db), "under:acme/docs")
+    assert [note.split()[0] for note in error.value.unread] == ["Acme/Docs"]

@@ -25,3 +25,9 @@ def test_a_stopped_selection_makes_no_batch_and_keeps_what_was_typed(portal, ope
     page = operator.get(url).context
     assert (page["terms"], page["revives"], "did not finish" in page["problem"]) == ("author:deploy", True, True)
     assert not Batch.objects.exists()
+
+
+def test_a_secret_among_the_terms_is_shown_to_nobody_else(portal, operator, viewer):
+    url = operator.post(URL, ASKED | {"q": "content.password=hunter2"}).url
+    assert "hunter2" in operator.get(url).text
+    assert "hunter2" not in viewer.get(url).text

@@ -18,6 +18,7 @@ from idadmin.repairs.batch.runner import SEARCH_SHARE, Runner, Task
 from idadmin.repairs.models import BATCH_JOB, UNDO_JOB, Batch
 from idadmin.stores import NotFound, NothingToDo, Refused, Store, StoreError, Unavailable
 from idadmin.stores.types import Entry, Signature, Undo
+from idadmin.text.phrases import counted
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class BatchUndo:
         if not self.entries:
             return f"Every repair of {self.batch} is undone. Finish the search for references that was cut short."
         later = "keeps its later writes" if self.keep_later else "that was written since is refused and listed"
-        return f"Undo the {len(self.entries):,} repairs of {self.batch}, newest first. A node {later}."
+        return f"Undo the {counted(len(self.entries), 'repair')} of {self.batch}, newest first. A node {later}."
 
 
 def preview(store: Store, batch: str, keep_later: bool = False) -> BatchUndo:
