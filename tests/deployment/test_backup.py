@@ -107,4 +107,5 @@ def test_a_postgresql_state_is_restored_as_the_manual_says(run, postgres, new_da
         subprocess.run(["/bin/sh", "-ec", script], env=env, check=True, cwd=Path(__file__).parents[2])
         assert new.sql("SELECT status FROM jobs_job") == [("interrupted",)]
         assert path in run("audit", env=stores | {"IDADMIN_DATABASE_URL": new.url}).stdout
-        assert new.sql("SELECT status FROM findings_finding") == [("open",)]
+        finding = "SELECT address, first_seen FROM findings_finding"
+        assert new.sql(finding) == old.sql(finding) != []
