@@ -36,7 +36,8 @@ def test_a_healthy_store_raises_no_alarm(limited):
         for at in (1, 2):
             limited.write(f"{CLUSTER}:{short}", at, {"kind": "planner", "lastSeen": at}, CLUSTER)
     diagnosis = limited.store.diagnose()
-    assert (limited.audit(), diagnosis.problems, diagnosis.advice) == ([], (), ())
+    advice = [line for line in diagnosis.advice if "From version 2.29" not in line]  # Of an older TimescaleDB.
+    assert (limited.audit(), diagnosis.problems, advice) == ([], (), [])
     limited.beat(f"default:{CLUSTER}:agent-2", 1)
     plan = limited.preview(f"default:{CLUSTER}:agent-2")
     assert (plan.key(), plan.needs, plan.summary.warnings) == ((f"{CLUSTER}:agent-2",), (), ())
