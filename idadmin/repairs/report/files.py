@@ -1,14 +1,12 @@
 """A batch's report and its addresses as files. Stored text stays text in each."""
 
-import csv
-import io
 from collections.abc import Callable
 from typing import NamedTuple
 
 from idadmin.repairs.report.facts import Facts, Node
 from idadmin.repairs.report.sections import Report, report, written
 from idadmin.text import markdown
-from idadmin.text.escape import quoted, spreadsheet_cell, visible
+from idadmin.text.escape import csv_line, quoted, visible
 
 
 class File(NamedTuple):
@@ -35,9 +33,7 @@ def _is_plain(address: str) -> bool:
 
 
 def as_csv(facts: Facts) -> str:
-    out = io.StringIO()
-    csv.writer(out).writerows([Node._fields, *([spreadsheet_cell(visible(c)) for c in node] for node in facts.nodes)])
-    return out.getvalue()
+    return "".join(csv_line(map(visible, cells)) for cells in (Node._fields, *facts.nodes))
 
 
 FILES = {

@@ -6,9 +6,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
+from psycopg import sql
+
 from idadmin.content.texts import masked
 from idadmin.identity.digest import digest_id
 from idadmin.stores import BadInput
+from idadmin.stores.postgres import Queries
 from idadmin.stores.types import (
     AS_OF,
     ONLY_AUTHOR,
@@ -24,6 +27,8 @@ from idadmin.stores.types import (
     in_order,
 )
 from idadmin.text.phrases import exact_instant, instant
+
+query = Queries(__file__, "reverts.sql")
 
 PARAMETERS = (AS_OF, REF, ONLY_AUTHOR)
 _CREDENTIAL = re.compile(r"(secret|token|grant|credential|api_?key|password)s?$", re.IGNORECASE)
@@ -73,9 +78,9 @@ class Revert:
                 f"so a revert would take back more than the writes of {self.author}."
             )
 
-    @property
-    def sql_args(self) -> dict[str, str]:
-        return {"only_author": self.author, "repairer": REPAIR_AUTHOR}
+    def others(self, versions: sql.Composable) -> sql.SQL:
+        """Return the query for `refuse_others`, from one for the `author`, `written` and `content` of later writes."""
+        return query("others", versions=versions, repairer=REPAIR_AUTHOR, only_author=self.author)
 
     def finish(self, plan: Plan, written: datetime | None, needs: Sequence[str], warnings: Iterable[str]) -> Plan:
         """Complete the plan of the writes. `written` is the time of the old version."""

@@ -65,7 +65,7 @@ def _read(judge: Judge, asked: Revert, current: CurrentRow) -> tuple[Any, Any, l
     shared = {**place.sql_args, "id": current.id, "at": at, "retired": judge.layout.is_retired()}
     shared |= {"digest": _digest(nodes), "type": nodes.column("type"), "is_deleted": payloads.is_deleted()}
     last_version = VersionSteps(place).row(current._replace(written=current.last_version))
-    others = [nodes.in_all_chunks(query("others", **shared, **asked.sql_args))] if asked.author else []
+    others = [nodes.in_all_chunks(asked.others(query("later", **shared)))] if asked.author else []
     old, last, *found = judge.tx.each(
         nodes.in_all_chunks(query("old_version", **shared)), query("state", **shared, row=last_version), *others
     )

@@ -108,7 +108,7 @@ def _others(context: RepairContext, asked: Revert, old: OldVersion, candidates: 
 
     versions = [later(table, key) for table in place.histories for key in node.history]
     versions += [later(place.table, key) for key in node.live]
-    return query("others", versions=joined(versions, " UNION ALL "), **asked.sql_args)
+    return asked.others(joined(versions, " UNION ALL "))
 
 
 def _plan(context: RepairContext, asked: Revert, old: OldVersion) -> Plan:
